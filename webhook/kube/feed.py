@@ -1,0 +1,186 @@
+"""A local copy of a collection, kept current by list and watch."""
+
+import logging
+import random
+import threading
+from collections.abc import Callable, Hashable
+from typing import Generic, Self, TypeVar
+
+from webhook.kube import paths
+from webhook.kube.client import PAGE, TIMEOUT, Client, Params, Watch
+from webhook.kube.errors import ApiError
+from webhook.model.meta import Json, Resource, identity
+
+log = logging.getLogger(__name__)
+T = TypeVar("T", bound=Resource)
+
+# Short at first, because a drain may be waiting; never so long that a recovery goes unseen.
+FIRST_RETRY, LAST_RETRY = 0.1, 3.0
+
+
+class Feed(Generic[T]):
+    """Holds parsed values only. An object never goes back to an older state.
+
+    `on_change(old, new)` runs outside the feed's lock after each change, and with two `None`s
+    when `synced` or `error` changes.
+    """
+
+    def __init__(
+        self,
+        client: Client,
+        path: str,
+        parse: Callable[[Json], T],
+        params: Params | None = None,
+        on_change: Callable[[T | None, T | None], None] = lambda old, new: None,
+        group_by: Callable[[T], Hashable] | None = None,
+        page: int = PAGE,
+        skip_unreadable: bool = False,
+    ) -> None:
+        self.synced = threading.Event()
+        self.error: ApiError | None = None  # set while the copy may be falling behind
+        self.last_event_version = ""  # empty until the watch has reported an object
+        self._client, self._path, self._params, self._page = client, path, params or {}, page
+        self._parse, self._on_change, self._group_by = parse, on_change, group_by
+        self._skip_unreadable = skip_unreadable
+        self._lock = threading.Lock()
+        self._items: dict[str, T] = {}
+        self._groups: dict[Hashable, dict[str, T]] = {}
+        self._put_since_list: set[str] = set()
+        self._stopped = threading.Event()
+        self._watch: Watch | None = None
+
+    def start(self) -> Self:
+        threading.Thread(target=self._run, name=f"feed {self._path}", daemon=True).start()
+        return self
+
+    def stop(self) -> None:
+        self._stopped.set()
+        if self._watch:
+            self._watch.interrupt()
+
+    def get(self, key: str) -> T | None:
+        return self._items.get(key)
+
+    def values(self) -> list[T]:
+        with self._lock:
+            return list(self._items.values())
+
+    def group(self, key: Hashable) -> list[T]:
+        with self._lock:
+            return list(self._groups[key].values()) if key in self._groups else []
+
+    def put(self, obj: Json) -> T:
+        """Takes in the reply to a read or a write, so that nobody waits for the watch to echo it.
+
+        Only the watch adds and removes objects: a late reply must not bring one back.
+        """
+        new = self._parse(obj)
+        with self._lock:
+            old = self._items.get(new.key)
+            if old is None or old.uid != new.uid or old.version >= new.version:
+                return new
+            self._put_since_list.add(new.key)
+            self._set(new.key, new)
+        self._on_change(old, new)
+        return new
+
+    def reread(self, name: str, timeout: float = TIMEOUT) -> T | None:
+        """The object as the API server has it now."""
+        obj = self._client.find(paths.named(self._path, name), timeout)
+        return self.put(obj) if obj else None
+
+    def _run(self) -> None:
+        version, delay = "", FIRST_RETRY
+        while not self._stopped.is_set():
+            try:
+                version = self._follow(version or self._list())
+                delay = FIRST_RETRY
+            except Exception as error:
+                if self._stopped.is_set():
+                    return
+                failure = error if isinstance(error, ApiError) else ApiError(500, repr(error))
+                # Listing again is right after a 410, a restart or a restore, but not when
+                # the server is asking for less.
+                if failure.code != 429:
+                    version = ""
+                if failure.code != 410:
+                    log.warning("cannot follow %s: %s", self._path, failure)
+                    self._set_error(failure)
+                self._stopped.wait(max(failure.retry_after, delay * random.uniform(0.7, 1)))
+                delay = min(delay * 2, LAST_RETRY)
+
+    def _list(self) -> str:
+        self._put_since_list.clear()
+        listed: dict[str, T] = {}
+        for page in self._client.pages(self._path, self._params, self._page):
+            listed.update((each.key, each) for each in map(self._read, page["items"]) if each)
+            version: str = page["metadata"]["resourceVersion"]
+        with self._lock:
+            changes = [
+                (key, old, new)
+                for key in self._items.keys() | listed.keys()
+                if (old := self._items.get(key)) != (new := listed.get(key))
+                and not (key in self._put_since_list and _is_stale(new, old))
+            ]
+            for key, _, new in changes:
+                self._set(key, new)
+            self.last_event_version = ""
+        self.error = None
+        self.synced.set()
+        for _, old, new in changes:
+            self._on_change(old, new)
+        self._on_change(None, None)
+        return version
+
+    def _follow(self, version: str) -> str:
+        self._watch = self._client.watch(self._path, self._params, version)
+        if self._stopped.is_set():
+            self._watch.interrupt()
+        for kind, obj in self._watch:
+            self._set_error(None)
+            version = obj["metadata"]["resourceVersion"]
+            if kind == "BOOKMARK":
+                continue
+            key = Resource(*identity(obj)).key
+            new = None if kind == "DELETED" else self._read(obj)
+            with self._lock:
+                old = self._items.get(key)
+                self.last_event_version = version
+                if old is new or _is_stale(new, old):
+                    continue
+                self._set(key, new)
+            self._on_change(old, new)
+        return version
+
+    def _read(self, obj: Json) -> T | None:
+        """A bad Drainage must not hide the rest, but a pod left out would be a false success."""
+        try:
+            return self._parse(obj)
+        except (KeyError, TypeError, ValueError):
+            if not self._skip_unreadable:
+                raise
+            log.exception("cannot read %s in %s", obj["metadata"]["name"], self._path)
+            return None
+
+    def _set(self, key: str, new: T | None) -> None:
+        old = self._items.get(key)
+        if new is None:
+            self._items.pop(key, None)
+        else:
+            self._items[key] = new
+        if self._group_by and old:
+            group = self._group_by(old)
+            del self._groups[group][key]
+            if not self._groups[group]:
+                del self._groups[group]
+        if self._group_by and new:
+            self._groups.setdefault(self._group_by(new), {})[key] = new
+
+    def _set_error(self, error: ApiError | None) -> None:
+        if error is not self.error:
+            self.error = error
+            self._on_change(None, None)
+
+
+def _is_stale(new: Resource | None, old: Resource | None) -> bool:
+    return bool(new and old and new.uid == old.uid and new.version <= old.version)

@@ -1,0 +1,20 @@
+"""Where things are on the API server."""
+
+from urllib.parse import quote
+
+from webhook.model import names
+
+DRAINAGES = f"/apis/{names.API_VERSION}/drainages"
+NODES = "/api/v1/nodes"
+PODS = "/api/v1/pods"
+BUDGETS = "/apis/policy/v1/poddisruptionbudgets"
+ADMISSION = "/apis/admissionregistration.k8s.io/v1"
+
+
+def named(collection: str, name: str) -> str:
+    return f"{collection}/{quote(name, safe='')}"
+
+
+def within(namespace: str, plural: str, group_version: str = "v1") -> str:
+    root = "/apis" if "/" in group_version else "/api"
+    return f"{root}/{group_version}/namespaces/{namespace}/{plural}"

@@ -1,0 +1,100 @@
+"""A Drainage: what was asked for, by whom, and how far it has come."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Self
+
+from webhook.model import names
+from webhook.model.meta import Json, Resource, identity, parse_time
+from webhook.model.node import Node
+from webhook.model.status import Phase, Status
+
+
+class Strategy(StrEnum):
+    PARALLEL = "Parallel"
+    ROLLING = "Rolling"
+    SURGE = "Surge"
+
+
+@dataclass(frozen=True, slots=True)
+class Spec:
+    node_name: str
+    force: bool = False
+    timeout: int = 0
+    ignore_daemon_sets: bool = False
+    delete_empty_dir_data: bool = False
+    grace_period_seconds: int | None = None
+    pod_selector: str = ""
+    reason: str = ""
+    strategy: Strategy = Strategy.PARALLEL
+
+    @classmethod
+    def parse(cls, obj: Json) -> Self:
+        return cls(
+            obj["nodeName"],
+            obj.get("force", False),
+            obj.get("timeout", 0),
+            obj.get("ignoreDaemonSets", False),
+            obj.get("deleteEmptyDirData", False),
+            obj.get("gracePeriodSeconds"),
+            obj.get("podSelector", "").strip(),
+            obj.get("reason", ""),
+            Strategy(obj.get("strategy", Strategy.PARALLEL)),
+        )
+
+
+def is_set(annotations: Mapping[str, str], key: str) -> bool:
+    return annotations.get(key, "").lower() == "true"
+
+
+@dataclass(frozen=True, slots=True)
+class Drainage(Resource):
+    created: float
+    spec: Spec
+    status: Status
+    requested_by: str
+    cancelled_by: str
+    cancel: bool  # also when it is deleted but someone's finalizer keeps it in view
+    uncordon: bool
+
+    @classmethod
+    def parse(cls, obj: Json) -> Self:
+        meta = obj["metadata"]
+        annotations = meta.get("annotations") or {}
+        return cls(
+            *identity(obj),
+            created=parse_time(meta["creationTimestamp"]),
+            spec=Spec.parse(obj["spec"]),
+            status=Status.parse(obj.get("status") or {}),
+            requested_by=annotations.get(names.REQUESTED_BY, ""),
+            cancelled_by=annotations.get(names.CANCELLED_BY, ""),
+            cancel=is_set(annotations, names.CANCEL) or "deletionTimestamp" in meta,
+            uncordon=is_set(annotations, names.UNCORDON),
+        )
+
+    @property
+    def age_order(self) -> tuple[float, int]:
+        """Sorts oldest first."""
+        return self.created, self.status.checkpoint.order or self.version
+
+    @property
+    def deadline(self) -> float | None:
+        # The creation time is rounded down to a second; one more keeps a timeout from firing early.
+        return self.created + self.spec.timeout + 1 if self.spec.timeout > 0 else None
+
+    @property
+    def settled(self) -> bool:
+        """Whether it has ended and every request on it has been answered."""
+        status = self.status
+        return (
+            status.phase.ended
+            and (not self.cancel or status.phase is Phase.CANCELLED)
+            and (not self.uncordon or status.condition("Uncordoned") is not None)
+        )
+
+    def is_for(self, node: Node) -> bool:
+        """A node that registered again under the same name is another node."""
+        if self.status.node_uid:
+            return node.uid == self.status.node_uid
+        return node.name == self.spec.node_name and node.created <= self.created

@@ -1,0 +1,28 @@
+"""The names that the product uses in a cluster."""
+
+GROUP = "node.cce.io"
+API_VERSION = f"{GROUP}/v1"
+
+NAMESPACE = "drainage-system"
+SERVICE_ACCOUNT = "drainage"
+SERVICE = "drainage-webhook"
+OWN_PODS = "app.kubernetes.io/name=drainage"
+# The API server records this against each field that the sidecar writes.
+SIDECAR = "drainage-sidecar"
+
+# Annotations on a Drainage.
+CANCEL = f"{GROUP}/drainage-disable"
+UNCORDON = f"{GROUP}/drainage-uncordon"
+REQUESTED_BY = f"{GROUP}/requested-by"
+CANCELLED_BY = f"{GROUP}/cancelled-by"
+PLAN = f"{GROUP}/plan"
+
+# Marks on a Node: a label and two conditions.
+CORDONED_BY = f"{GROUP}/cordoned-by"
+DRAIN_IN_PROGRESS = "DrainInProgress"
+DRAINED = "Drained"
+
+# Marks on a pod that Surge has released: a label to find it by, an annotation to undo it with.
+RELEASED_BY = f"{GROUP}/released-by"
+RELEASED_FROM = f"{GROUP}/released-from"
+TEMPLATE_HASH = "pod-template-hash"

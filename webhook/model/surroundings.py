@@ -1,0 +1,20 @@
+"""What a drain needs to know of the cluster beyond the node and its pods."""
+
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, field
+
+from webhook.model.budget import Budget
+from webhook.model.node import Node
+from webhook.model.pod import Pod
+from webhook.model.workload import Workload, WorkloadId
+
+
+@dataclass(frozen=True, slots=True)
+class Surroundings:
+    nodes: Sequence[Node] = ()
+    budgets: Mapping[str, Sequence[Budget]] = field(default_factory=dict)  # by pod UID
+    # Absent for a workload that is deleted, or of a kind whose replicas we cannot count.
+    workloads: Mapping[WorkloadId, Workload] = field(default_factory=dict)
+    own_pods: Sequence[Pod] = ()
+    # The (namespace, name) of each claim known to mount on several nodes at once.
+    shared_claims: Set[tuple[str, str]] = frozenset()

@@ -1,0 +1,1 @@
+"""What the two servers share: their flags, their logs and their probes."""
