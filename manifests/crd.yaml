@@ -1,0 +1,174 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: drainages.node.cce.io
+  annotations:
+    # Deleting the CRD erases every Drainage, and they are the record of who drained what.
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+spec:
+  group: node.cce.io
+  scope: Cluster
+  names:
+    kind: Drainage
+    listKind: DrainageList
+    plural: drainages
+    singular: drainage
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - {name: Node, type: string, jsonPath: .spec.nodeName}
+        - {name: Phase, type: string, jsonPath: .status.phase}
+        - {name: Progress, type: string, jsonPath: .status.progress}
+        - {name: Requester, type: string, jsonPath: .metadata.annotations.node\.cce\.io/requested-by}
+        - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+        - {name: Message, type: string, jsonPath: .status.message, priority: 1}
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: >-
+            A Drainage cordons a node and evicts its pods, once, and stays as the record.
+            Annotate it with node.cce.io/drainage-disable=true to cancel, and once it has ended
+            with node.cce.io/drainage-uncordon=true to make the node schedulable again.
+          required: [spec]
+          properties:
+            apiVersion: {type: string, description: Always node.cce.io/v1.}
+            kind: {type: string, description: Always Drainage.}
+            metadata: {type: object}
+            spec:
+              type: object
+              description: What to drain, and how. It cannot change after creation.
+              required: [nodeName]
+              properties:
+                nodeName:
+                  type: string
+                  minLength: 1
+                  maxLength: 253
+                  description: The node's name, as `kubectl get nodes` shows it.
+                force:
+                  type: boolean
+                  default: false
+                  description: >-
+                    Ignore DaemonSet pods, delete pods with no controller, and evict pods with
+                    emptyDir volumes. Without it, any of these abandons the drain. It never
+                    overrides a PodDisruptionBudget.
+                timeout:
+                  # The webhook refuses a negative one, along with the Drainage's other faults.
+                  type: integer
+                  format: int32
+                  maximum: 2147483647
+                  default: 0
+                  description: >-
+                    Seconds from creation until the drain fails, time in the queue included.
+                    0 is never.
+                ignoreDaemonSets:
+                  type: boolean
+                  description: Leave DaemonSet pods in place and go on. Most real nodes need it.
+                deleteEmptyDirData:
+                  type: boolean
+                  description: Evict pods with emptyDir volumes, whose data is then lost.
+                gracePeriodSeconds:
+                  type: integer
+                  format: int32
+                  minimum: 1
+                  maximum: 2147483647
+                  description: Seconds that each pod gets to stop. By default, the pod's own.
+                podSelector:
+                  type: string
+                  maxLength: 4096
+                  description: >-
+                    Drain only the pods that match this label selector, such as
+                    `app=web,tier!=db`. By default, all pods.
+                reason:
+                  type: string
+                  maxLength: 1024
+                  description: Why the node is drained, for the record.
+                strategy:
+                  type: string
+                  enum: [Parallel, Rolling, Surge]
+                  description: >-
+                    How a workload's pods leave. Parallel, the default: all at once, as budgets
+                    allow. Rolling: one at a time, the next when the replacement is Ready.
+                    Surge: a Deployment's replacement is Ready before its pod is evicted.
+            status:
+              type: object
+              description: How far the drain has come. Only the sidecar writes it.
+              properties:
+                phase:
+                  type: string
+                  enum: [Pending, Running, Succeeded, Failed, Cancelled]
+                  description: >-
+                    Succeeded means that each pod is gone or is named in leftBehind.
+                message: {type: string, description: One line on the present state.}
+                progress:
+                  type: string
+                  description: Pods removed, out of those to remove.
+                nodeUID:
+                  type: string
+                  description: Tells the node from a later one of the same name.
+                conditions:
+                  type: array
+                  description: What has happened so far, oldest first.
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [type]
+                  items:
+                    type: object
+                    required: [type, status]
+                    properties:
+                      type: {type: string, description: "Started, Finished, Cancelled or Uncordoned."}
+                      status: {type: string, description: True or False.}
+                      reason: {type: string, description: One word for programs.}
+                      message: {type: string, description: A sentence for people.}
+                      lastTransitionTime:
+                        {type: string, format: date-time, description: When it happened.}
+                pods:
+                  type: object
+                  description: Counts of the node's pods.
+                  properties:
+                    total: {type: integer, description: The sum of the other three.}
+                    removed: {type: integer, description: Pods that are gone.}
+                    remaining: {type: integer, description: Pods still to go or left behind.}
+                    ignored: {type: integer, description: Pods that the drain leaves alone.}
+                blockers:
+                  type: array
+                  maxItems: 50
+                  description: Why pods remain. Sorted; at most 50.
+                  items:
+                    type: object
+                    required: [namespace, name, reason, message]
+                    properties:
+                      namespace: {type: string, description: The pod's namespace.}
+                      name: {type: string, description: The pod's name.}
+                      reason: {type: string, description: The kind of blocker.}
+                      message: {type: string, description: The cause and the remedy.}
+                      stuck: {type: boolean, description: True if waiting cannot clear it.}
+                leftBehind:
+                  type: array
+                  maxItems: 50
+                  description: Pods that a successful drain could not clear. Sorted; at most 50.
+                  items:
+                    type: object
+                    required: [namespace, name, reason, message]
+                    properties:
+                      namespace: {type: string, description: The pod's namespace.}
+                      name: {type: string, description: The pod's name.}
+                      reason: {type: string, description: "Returns, Unconfirmed or LastDrainer."}
+                      message: {type: string, description: The cause and the remedy.}
+                checkpoint:
+                  type: object
+                  description: >-
+                    Internal: what the sidecar needs to go on after a restart. Dropped when the
+                    drain ends.
+                  properties:
+                    order: {type: integer, description: Breaks ties in the queue.}
+                    foundCordoned: {type: boolean, description: The node was cordoned before.}
+                    foundOwner: {type: string, description: The Drainage whose cordon that was.}
+                    checked: {type: boolean, description: The check after the cordon has passed.}
+                    pods: {type: string, description: The ends of the remaining pods' UIDs.}
+                    returned: {type: string, description: Those that are out of rounds.}
+                    quota: {type: string, description: How often each workload may still return.}
+                    expectsReturns: {type: boolean, description: A pod may come back.}

@@ -1,0 +1,8 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - viewer.yaml
+  - editor.yaml
+  - cluster-admin.yaml
+  - auditor.yaml
+  - service-account.yaml

@@ -1,0 +1,102 @@
+# The product's own rights. Those for its certificate are in certs/self-managed, and those that
+# Surge adds are in manifests/surge.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: drainage
+  namespace: drainage-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: drainage
+rules:
+  # Follow Drainages, and read one afresh before acting on it.
+  - apiGroups: [node.cce.io]
+    resources: [drainages]
+    verbs: [get, list, watch]
+  # Report progress.
+  - apiGroups: [node.cce.io]
+    resources: [drainages/status]
+    verbs: [patch]
+  # Check that a node exists, follow it, cordon it and uncordon it.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, list, watch, patch]
+  # Set the conditions DrainInProgress and Drained.
+  - apiGroups: [""]
+    resources: [nodes/status]
+    verbs: [patch]
+  # Follow the pods of a draining node, and their replacements.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch]
+  # The only way in which it removes a pod, so budgets always apply.
+  - apiGroups: [""]
+    resources: [pods/eviction]
+    verbs: [create]
+  # Name the budget that holds a pod, and go on as soon as it allows.
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list, watch]
+  # Know how many replicas a workload wants, for the plan, Rolling and Surge.
+  - apiGroups: [apps]
+    resources: [deployments, replicasets, statefulsets]
+    verbs: [list, watch]
+  # The same, for the one such kind in the core group.
+  - apiGroups: [""]
+    resources: [replicationcontrollers]
+    verbs: [list, watch]
+  # Ask whether a caller may drain a node.
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: drainage
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: drainage}
+subjects:
+  - {kind: ServiceAccount, name: drainage, namespace: drainage-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: drainage-leader
+  namespace: drainage-system
+rules:
+  # Elect the one sidecar that acts.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [drainage-sidecar]
+    verbs: [get, list, watch, create, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: drainage-leader
+  namespace: drainage-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: drainage-leader}
+subjects:
+  - {kind: ServiceAccount, name: drainage, namespace: drainage-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: drainage-events
+  namespace: default
+rules:
+  # Record Events. Kubernetes keeps those of cluster-scoped objects in the default namespace.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: drainage-events
+  namespace: default
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: drainage-events}
+subjects:
+  - {kind: ServiceAccount, name: drainage, namespace: drainage-system}

@@ -1,0 +1,13 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: drainage-viewer
+rules:
+  # Follow drains and read their record.
+  - apiGroups: [node.cce.io]
+    resources: [drainages]
+    verbs: [get, list, watch]
+  # See which nodes there are, and which are cordoned.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, list, watch]
