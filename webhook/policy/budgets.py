@@ -1,0 +1,56 @@
+"""What a PodDisruptionBudget means for one pod. The API server still has the last word."""
+
+from collections.abc import Sequence
+
+from webhook.model.budget import Budget
+from webhook.model.pod import Pod
+from webhook.model.surroundings import Surroundings
+from webhook.model.text import count, one_line, some
+
+
+def binding(pod: Pod, around: Surroundings) -> Sequence[Budget]:
+    """The budgets that an eviction of this pod is held against."""
+    if pod.finished or pod.terminating or pod.phase == "Pending":
+        return ()
+    return around.budgets.get(pod.uid, ())
+
+
+def is_free(budget: Budget, pod: Pod) -> bool:
+    """A pod that is not Ready may go without spending the budget, if the budget can bear it."""
+    return not pod.ready and (budget.always_allows_unready or budget.healthy >= budget.needed > 0)
+
+
+def is_open(budget: Budget, pod: Pod) -> bool:
+    return is_free(budget, pod) or (budget.current and budget.allowed > 0)
+
+
+def spare(budget: Budget, pod: Pod, around: Surroundings) -> int:
+    """How many pods could go at once if every pod under the budget were healthy."""
+    workload = around.workloads.get(pod.workload)
+    # `expected` dips while a StatefulSet has deleted a pod and not yet made it again.
+    return max(budget.expected, workload.replicas if workload else 0) - budget.needed
+
+
+def why_closed(budget: Budget, pod: Pod, around: Surroundings, surges: bool) -> tuple[str, bool]:
+    """The cause and the remedy, and whether waiting can never open the budget."""
+    name = f"PodDisruptionBudget {budget.key}"
+    if budget.failure:
+        return f"{name} cannot be worked out ({one_line(budget.failure)}); correct it", True
+    if not budget.current:
+        return f"{name} has changed and its controller has yet to catch up", False
+    if budget.expected == 0 and pod.owner is None:
+        return f"{name} cannot count pods with no controller; give it a whole minAvailable", True
+    needs = f"needs {count(budget.needed, 'healthy pod')}"
+    if spare(budget, pod, around) + surges < 1:
+        return (
+            f"{name} {needs} of {budget.expected}, so it can never allow an eviction; "
+            "add replicas or relax the budget"
+        ), True
+    return f"{name} {needs} and has {budget.healthy}; it opens when more are Ready", False
+
+
+def why_multiple(budgets: Sequence[Budget]) -> str:
+    return (
+        f"PodDisruptionBudgets {some(each.key for each in budgets)} cover the same pod, and "
+        "Kubernetes evicts no pod under more than one; narrow their selectors or delete one"
+    )

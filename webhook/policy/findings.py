@@ -1,0 +1,195 @@
+"""What a user should know before a drain."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
+
+from webhook.model.budget import Budget
+from webhook.model.drainage import Spec, Strategy
+from webhook.model.node import Node
+from webhook.model.pod import Pod
+from webhook.model.surroundings import Surroundings
+from webhook.model.text import count, some
+from webhook.policy import budgets, leftovers, placement, strategy
+from webhook.policy.rules import Action, Verdict, refusals
+
+K = TypeVar("K", bound=Hashable)
+
+
+class Finding(NamedTuple):
+    reason: str
+    stuck: bool
+    pods: Sequence[Pod]
+    message: str
+
+
+@dataclass(frozen=True)
+class _Case:
+    spec: Spec
+    node: Node
+    around: Surroundings
+    going: list[Pod]  # those that the drain would have to evict, refusals lifted
+    homeless: set[str] = field(default_factory=set)  # their UIDs
+
+    def strategy(self, pod: Pod) -> Strategy:
+        return strategy.effective(self.spec.strategy, pod, self.node, self.around)
+
+
+def find(
+    spec: Spec, node: Node, verdicts: Sequence[Verdict], around: Surroundings, now: float
+) -> list[Finding]:
+    """Those that stop the drain come first."""
+    present = [verdict.pod for verdict in verdicts if verdict.action is not Action.IGNORE]
+    staying = placement.last_drainer(present, node, around, lambda pod: False)
+    going = [
+        pod
+        for pod in present
+        if not (pod.finished or pod.terminating or pod is staying)
+        and not (pod.owner and pod.owner.kind == "DaemonSet")
+    ]
+    replaced = [pod for pod in going if pod.owner]
+    returning = [pod for pod in replaced if placement.may_return(pod, node, around)]
+    case = _Case(spec, node, around, going)
+    for needs, pods in _group(replaced, lambda pod: pod.placement).items():
+        if not placement.has_other_home(needs, node, around.nodes):
+            case.homeless.update(pod.uid for pod in pods)
+    case.homeless.difference_update(pod.uid for pod in returning)
+
+    found = [
+        *(Finding(r.reason, True, pods, r.explain(pods)) for r, pods in refusals(verdicts).items()),
+        *_budgets(case),
+        *_data_loss(verdicts),
+        *_downtime(case),
+        *_homeless(case),
+        *_returns(returning),
+        *_no_surge(case),
+        *_leftovers(node, present, staying, now),
+    ]
+    return sorted(found, key=lambda finding: not finding.stuck)
+
+
+def _budgets(case: _Case) -> Iterator[Finding]:
+    groups = _group(case.going, lambda pod: tuple(budgets.binding(pod, case.around)))
+    for covering, pods in groups.items():
+        if len(covering) > 1:
+            yield Finding("MultipleBudgets", True, pods, budgets.why_multiple(covering))
+        if len(covering) != 1:
+            continue
+        budget = covering[0]
+        held = [pod for pod in pods if not budgets.is_open(budget, pod)]
+        lost = [p for p in pods if p.ready and (p.owner is None or p.uid in case.homeless)]
+        surges = all(case.strategy(pod) is Strategy.SURGE for pod in held)
+        message, stuck = "", False
+        if held:
+            message, stuck = budgets.why_closed(budget, held[0], case.around, surges)
+        if stuck and not surges and _surge_would_open(case, budget, held):
+            message += ", or use strategy Surge"
+        if (
+            not stuck
+            and lost
+            and len(lost) > (spare := budgets.spare(budget, lost[0], case.around))
+        ):
+            message = (
+                f"PodDisruptionBudget {budget.key} can spare {count(spare, 'pod')}, but "
+                f"{len(lost)} would not be replaced; make room for them or relax the budget"
+            )
+            yield Finding("DisruptionBudget", True, lost, message)
+        elif held and not (surges and budget.healthy >= budget.needed and not stuck):
+            yield Finding("DisruptionBudget", stuck, held, message)
+
+
+def _surge_would_open(case: _Case, budget: Budget, held: list[Pod]) -> bool:
+    return (
+        not budget.failure
+        and budgets.spare(budget, held[0], case.around) == 0
+        and not any(strategy.why_no_surge(pod, case.around) for pod in held)
+    )
+
+
+def _data_loss(verdicts: Sequence[Verdict]) -> Iterator[Finding]:
+    removed = [
+        pod
+        for pod, action, _ in verdicts
+        if action in (Action.EVICT, Action.DELETE) and not pod.finished
+    ]
+    if bare := [pod for pod in removed if pod.owner is None]:
+        message = f"no controller will bring back {_keys(bare)}; save what you need first"
+        yield Finding("DataLoss", False, bare, message)
+    if scratch := [pod for pod in removed if pod.empty_dir]:
+        message = f"the emptyDir data of {_keys(scratch)} will be lost; save what you need first"
+        yield Finding("DataLoss", False, scratch, message)
+
+
+def _downtime(case: _Case) -> Iterator[Finding]:
+    serving = [pod for pod in case.going if pod.serving and case.node.ready]
+    for name, pods in _group(serving, lambda pod: pod.workload).items():
+        workload, used = case.around.workloads.get(name), case.strategy(pods[0])
+        if workload is None or workload.ready_replicas > len(pods) or used is Strategy.SURGE:
+            continue
+        if used is Strategy.ROLLING and len(pods) > 1:
+            continue
+        if any(budget.needed > 0 for budget in budgets.binding(pods[0], case.around)):
+            continue
+        remedies = ["Rolling"] * (len(pods) > 1)
+        remedies += ["Surge"] * (not strategy.why_no_surge(pods[0], case.around))
+        remedy = f"use strategy {' or '.join(remedies)}" if remedies else "add a replica first"
+        message = f"{name} would have no Ready replica during the drain; {remedy}"
+        yield Finding("Downtime", False, pods, message)
+
+
+def _homeless(case: _Case) -> Iterator[Finding]:
+    homeless = [pod for pod in case.going if pod.uid in case.homeless]
+    for name, pods in _group(homeless, lambda pod: pod.workload).items():
+        used = [case.strategy(pod) for pod in pods]
+        waits = name in case.around.workloads and (
+            Strategy.SURGE in used or (Strategy.ROLLING in used and len(pods) > 1)
+        )
+        message = (
+            f"no other schedulable node suits the node selector, affinity and tolerations of "
+            f"{name}; add or uncordon one"
+        )
+        yield Finding("NoPlaceToGo", waits, pods, message)
+
+
+def _returns(returning: list[Pod]) -> Iterator[Finding]:
+    for name, pods in _group(returning, lambda pod: pod.workload).items():
+        message = (
+            f"{name} may come back to the node and be left behind; take away its nodeName or "
+            "its toleration of node.kubernetes.io/unschedulable"
+        )
+        yield Finding("Returns", False, pods, message)
+
+
+def _no_surge(case: _Case) -> Iterator[Finding]:
+    if case.spec.strategy is Strategy.SURGE:
+        rolled = [pod for pod in case.going if case.strategy(pod) is Strategy.ROLLING]
+        for name, pods in _group(rolled, lambda pod: pod.workload).items():
+            why = strategy.why_no_surge(pods[0], case.around)
+            yield Finding("NoSurge", False, pods, f"{name} goes as in Rolling, because it {why}")
+
+
+def _leftovers(node: Node, pods: list[Pod], staying: Pod | None, now: float) -> Iterator[Finding]:
+    if staying:
+        yield Finding("LastDrainer", False, [staying], leftovers.last_drainer(staying).message)
+    if not node.ready and (running := [pod for pod in pods if not pod.finished]):
+        message = (
+            f"the node is not Ready, so {_keys(running)} will be evicted but left behind as "
+            "Unconfirmed; delete the Node once the machine is surely off"
+        )
+        yield Finding("Unconfirmed", False, running, message)
+    for pod in pods:
+        if node.ready and pod.finalizers and now >= leftovers.overdue_at(pod):
+            yield Finding(
+                "Finalizer", False, [pod], f"{pod.key} is {leftovers.finalizer(pod).message}"
+            )
+
+
+def _group(pods: Iterable[Pod], key: Callable[[Pod], K]) -> dict[K, list[Pod]]:
+    groups: dict[K, list[Pod]] = {}
+    for pod in pods:
+        groups.setdefault(key(pod), []).append(pod)
+    return groups
+
+
+def _keys(pods: Iterable[Pod]) -> str:
+    return some(pod.key for pod in pods)

@@ -1,0 +1,53 @@
+"""The pods that a drain gives up on, and those that it can only wait for."""
+
+from webhook.model.pod import Pod
+from webhook.model.status import PodNote
+from webhook.model.text import some
+
+ROUNDS = 3
+# The end of a grace period is stored rounded down, and the kubelet needs a moment after it.
+GRACE_MARGIN = 2
+
+
+def overdue_at(pod: Pod) -> float:
+    return float("inf") if pod.gone_by is None else pod.gone_by + GRACE_MARGIN
+
+
+def note(pod: Pod, reason: str, message: str, stuck: bool = False) -> PodNote:
+    return PodNote(pod.namespace, pod.name, reason, message, stuck)
+
+
+def unconfirmed(pod: Pod) -> PodNote:
+    message = "the node is not Ready, so nothing confirms that the pod has stopped"
+    if pod.owner and pod.owner.kind == "StatefulSet":
+        message += (
+            "; its StatefulSet starts no replacement until it is gone. Once the machine is "
+            "surely off, delete the Node or taint it node.kubernetes.io/out-of-service"
+        )
+    else:
+        message += "; it goes when the node comes back or is deleted"
+    return note(pod, "Unconfirmed", message)
+
+
+def returns(pod: Pod) -> PodNote:
+    message = (
+        f"{pod.workload} kept landing on the node through {ROUNDS} rounds; take away its "
+        "nodeName or its toleration of node.kubernetes.io/unschedulable"
+    )
+    return note(pod, "Returns", message)
+
+
+def last_drainer(pod: Pod) -> PodNote:
+    message = (
+        "this is Drainage's last pod and no other node can take it; add or uncordon a node, "
+        "then drain again"
+    )
+    return note(pod, "LastDrainer", message)
+
+
+def finalizer(pod: Pod) -> PodNote:
+    message = (
+        f"past its grace period, held by the finalizer {some(pod.finalizers)}; check the "
+        "controller that should remove it"
+    )
+    return note(pod, "Finalizer", message)

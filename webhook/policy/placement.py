@@ -1,0 +1,40 @@
+"""Where a pod's replacement can go. Free capacity is not judged."""
+
+from collections.abc import Callable, Sequence
+
+from webhook.model.node import CORDON_TAINT, Node, Placement
+from webhook.model.pod import Pod
+from webhook.model.surroundings import Surroundings
+
+
+def has_other_home(placement: Placement, node: Node, nodes: Sequence[Node]) -> bool:
+    despite_cordons = placement.tolerates(CORDON_TAINT)
+    return any(
+        other.ready
+        and (despite_cordons or not other.unschedulable)
+        and other.name != node.name
+        and placement.fits(other)
+        for other in nodes
+    )
+
+
+def may_return(pod: Pod, node: Node, around: Surroundings) -> bool:
+    """Whether the cordon fails to keep this pod's replacement off the node."""
+    if pod.owner is None or pod.finished:
+        return False
+    workload = around.workloads.get(pod.workload)
+    pinned = workload is not None and workload.pinned_to == node.name
+    return pinned or (pod.placement.tolerates(CORDON_TAINT) and pod.placement.fits(node))
+
+
+def last_drainer(
+    pods: Sequence[Pod], node: Node, around: Surroundings, is_leaving: Callable[[Pod], bool]
+) -> Pod | None:
+    """The product's pod that must stay, because without it nothing would be left to drain."""
+    here = [pod for pod in pods if pod.own and pod.serving and not is_leaving(pod)]
+    elsewhere = [pod for pod in around.own_pods if pod.node != node.name and not is_leaving(pod)]
+    if not here or any(pod.serving for pod in elsewhere):
+        return None
+    last = max(here, key=lambda pod: pod.name)
+    no_room = any(pod.unschedulable for pod in elsewhere)
+    return last if no_room or not has_other_home(last.placement, node, around.nodes) else None
