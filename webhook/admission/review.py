@@ -1,0 +1,113 @@
+"""The AdmissionReview wire format."""
+
+import base64
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar
+
+from webhook.model.meta import Json
+from webhook.model.text import one_line
+from webhook.policy.admission import Cause, Change
+from webhook.policy.plan import MAX_WARNING_LENGTH
+
+T = TypeVar("T")
+API_VERSION = "admission.k8s.io/v1"
+# Any other refusal is a 400. For a 422, kubectl would print a summary in place of the message.
+_STATUSES = {"Forbidden": (403, "Forbidden"), "Unavailable": (503, "ServiceUnavailable")}
+
+
+class Malformed(Exception):
+    """The body is not an AdmissionReview of a Drainage, as an API server would send it."""
+
+
+@dataclass(frozen=True)
+class Review:
+    uid: str
+    operation: str
+    user_info: Json
+    dry_run: bool
+    change: Change
+
+    @classmethod
+    def parse(cls, body: bytes) -> Self:
+        try:
+            review = json.loads(body)
+        except (ValueError, RecursionError) as error:
+            raise Malformed("the body is not JSON") from error
+        if not isinstance(review, dict) or review.get("apiVersion") != API_VERSION:
+            raise Malformed(f"the body is not an AdmissionReview of {API_VERSION}")
+        request = _field(review, "request", dict)
+        operation = _field(request, "operation", str)
+        if operation not in ("CREATE", "UPDATE"):
+            raise Malformed("request.operation must be CREATE or UPDATE")
+        user_info = _field(request, "userInfo", dict)
+        change = Change(
+            _field(user_info, "username", str),
+            _object(request, "object"),
+            _object(request, "oldObject") if operation == "UPDATE" else None,
+        )
+        return cls(
+            _field(request, "uid", str), operation, user_info, bool(request.get("dryRun")), change
+        )
+
+
+@dataclass(frozen=True)
+class Answer:
+    causes: Sequence[Cause] = ()
+    warnings: Sequence[str] = ()
+    metadata: Json | None = None  # replaces the object's
+
+    @property
+    def refusals(self) -> list[Cause]:
+        return [cause for cause in self.causes if cause.refuses]
+
+    @property
+    def message(self) -> str:
+        messages = [cause.message for cause in self.refusals]
+        return messages[0] if len(messages) == 1 else "".join(f"\n- {each}" for each in messages)
+
+    def to_json(self, uid: str) -> Json:
+        response: Json = {"uid": uid, "allowed": not self.refusals}
+        warnings = [*(cause.message for cause in self.causes if not cause.refuses), *self.warnings]
+        if warnings:
+            response["warnings"] = [one_line(each, MAX_WARNING_LENGTH) for each in warnings]
+        if self.refusals:
+            code, reason = _STATUSES.get(self.refusals[0].reason, (400, "BadRequest"))
+            response["status"] = {
+                "code": code,
+                "reason": reason,
+                "message": self.message,
+                "details": {
+                    "causes": [
+                        {"reason": each.reason, "field": each.field, "message": each.message}
+                        for each in self.refusals
+                    ]
+                },
+            }
+        elif self.metadata is not None:
+            patch = [{"op": "add", "path": "/metadata", "value": self.metadata}]
+            response["patchType"] = "JSONPatch"
+            response["patch"] = base64.b64encode(json.dumps(patch).encode()).decode()
+        return {"apiVersion": API_VERSION, "kind": "AdmissionReview", "response": response}
+
+
+def _field(parent: Json, key: str, kind: type[T]) -> T:
+    value = parent.get(key)
+    if not isinstance(value, kind):
+        raise Malformed(f"{key} is missing or of the wrong type")
+    return value
+
+
+def _object(request: Json, key: str) -> Json:
+    """The API server has checked the metadata by now, though not the spec."""
+    obj: Json = _field(request, key, dict)
+    metadata: Any = obj.get("metadata") or {}
+    annotations = (metadata.get("annotations") or {}) if isinstance(metadata, dict) else None
+    if not (
+        isinstance(annotations, dict)
+        and all(isinstance(value, str) for value in annotations.values())
+        and isinstance(metadata.get("ownerReferences") or [], list)
+    ):
+        raise Malformed(f"{key}.metadata is not valid")
+    return obj

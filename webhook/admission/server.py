@@ -1,0 +1,128 @@
+"""gunicorn, fitted to the way an API server calls a webhook."""
+
+import contextlib
+import selectors
+import socket
+import ssl
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+from types import FrameType
+from typing import Any
+
+from flask import Flask
+from gunicorn import http
+from gunicorn.app.base import BaseApplication
+from gunicorn.workers.gthread import TConn, ThreadWorker
+
+from webhook.tls.serving import SCRATCH, Serving
+
+# A client that stalls in the middle of a request holds a thread no longer than this.
+STALL_SECONDS = 5.0
+# Above the 90 s after which a Go client drops an idle connection, so that it is never us.
+KEEPALIVE_SECONDS = 120
+
+
+class Server(BaseApplication):  # type: ignore[misc]
+    """One worker with threads, so that counters and generated names need no coordination."""
+
+    def __init__(
+        self,
+        address: tuple[str, int],
+        make_app: Callable[[], Flask],
+        serving: Serving,
+        stopping: threading.Event,
+        shutdown_delay: float,
+    ) -> None:
+        self.serving, self.stopping, self.shutdown_delay = serving, stopping, shutdown_delay
+        self._address, self._make_app = address, make_app
+        super().__init__()
+
+    def load_config(self) -> None:
+        host, port = self._address
+        settings = {
+            "bind": f"[{host}]:{port}" if ":" in host else f"{host}:{port}",
+            "worker_class": Worker,
+            "threads": 32,
+            "keepalive": KEEPALIVE_SECONDS,
+            "graceful_timeout": int(self.shutdown_delay) + 12,
+            "worker_tmp_dir": SCRATCH,
+            "control_socket_disable": True,
+            "loglevel": "warning",
+        }
+        for key, value in settings.items():
+            self.cfg.set(key, value)
+
+    def load(self) -> Flask:
+        """Runs in the worker, after the fork, so the app may start threads."""
+        return self._make_app()
+
+
+class _ImpatientSocket(ssl.SSLSocket):
+    def setblocking(self, flag: bool) -> None:
+        self.settimeout(STALL_SECONDS if flag else 0)
+
+
+class _Connection(TConn):  # type: ignore[misc]
+    def close(self, graceful: bool = False) -> None:
+        """A graceful close waits for the peer, which the poller's thread cannot afford."""
+        if graceful:
+            threading.Thread(target=super().close, args=(True,), daemon=True).start()
+        else:
+            super().close()
+
+
+class Worker(ThreadWorker):  # type: ignore[misc]
+    """Gives a connection a thread only once a request is arriving on it.
+
+    The stock worker spends one on each connection that shakes hands and then sends nothing, and
+    Go clients keep such connections in their pools.
+    """
+
+    def accept(self, listener: socket.socket) -> None:
+        with contextlib.suppress(OSError):  # the client has gone already
+            plain, peer = listener.accept()
+            with plain:
+                context = self.app.serving.context
+                if context is None:
+                    return
+                context.sslsocket_class = _ImpatientSocket
+                tls = context.wrap_socket(plain, server_side=True, do_handshake_on_connect=False)
+            conn = _Connection(self.cfg, tls, peer, listener.getsockname())
+            conn.parser = http.get_parser(self.cfg, tls, peer)
+            conn.set_timeout()
+            self.nr_conns += 1
+            self.pending_conns.append(conn)
+            self.poller.register(tls, selectors.EVENT_READ, partial(self._shake_hands, conn))
+
+    def _shake_hands(self, conn: Any, tls: ssl.SSLSocket) -> None:
+        try:
+            tls.do_handshake()
+        except (ssl.SSLWantReadError, ssl.SSLWantWriteError) as wants:
+            reading = isinstance(wants, ssl.SSLWantReadError)
+            event = selectors.EVENT_READ if reading else selectors.EVENT_WRITE
+            self.poller.modify(tls, event, partial(self._shake_hands, conn))
+        except OSError:
+            self.poller.unregister(tls)
+            self.pending_conns.remove(conn)
+            self.nr_conns -= 1
+            conn.close()
+        else:
+            on_request = partial(self.on_pending_socket_readable, conn)
+            self.poller.modify(tls, selectors.EVENT_READ, on_request)
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """Serves on for a while: the Service keeps sending until it hears that the pod is going."""
+        if self.app.stopping.is_set():
+            return
+        self.app.stopping.set()
+        self.max_keepalived = 0  # each reply now tells its client to connect anew
+        timer = threading.Timer(self.app.shutdown_delay, self.method_queue.defer, [self._stop])
+        timer.daemon = True
+        timer.start()
+
+    def _stop(self) -> None:
+        self.alive = False
+        for conn in self.pending_conns:
+            conn.timeout = min(conn.timeout, time.monotonic() + 1)

@@ -1,0 +1,153 @@
+"""Keeps the Secret, the two caBundles and the served certificate in step.
+
+Every replica runs this. Writes carry a resourceVersion, so when replicas race one wins and the
+rest adopt its certificate.
+"""
+
+import base64
+import logging
+import threading
+import time
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+from webhook.kube import paths
+from webhook.kube.client import APPLY, STRATEGIC, Client
+from webhook.kube.errors import ApiError
+from webhook.kube.feed import Feed
+from webhook.model import names
+from webhook.model.meta import Raw
+from webhook.tls.issuing import Material, issue
+from webhook.tls.serving import Serving
+
+log = logging.getLogger(__name__)
+
+HOST = f"{names.SERVICE}.{names.NAMESPACE}.svc"
+SECRETS = paths.within(names.NAMESPACE, "secrets")
+SECRET = "drainage-webhook-tls"
+CONFIGURATION = "drainage"
+# Time for every API server to see a new caBundle before a certificate depends on it.
+TRUST_SECONDS = 3.0
+
+
+class Keeper:
+    def __init__(self, client: Client, serving: Serving, lifetime: timedelta) -> None:
+        self._client, self._serving, self._lifetime = client, serving, lifetime
+        self._wake = threading.Event()
+        self._secrets = self._feed(SECRETS, SECRET)
+        self._configurations = {
+            (path := f"{paths.ADMISSION}/{kind}webhookconfigurations"): self._feed(
+                path, CONFIGURATION
+            )
+            for kind in ("mutating", "validating")
+        }
+        self._served: Material | None = None
+        self._trusted: tuple[bytes, float] = (b"", 0)  # a key, and since when its CA is published
+
+    def start(self) -> None:
+        threading.Thread(target=self._run, name="tls", daemon=True).start()
+
+    def _feed(self, path: str, name: str) -> Feed[Raw]:
+        params = {"fieldSelector": f"metadata.name={name}"}
+        return Feed(self._client, path, Raw.parse, params, lambda old, new: self._wake.set())
+
+    def _run(self) -> None:
+        feeds = [self._secrets, *self._configurations.values()]
+        for feed in feeds:
+            feed.start()
+        while True:
+            self._wake.wait(1)
+            self._wake.clear()
+            try:
+                if all(feed.synced.is_set() for feed in feeds):
+                    self._tend(datetime.now(UTC))
+            except ApiError as error:
+                if error.code != 409:
+                    log.warning("cannot keep the certificate: %s", error)
+            except Exception:
+                log.exception("cannot keep the certificate")
+
+    def _tend(self, now: datetime) -> None:
+        material = _material(self._secrets.get(f"{names.NAMESPACE}/{SECRET}"))
+        if material is None or self._revised(material, now) or self._unpublished(material):
+            # Read afresh before any write, or a replica that lags would undo another's work.
+            material = self._store(now)
+            for path, configuration in self._unpublished(material):
+                self._publish(path, configuration, material)
+        if self._unpublished(material):
+            self._trusted = (b"", 0)
+        elif self._trusted[0] != material.key:
+            self._trusted = (material.key, time.monotonic())
+        if self._trusted[0] and self._is_due(material):
+            self._serving.use(material.key, material.files()["tls.crt"])
+            self._served = material
+
+    def _is_due(self, material: Material) -> bool:
+        served = self._served
+        if served is None:
+            return True
+        waited = time.monotonic() >= self._trusted[1] + TRUST_SECONDS
+        return served.key != material.key and (waited or not served.is_trusted_by(material.bundle))
+
+    def _revised(self, material: Material, now: datetime) -> bool:
+        return bool(material.renewal_reason(HOST, now)) or self._may_prune(material, now)
+
+    def _may_prune(self, material: Material, now: datetime) -> bool:
+        switched = self._served is not None and self._served.key == material.key
+        return switched and material.overlap_is_over(now)
+
+    def _store(self, now: datetime) -> Material:
+        path = f"{SECRETS}/{SECRET}"
+        secret = self._secrets.reread(SECRET)
+        if secret is None:
+            empty = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": SECRET}}
+            secret = Raw.parse(self._client.patch(path, empty, APPLY))
+        material = _material(secret)
+        reason = (
+            material.renewal_reason(HOST, now) if material else "the Secret holds no usable one"
+        )
+        if material is None or reason:
+            in_use = [each.authorities[0] for each in (material, self._served) if each]
+            material = issue(HOST, now, self._lifetime, in_use)
+        elif self._may_prune(material, now):
+            material, reason = (
+                replace(material, authorities=material.authorities[:1]),
+                "old CA dropped",
+            )
+        else:
+            return material
+        data = {name: base64.b64encode(text).decode() for name, text in material.files().items()}
+        body = {"metadata": {"resourceVersion": str(secret.version)}, "data": data}
+        self._secrets.put(self._client.patch(path, body))
+        log.info("stored a certificate", extra={"fields": {"reason": reason}})
+        return material
+
+    def _unpublished(self, material: Material) -> list[tuple[str, Raw]]:
+        wanted = base64.b64encode(material.bundle).decode()
+        return [
+            (path, configuration)
+            for path, feed in self._configurations.items()
+            for configuration in feed.values()
+            if any(
+                hook["clientConfig"].get("caBundle") != wanted
+                for hook in configuration.body.get("webhooks", ())
+            )
+        ]
+
+    def _publish(self, path: str, configuration: Raw, material: Material) -> None:
+        config = {"caBundle": base64.b64encode(material.bundle).decode()}
+        body = {
+            "metadata": {"resourceVersion": str(configuration.version)},
+            "webhooks": [
+                {"name": hook["name"], "clientConfig": config}
+                for hook in configuration.body["webhooks"]
+            ],
+        }
+        self._configurations[path].put(
+            self._client.patch(f"{path}/{CONFIGURATION}", body, STRATEGIC)
+        )
+
+
+def _material(secret: Raw | None) -> Material | None:
+    data = secret.body.get("data", {}) if secret else {}
+    return Material.load({name: base64.b64decode(text or "") for name, text in data.items()})

@@ -1,0 +1,50 @@
+"""The certificate that new connections get."""
+
+import logging
+import ssl
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+from cryptography import x509
+
+log = logging.getLogger(__name__)
+
+# In memory, and writable even on a read-only root.
+SCRATCH = "/dev/shm"
+# The kubelet itself takes up to a minute to bring a changed Secret into the pod.
+RELOAD_SECONDS = 1.0
+
+
+class Serving:
+    def __init__(self) -> None:
+        self.context: ssl.SSLContext | None = None
+        self.expires = 0.0
+
+    def use(self, key: bytes, chain: bytes) -> None:
+        context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        with tempfile.NamedTemporaryFile(dir=SCRATCH) as file:
+            file.write(key + b"\n" + chain)
+            file.flush()
+            context.load_cert_chain(file.name, password="")
+        expiry = x509.load_pem_x509_certificates(chain)[0].not_valid_after_utc
+        self.context, self.expires = context, expiry.timestamp()
+        log.info("serving a certificate", extra={"fields": {"expires": expiry.isoformat()}})
+
+    def follow(self, folder: Path) -> None:
+        """Serves `tls.key` and `tls.crt` from a mounted Secret, and takes up their renewals."""
+        threading.Thread(target=self._follow, args=(folder,), name="tls", daemon=True).start()
+
+    def _follow(self, folder: Path) -> None:
+        loaded, complaint = None, ""
+        while True:
+            try:
+                files = (folder / "tls.key").read_bytes(), (folder / "tls.crt").read_bytes()
+                if files != loaded:
+                    self.use(*files)
+                    loaded, complaint = files, ""
+            except (OSError, ValueError) as error:
+                if complaint != (complaint := str(error)):
+                    log.error("cannot use tls.key and tls.crt in %s: %s", folder, error)
+            time.sleep(RELOAD_SECONDS)
