@@ -1,0 +1,65 @@
+"""The `drainage-sidecar` command."""
+
+import signal
+import threading
+from functools import partial
+
+import click
+
+from webhook import __version__
+from webhook.model import names
+from webhook.runtime import logs, options, probes
+from webhook.sidecar.leader import Leader
+from webhook.sidecar.term import Term
+
+
+@click.command(context_settings={"show_default": True})
+@click.option(
+    "--metrics-bind",
+    type=options.Address(),
+    default=":8081",
+    help="Where to serve /healthz, /readyz and /metrics.",
+)
+@click.option(
+    "--max-concurrent-drains",
+    type=click.IntRange(1),
+    default=10,
+    help="Drains of Ready nodes that may run at once.",
+)
+@click.option(
+    "--max-concurrent-evictions",
+    type=click.IntRange(1, 256),
+    default=16,
+    help="Eviction requests that may be in flight, over all drains.",
+)
+@click.option(
+    "--lease-seconds",
+    type=click.IntRange(3, 120),
+    default=15,
+    help="How long after a leader's crash the other replica takes over.",
+)
+@click.version_option(__version__)
+def main(
+    metrics_bind: tuple[str, int],
+    max_concurrent_drains: int,
+    max_concurrent_evictions: int,
+    lease_seconds: int,
+) -> None:
+    """Watch Drainages and drain their nodes."""
+    logs.configure()
+    new_term = partial(
+        Term, max_drains=max_concurrent_drains, max_evictions=max_concurrent_evictions
+    )
+    leader = Leader(options.connect(names.SIDECAR), options.pod_name(), lease_seconds, new_term)
+    for number in (signal.SIGTERM, signal.SIGINT):
+        # In a thread, because a handler may interrupt the holder of the lock that it needs.
+        signal.signal(number, lambda *_: threading.Thread(target=leader.stop).start())
+    try:
+        probes.serve(metrics_bind, leader.health, leader.readiness)
+    except OSError as error:
+        raise click.ClickException(f"cannot listen on --metrics-bind: {error.strerror}") from error
+    leader.run()
+
+
+if __name__ == "__main__":
+    main()

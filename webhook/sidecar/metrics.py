@@ -1,0 +1,30 @@
+"""The sidecar's metrics. Every label takes a few fixed values."""
+
+from prometheus_client import Counter, Gauge, Histogram
+
+from webhook.policy.view import Reply
+
+DRAINS = Counter("drainage_drains", "Drains that ended", ["outcome"])
+DURATION = Histogram(
+    "drainage_drain_duration_seconds",
+    "From creation to the end",
+    ["outcome"],
+    buckets=(1, 5, 15, 30, 60, 120, 300, 600, 1800, 3600, 4 * 3600),
+)
+EVICTIONS = Counter("drainage_evictions", "Eviction requests", ["reply"])
+BLOCKED = Gauge("drainage_blocked_pods", "Pods that a running drain cannot move", ["reason"])
+LEADER = Gauge("drainage_leader", "1 while this sidecar is the one that acts")
+
+BLOCKERS = (
+    "DisruptionBudget",
+    "MultipleBudgets",
+    "Finalizer",
+    "EvictionError",
+    "ReplacementNotReady",
+)
+
+# Present from the start, or `increase()` would miss the first of each.
+for outcome in ("Succeeded", "Cancelled", "Abandoned", "Timeout", "NodeDeleted", "NodeUncordoned"):
+    DRAINS.labels(outcome)
+for reply in Reply:
+    EVICTIONS.labels(reply)

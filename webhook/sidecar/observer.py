@@ -1,0 +1,64 @@
+"""The pod watches of one running drain: its node's pods, and the replacements that it waits for."""
+
+import time
+from collections.abc import Callable, Set
+
+from webhook.kube import paths
+from webhook.kube.client import Client
+from webhook.kube.cluster import on_node
+from webhook.kube.feed import Feed
+from webhook.model.pod import Pod
+from webhook.policy.view import PodQuery
+
+
+class Observer:
+    def __init__(self, client: Client, node: str, wake: Callable[[str], None]) -> None:
+        self.quiet_since = time.time()
+        self._client, self._node, self._wake = client, node, wake
+        self._others: dict[PodQuery, Feed[Pod]] = {}
+        # Unpaged: a limit would keep the API server from using its index by node.
+        self._pods = Feed(
+            client, paths.PODS, Pod.parse, on_node(node), self._changed, page=0
+        ).start()
+
+    @property
+    def pods(self) -> list[Pod] | None:
+        return _listed(self._pods)
+
+    @property
+    def followed(self) -> dict[PodQuery, list[Pod] | None]:
+        return {query: _listed(feed) for query, feed in self._others.items()}
+
+    @property
+    def version(self) -> str:
+        """What a list must not be older than to confirm these pods; empty means the latest."""
+        return self._pods.last_event_version
+
+    @property
+    def trouble(self) -> str:
+        errors = (feed.error for feed in (self._pods, *self._others.values()) if feed.error)
+        return next((f"cannot follow the pods: {error}" for error in errors), "")
+
+    def follow(self, queries: Set[PodQuery]) -> None:
+        for query in self._others.keys() - queries:
+            self._others.pop(query).stop()
+        for query in queries - self._others.keys():
+            params = {"labelSelector": query.selector}
+            if query.pending_only:
+                params["fieldSelector"] = "status.phase=Pending"
+            path = paths.within(query.namespace, "pods")
+            feed = Feed(self._client, path, Pod.parse, params, lambda *_: self._wake(self._node))
+            self._others[query] = feed.start()
+
+    def stop(self) -> None:
+        for feed in (self._pods, *self._others.values()):
+            feed.stop()
+
+    def _changed(self, old: Pod | None, new: Pod | None) -> None:
+        if (old is None) != (new is None):
+            self.quiet_since = time.time()
+        self._wake(self._node)
+
+
+def _listed(feed: Feed[Pod]) -> list[Pod] | None:
+    return feed.values() if feed.synced.is_set() else None
