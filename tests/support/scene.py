@@ -1,0 +1,274 @@
+"""A test's own corner of a sandbox: a namespace, and nodes that only its pods go to."""
+
+import contextlib
+import threading
+import uuid
+
+from webhook.kube import drainages, paths
+from webhook.kube.client import STRATEGIC, Client
+from webhook.kube.errors import ApiError
+from webhook.kube.feed import Feed
+from webhook.model import names
+from webhook.model.meta import Raw, conditions_of
+from webhook.model.pod import Pod
+from webhook.sandbox import objects
+from webhook.sandbox.waiting import wait_for
+
+PRODUCT = f"system:serviceaccount:{names.NAMESPACE}:{names.SERVICE_ACCOUNT}"
+ENDED = ("Succeeded", "Failed", "Cancelled")
+EMPTY_DIR = [{"name": "scratch", "emptyDir": {}}]
+TOLERATES_CORDON = [{"key": "node.kubernetes.io/unschedulable", "operator": "Exists"}]
+
+
+def until(what, look, seconds=30):
+    return wait_for(what, look, seconds, every=0.03)
+
+
+def refusal(call, *args, **kwargs):
+    """The error with which the API server refuses a call."""
+    try:
+        call(*args, **kwargs)
+    except ApiError as error:
+        return error
+    raise AssertionError("it was allowed")
+
+
+class Scene:
+    def __init__(self, sandbox):
+        self.sandbox, self.admin = sandbox, sandbox.admin
+        self.editor = sandbox.plane.client("editor")
+        self.name = f"t{uuid.uuid4().hex[:7]}"
+        self.nodes = []
+        self._cleanup = contextlib.ExitStack()
+        self._audit_from = sandbox.plane.audit_log.stat().st_size
+
+    def __enter__(self):
+        objects.create_namespace(self.admin, self.name)
+        return self
+
+    def __exit__(self, *_):
+        self._cleanup.close()
+        for each in self.admin.items(paths.DRAINAGES):
+            if each["spec"]["nodeName"] in self.nodes:
+                self.admin.call("DELETE", paths.named(paths.DRAINAGES, each["metadata"]["name"]))
+
+    def defer(self, undo, *args, **kwargs):
+        self._cleanup.callback(undo, *args, **kwargs)
+
+    # Setting the scene
+
+    def node(self, name=None, labels=None, **spec):
+        name = name or f"{self.name}-{len(self.nodes)}"
+        objects.create(
+            self.admin, objects.node(name, {"scene": self.name, **(labels or {})}, **spec)
+        )
+        self.nodes.append(name)
+        return name
+
+    def create(self, obj):
+        return objects.create(self.admin, obj, self.name)
+
+    def template(self, app, annotations=None, **spec):
+        return objects.template(app, annotations, **{"nodeSelector": {"scene": self.name}, **spec})
+
+    def deploy(
+        self, app, replicas=1, on=None, kind="Deployment", annotations=None, spec=None, **pod
+    ):
+        """Returns the pods once they are Ready, all of them on the node `on` if that is given."""
+        others = [n for n in self.nodes if on not in (None, n) and not self.is_cordoned(n)]
+        for node in others:
+            self.cordon(node)
+        size = {} if kind == "DaemonSet" else {"replicas": replicas}
+        template = self.template(app, annotations, **pod)
+        self.create(objects.workload(kind, template, **size, **(spec or {})))
+        # The scheduler may not have seen a cordon yet.
+        while astray := [pod for pod in self.ready(app, replicas) if on not in (None, pod.node)]:
+            for pod in astray:
+                self.admin.call("DELETE", self.path("pods", pod.name), {"gracePeriodSeconds": 0})
+        for node in others:
+            self.cordon(node, False)
+        return self.ready(app, replicas)
+
+    def pod(self, name, on, owner=None, annotations=None, metadata=None, wait=True, **spec):
+        """A pod made directly. `owner` is the (apiVersion, kind) of a controller that never acts."""
+        metadata = dict(metadata or {})
+        if owner:
+            ref = {"apiVersion": owner[0], "kind": owner[1], "name": "owner", "uid": self.name}
+            metadata["ownerReferences"] = [{**ref, "controller": True}]
+        self.create(
+            objects.pod(name, self.template(name, annotations, nodeName=on, **spec), **metadata)
+        )
+        if wait:
+            until(f"{name} to run", lambda: self.get_pod(name).phase == "Running")
+        return name
+
+    def budget(self, app, name=None, **spec):
+        self.create(objects.budget(name or app, app, **spec))
+        path = self.path("poddisruptionbudgets", name or app, "policy/v1")
+        until(
+            "the budget's status", lambda: self.admin.get(path)["status"].get("observedGeneration")
+        )
+        return path
+
+    def held(self, on, app="held"):
+        """A pod that no drain can move until the budget at the returned path is deleted."""
+        self.deploy(app, on=on)
+        return self.budget(app, minAvailable=1)
+
+    def cordon(self, node, unschedulable=True):
+        self.admin.patch(
+            paths.named(paths.NODES, node), {"spec": {"unschedulable": unschedulable or None}}
+        )
+
+    def set_phase(self, pod, phase):
+        self.admin.patch(
+            f"{self.path('pods', pod)}/status", {"status": {"phase": phase}}, STRATEGIC
+        )
+
+    def annotate_pod(self, pod, key, value):
+        self.admin.patch(self.path("pods", pod), {"metadata": {"annotations": {key: value}}})
+
+    def delete(self, path, **options):
+        self.admin.call("DELETE", path, options or None)
+
+    def user(self, name, rules):
+        """A real user with just these cluster-wide rules. Returns the name of its kubeconfig."""
+        user = f"{self.name}-{name}"
+        self.create({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": name}})
+        role = {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "rules": rules}
+        objects.create(self.admin, {**role, "metadata": {"name": user}})
+        subject = {"kind": "ServiceAccount", "name": name, "namespace": self.name}
+        objects.create(self.admin, objects.binding(user, user, subject))
+        self.sandbox.plane.kubeconfig(user, self.sandbox.token_of(self.name, name))
+        review = {"spec": {"namespace": "default"}}
+        path, client = "/apis/authorization.k8s.io/v1/selfsubjectrulesreviews", self.client(user)
+        until(
+            "the binding to take effect",
+            lambda: all(r in client.post(path, review)["status"]["resourceRules"] for r in rules),
+        )
+        return user
+
+    def client(self, user) -> Client:
+        return self.sandbox.plane.client(user)
+
+    # Acting as drainage-editor
+
+    def drain(self, node, name=None, **spec):
+        return drainages.create(self.editor, {"nodeName": node, **spec}, name)["metadata"]["name"]
+
+    def plan(self, node, **spec):
+        return drainages.plan(self.editor, {"nodeName": node, **spec})
+
+    def cancel(self, drainage):
+        drainages.annotate(self.editor, drainage, names.CANCEL)
+
+    def uncordon(self, drainage):
+        """Returns the sidecar's answer."""
+        drainages.annotate(self.editor, drainage, names.UNCORDON)
+        return until("an answer", lambda: conditions_of(self.drainage(drainage)).get("Uncordoned"))
+
+    # Looking
+
+    def path(self, plural, name, group_version="v1"):
+        return paths.named(paths.within(self.name, plural, group_version), name)
+
+    def drainage(self, name):
+        return self.admin.get(paths.named(paths.DRAINAGES, name))
+
+    def status(self, name):
+        return self.drainage(name).get("status", {})
+
+    def status_when(self, name, what, test, seconds=30):
+        last = {}
+
+        def look():
+            last.update(status=self.status(name))
+            return last["status"] if test(last["status"]) else None
+
+        try:
+            return until(what, look, seconds)
+        except Exception as error:
+            error.add_note(f"the status was {last.get('status')}")
+            raise
+
+    def reaches(self, name, phase, seconds=30):
+        """Fails at once if it ends otherwise."""
+        stops = {phase} if phase == "Cancelled" else {phase, *ENDED}
+        status = self.status_when(name, phase, lambda s: s.get("phase") in stops, seconds)
+        assert status["phase"] == phase, status
+        return status
+
+    def fails(self, name, reason):
+        """Returns the message."""
+        finished = self.reaches(name, "Failed")["conditions"][-1]
+        assert (finished["type"], finished["reason"]) == ("Finished", reason), finished
+        return finished["message"]
+
+    def blocker(self, name, reason, saying=""):
+        def found(status):
+            blockers = status.get("blockers", ())
+            return [b for b in blockers if b["reason"] == reason and saying in b["message"]]
+
+        return found(self.status_when(name, f"a blocker {reason} that says {saying!r}", found))[0]
+
+    def get_node(self, name):
+        return self.admin.get(paths.named(paths.NODES, name))
+
+    def is_cordoned(self, node):
+        return self.get_node(node)["spec"].get("unschedulable", False)
+
+    def marks(self, node):
+        """The product's label and conditions on a node."""
+        obj = self.get_node(node)
+        found = {k: c["status"] for k, c in conditions_of(obj).items() if k != "Ready"}
+        label = obj["metadata"]["labels"].get(names.CORDONED_BY)
+        return {**found, **({"cordoned-by": label} if label else {})}
+
+    def get_pod(self, name):
+        obj = self.admin.find(self.path("pods", name))
+        return obj and Pod.parse(obj)
+
+    def pods(self, on=None, app=None):
+        pods = map(Pod.parse, self.admin.items(paths.within(self.name, "pods")))
+        return [p for p in pods if on in (None, p.node) and app in (None, p.labels.get("app"))]
+
+    def ready(self, app, replicas):
+        def look():
+            serving = [pod for pod in self.pods(app=app) if pod.serving]
+            return serving if len(serving) == replicas else None
+
+        return until(f"{replicas} Ready pods of {app}", look, 60)
+
+    def requests(self):
+        """The audit log's entries for the product since the scene began."""
+        entries = self.sandbox.plane.audit(self._audit_from)
+        return [each for each in entries if each["user"].get("username") == PRODUCT]
+
+    def evictions(self, code=None):
+        """The names of the pods that the product has tried to evict here, in order."""
+        return [
+            ref["name"]
+            for each in self.requests()
+            if (ref := each.get("objectRef", {})).get("subresource") == "eviction"
+            and ref["namespace"] == self.name
+            and code in (None, each["responseStatus"]["code"])
+        ]
+
+    def events(self, drainage):
+        params = {"fieldSelector": f"involvedObject.name={drainage}"}
+        found = self.admin.items(paths.within("default", "events"), params)
+        return [each["reason"] for each in sorted(found, key=lambda e: e["metadata"]["name"])]
+
+    def ready_counts(self, app):
+        """A list that grows with the number of serving pods after each change from now on."""
+        counts, lock = [], threading.Lock()
+
+        def note(old, new):
+            with lock:
+                counts.append(sum(Pod.parse(each.body).serving for each in feed.values()))
+
+        params = {"labelSelector": f"app={app}"}
+        feed = Feed(self.admin, paths.within(self.name, "pods"), Raw.parse, params, note)
+        self.defer(feed.start().stop)
+        until("the watch", lambda: counts)
+        return counts

@@ -1,0 +1,46 @@
+"""etcd, the Kubernetes servers and kubectl, from conda-forge into the user's cache."""
+
+import asyncio
+import fcntl
+import os
+import re
+import sys
+from pathlib import Path
+
+from webhook.sandbox.waiting import SandboxError
+
+DEFAULT_VERSION = "1.34"
+
+
+def fetch(version: str = DEFAULT_VERSION) -> Path:
+    """The folder that holds the programs."""
+    version = version.strip().removeprefix("v")
+    if not re.fullmatch(r"1\.[0-9]+(\.[0-9]+)?", version):
+        raise SandboxError(f"{version!r} is not a Kubernetes version; write it as 1.34 or 1.25.3")
+    if sys.platform != "linux":
+        raise SandboxError("the sandbox needs Linux; run it in a Linux VM or container")
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "drainage"
+    cache.mkdir(parents=True, exist_ok=True)
+    prefix = cache / f"kubernetes-{version}"
+    with (cache / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (prefix / "complete").exists():
+            print(f"Fetching Kubernetes {version} and etcd into {prefix}", file=sys.stderr)
+            asyncio.run(_install(version, prefix))
+            (prefix / "complete").touch()
+    return prefix / "bin"
+
+
+async def _install(version: str, prefix: Path) -> None:
+    try:
+        import rattler
+    except ImportError as error:
+        raise SandboxError("the sandbox needs its extra: pip install '.[sandbox]'") from error
+    specs = [f"kubernetes-server {version}.*", f"kubernetes-client {version}.*", "etcd"]
+    try:
+        records = await rattler.solve(
+            ["conda-forge"], specs, virtual_packages=rattler.VirtualPackage.detect()
+        )
+        await rattler.install(records, prefix, show_progress=True)
+    except Exception as error:  # rattler's errors share no base class
+        raise SandboxError(f"cannot get Kubernetes {version} from conda-forge: {error}") from error

@@ -1,0 +1,153 @@
+"""The sandbox as a whole: a control plane, the shipped install, and the product running on it."""
+
+import os
+import subprocess
+import sysconfig
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+from webhook import shipped
+from webhook.kube import drainages, paths
+from webhook.kube.errors import ApiError
+from webhook.model import names
+from webhook.model.pod import Pod
+from webhook.sandbox import binaries, objects, product
+from webhook.sandbox.control_plane import LOOPBACK, USERS, ControlPlane
+from webhook.sandbox.processes import Processes, free_port
+from webhook.sandbox.product import Server
+from webhook.sandbox.relay import Relay
+from webhook.sandbox.waiting import SandboxError
+
+# Holds the product's own (simulated) pods, and is tainted to keep other pods off.
+SYSTEM_NODE = "system"
+
+
+class Sandbox:
+    def __init__(
+        self,
+        version: str = binaries.DEFAULT_VERSION,
+        start_seconds: float = 1,
+        stop_seconds: float = 1,
+        replicas: int = 1,
+        surge: bool = False,
+        webhook_flags: Sequence[str] = (),
+        sidecar_flags: Sequence[str] = (),
+    ) -> None:
+        self.binaries = binaries.fetch(version)
+        self._delays, self._replicas, self._surge = (start_seconds, stop_seconds), replicas, surge
+        self._webhook_flags, self._sidecar_flags = webhook_flags, sidecar_flags
+        self.webhooks: list[Server] = []
+        self.sidecars: list[Server] = []
+        self.relay: Relay | None = None  # only with two replicas; one listens on the Service itself
+
+    def __enter__(self) -> Self:
+        self.processes = Processes()
+        try:
+            self.plane = ControlPlane(self.binaries, self.processes)
+            self.plane.start(*self._delays)
+            self.admin = self.plane.client("admin")
+            self._run_product(self._install())
+        except BaseException:
+            self.processes.close()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self.relay:
+            self.relay.close()
+        self.processes.close()
+
+    def environment(self, user: str) -> dict[str, str]:
+        """For a command that is to act as this user, with the sandbox's kubectl first on PATH."""
+        return {
+            **os.environ,
+            "KUBECONFIG": str(self.plane.kubeconfig(user)),
+            "KUBECACHEDIR": str(self.processes.folder / "kubectl-cache"),
+            "PATH": os.pathsep.join([*self.path, os.environ.get("PATH", "")]),
+        }
+
+    @property
+    def path(self) -> list[str]:
+        """Where kubectl and its plugin are."""
+        return [str(self.binaries), sysconfig.get_path("scripts")]
+
+    def kubectl(
+        self, *args: str | Path, user: str = "admin", stdin: str = "", check: bool = True
+    ) -> subprocess.CompletedProcess[str]:
+        result = subprocess.run(
+            [self.binaries / "kubectl", *args],
+            env=self.environment(user),
+            input=stdin,
+            capture_output=True,
+            text=True,
+            timeout=600,
+        )
+        if check and result.returncode:
+            raise SandboxError(f"kubectl {' '.join(map(str, args))} failed: {result.stderr}")
+        return result
+
+    def token_of(self, namespace: str, service_account: str) -> str:
+        path = paths.named(paths.within(namespace, "serviceaccounts"), service_account)
+        reply = self.admin.post(f"{path}/token", {"spec": {"expirationSeconds": 30 * 86400}})
+        return str(reply["status"]["token"])
+
+    def wait_for_admission(self) -> None:
+        editor, spec = self.plane.client("editor"), {"nodeName": SYSTEM_NODE}
+
+        def answers() -> bool:
+            try:
+                drainages.create(editor, spec, dry_run=True)
+            except ApiError as error:
+                if error.code != 400:  # a refusal, by the version gate, is an answer too
+                    raise
+            return True
+
+        self.processes.wait_for("the webhook to answer", answers)
+
+    def _install(self) -> list[str]:
+        """Returns the names of the product's pods."""
+        objects.create(self.admin, objects.node(SYSTEM_NODE))
+        self.processes.wait_for(
+            "the default namespace", lambda: self.admin.get("/api/v1/namespaces/default")
+        )
+        install = shipped.render(surge=self._surge, kubectl=str(self.binaries / "kubectl"))
+        self.kubectl("apply", "-f", "-", stdin=install)
+        for user, role in USERS.items():
+            objects.create(
+                self.admin, objects.binding(f"sandbox-{user}", role, {"kind": "User", "name": user})
+            )
+
+        def running() -> list[str] | None:
+            pods = map(Pod.parse, self.admin.items(paths.within(names.NAMESPACE, "pods")))
+            ready = [pod.name for pod in pods if pod.ready]
+            return ready if len(ready) == 2 else None
+
+        pod_names = self.processes.wait_for("the product's pods", running)
+        taints = [{"key": "sandbox.node.cce.io/system", "effect": "NoSchedule"}]
+        self.admin.patch(paths.named(paths.NODES, SYSTEM_NODE), {"spec": {"taints": taints}})
+        return pod_names
+
+    def _run_product(self, pod_names: list[str]) -> None:
+        self.token = self.token_of(names.NAMESPACE, names.SERVICE_ACCOUNT)
+        kubeconfig = self.plane.kubeconfig("product", self.token)
+        service = self.admin.get(
+            paths.named(paths.within(names.NAMESPACE, "services"), names.SERVICE)
+        )
+        self.service = (service["spec"]["clusterIP"], service["spec"]["ports"][0]["port"])
+        self.relay = Relay(self.service) if self._replicas > 1 else None
+        for number, pod in enumerate(pod_names[: self._replicas]):
+            address = (LOOPBACK, free_port()) if self.relay else self.service
+            webhook = Server(
+                self.processes, f"webhook-{number}", product.WEBHOOK, pod, kubeconfig, address
+            )
+            sidecar = Server(self.processes, f"sidecar-{number}", product.SIDECAR, pod, kubeconfig)
+            webhook.start(*self._webhook_flags)
+            sidecar.start(*self._sidecar_flags)
+            self.webhooks.append(webhook)
+            self.sidecars.append(sidecar)
+            if self.relay:
+                self.relay.endpoints.append(address)
+        for server in (*self.webhooks, *self.sidecars):
+            server.wait_ready()
+        self.wait_for_admission()

@@ -1,0 +1,81 @@
+"""The `drainage-sandbox` command."""
+
+import contextlib
+import shlex
+import signal
+
+import click
+
+from webhook import __version__
+from webhook.sandbox import binaries, seed
+from webhook.sandbox.cluster import Sandbox
+from webhook.sandbox.waiting import SandboxError
+
+
+@click.command(context_settings={"show_default": True})
+@click.option(
+    "--kubernetes-version", default=binaries.DEFAULT_VERSION, help="One that conda-forge has."
+)
+@click.option("--start-seconds", type=click.FloatRange(0), default=1, help="A pod's time to start.")
+@click.option("--stop-seconds", type=click.FloatRange(0), default=1, help="A pod's time to stop.")
+@click.option(
+    "--replicas", type=click.IntRange(1, 2), default=1, help="Of the webhook and sidecar."
+)
+@click.option("--surge", is_flag=True, help="Also apply the Surge overlay.")
+@click.option(
+    "--version-gate",
+    type=click.Choice(["enforce", "warn"]),
+    default="enforce",
+    help="The webhook's.",
+)
+@click.version_option(__version__)
+def main(
+    kubernetes_version: str,
+    start_seconds: float,
+    stop_seconds: float,
+    replicas: int,
+    surge: bool,
+    version_gate: str,
+) -> None:
+    """Run Drainage on a real control plane with simulated kubelets, on loopback, until Ctrl-C."""
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    flags = [f"--version-gate={version_gate}"]
+    try:
+        with (
+            contextlib.suppress(KeyboardInterrupt),
+            Sandbox(
+                kubernetes_version, start_seconds, stop_seconds, replicas, surge, flags
+            ) as sandbox,
+        ):
+            seed.seed(sandbox.admin)
+            click.echo(_greeting(sandbox))
+            sandbox.processes.wait_for("Ctrl-C", lambda: None, float("inf"))
+    except SandboxError as error:
+        raise click.ClickException(str(error)) from error
+
+
+def _greeting(sandbox: Sandbox) -> str:
+    users = "\n".join(
+        f"export KUBECONFIG={shlex.quote(str(sandbox.plane.kubeconfig(user)))}  # {user}"
+        for user in ("admin", "auditor", "viewer", "editor")
+    )
+    return f"""\
+The sandbox is at {sandbox.plane.server}. Its logs are in {sandbox.processes.folder}.
+
+In another terminal, take its kubectl and one of its users:
+
+export PATH={shlex.quote(":".join(sandbox.path))}:"$PATH"
+{users}
+
+Then try:
+
+kubectl drainage plan {seed.FIRST}
+kubectl drainage start {seed.FIRST} --force
+kubectl drainage console
+
+Ready. Ctrl-C stops it and removes everything."""
+
+
+if __name__ == "__main__":
+    main()

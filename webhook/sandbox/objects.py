@@ -1,0 +1,87 @@
+"""Nodes and workloads for a sandbox. Their image is never pulled, and no address is dialled."""
+
+from collections.abc import Mapping
+
+from webhook.kube import paths
+from webhook.kube.client import STRATEGIC, Client
+from webhook.model.meta import Json
+from webhook.sandbox.waiting import wait_for
+
+
+def create(client: Client, obj: Json, namespace: str = "") -> Json:
+    kind, group_version = obj["kind"].lower(), obj["apiVersion"]
+    plural = (
+        kind[:-1] + "ies" if kind.endswith("y") else kind + ("es" if kind.endswith("s") else "s")
+    )
+    path = paths.within(namespace, plural, group_version)
+    return client.post(path if namespace else path.replace("/namespaces/", "", 1), obj, timeout=30)
+
+
+def create_namespace(client: Client, name: str) -> None:
+    create(client, {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
+    account = paths.named(paths.within(name, "serviceaccounts"), "default")
+    wait_for(f"the ServiceAccount of {name}", lambda: client.find(account), every=0.02)
+
+
+def set_ready(client: Client, node_name: str, ready: bool) -> None:
+    """Brings a node to life, or kills it."""
+    body = {"status": {"conditions": [{"type": "Ready", "status": "True" if ready else "Unknown"}]}}
+    client.patch(f"{paths.named(paths.NODES, node_name)}/status", body, STRATEGIC)
+
+
+def node(name: str, labels: Mapping[str, str] | None = None, **spec: object) -> Json:
+    room = {"cpu": "64", "memory": "256Gi", "pods": "2000"}
+    builtin = {"kubernetes.io/hostname": name[:63].rstrip(".-"), "kubernetes.io/os": "linux"}
+    return {
+        "apiVersion": "v1",
+        "kind": "Node",
+        "metadata": {"name": name, "labels": {**builtin, **(labels or {})}},
+        "spec": spec,
+        "status": {
+            "capacity": room,
+            "allocatable": room,
+            "conditions": [{"type": "Ready", "status": "True"}],
+        },
+    }
+
+
+def template(app: str, annotations: Mapping[str, str] | None = None, **spec: object) -> Json:
+    return {
+        "metadata": {"labels": {"app": app}, "annotations": dict(annotations or {})},
+        "spec": {"containers": [{"name": "app", "image": "app"}], **spec},
+    }
+
+
+def pod(name: str, pod_template: Json, **metadata: object) -> Json:
+    meta = {**pod_template["metadata"], "name": name, **metadata}
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": meta, "spec": pod_template["spec"]}
+
+
+def workload(kind: str, pod_template: Json, **spec: object) -> Json:
+    """A Deployment, StatefulSet, ReplicaSet or DaemonSet, named after its pods' `app` label."""
+    labels = pod_template["metadata"]["labels"]
+    return {
+        "apiVersion": "apps/v1",
+        "kind": kind,
+        "metadata": {"name": labels["app"]},
+        "spec": {"selector": {"matchLabels": labels}, "template": pod_template, **spec},
+    }
+
+
+def budget(name: str, app: str, **spec: object) -> Json:
+    return {
+        "apiVersion": "policy/v1",
+        "kind": "PodDisruptionBudget",
+        "metadata": {"name": name},
+        "spec": {"selector": {"matchLabels": {"app": app}}, **spec},
+    }
+
+
+def binding(name: str, role: str, subject: Json) -> Json:
+    return {
+        "apiVersion": "rbac.authorization.k8s.io/v1",
+        "kind": "ClusterRoleBinding",
+        "metadata": {"name": name},
+        "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": role},
+        "subjects": [subject],
+    }
