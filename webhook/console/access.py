@@ -1,0 +1,35 @@
+"""What the user may do. It only greys out buttons: the API server and the webhook decide."""
+
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+
+from webhook.kube.client import Client
+from webhook.model import names
+from webhook.model.meta import Json
+
+_REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
+# A page of nodes then takes a dozen round trips, not a hundred.
+REVIEWS_AT_ONCE = 8
+
+
+def review(client: Client, nodes: Iterable[str]) -> Json:
+    """`drain` is true or false for every node at once, or else lists those allowed of `nodes`."""
+
+    def may(verb: str, group: str, resource: str, name: str = "") -> bool:
+        asked = {"verb": verb, "group": group, "version": "v1", "resource": resource, "name": name}
+        reply = client.post(_REVIEWS, {"spec": {"resourceAttributes": asked}})
+        return bool(reply["status"]["allowed"])
+
+    def may_drain(node: str = "") -> bool:
+        return may("drain", "", "nodes", node)
+
+    writes = {verb: may(verb, names.GROUP, "drainages") for verb in ("create", "patch")}
+    if not any(writes.values()):
+        return {**writes, "drain": False}
+    if may_drain():
+        return {**writes, "drain": True}
+    # resourceNames may confine the user to some nodes, and no review lists them.
+    candidates = sorted(set(nodes))
+    with ThreadPoolExecutor(REVIEWS_AT_ONCE) as pool:
+        answers = zip(candidates, pool.map(may_drain, candidates), strict=True)
+        return {**writes, "drain": [node for node, allowed in answers if allowed]}

@@ -1,0 +1,100 @@
+"""The console's routes."""
+
+import mimetypes
+
+from flask import Flask, Response, abort, request
+from werkzeug.exceptions import HTTPException
+
+from webhook.console import access
+from webhook.console.board import Board
+from webhook.console.guard import guard
+from webhook.kube import drainages, paths
+from webhook.kube.client import MERGE, Client
+from webhook.kube.errors import ApiError
+from webhook.model.meta import Json
+from webhook.model.selector import is_subdomain
+
+# Any other is refused, not dropped: a mistyped dryRun must not drain a node.
+WRITE_OPTIONS = ("dryRun", "fieldManager", "fieldValidation", "pretty")
+PASSED_HEADERS = ("Warning", "Retry-After")
+
+
+def create_app(client: Client, board: Board, token: str) -> Flask:
+    # Windows may have another type on record, and a browser would then not run the modules.
+    mimetypes.add_type("text/javascript", ".js")
+    app = Flask(__name__)
+    guard(app, token)
+
+    @app.get("/")
+    def page() -> Response:
+        return app.send_static_file("index.html")
+
+    @app.get("/api/changes")
+    def changes() -> Json:
+        return board.changes(request.args.get("since", 0, type=int))
+
+    @app.post("/api/access")
+    def rights() -> Json:
+        nodes = _body().get("nodes")
+        if not (isinstance(nodes, list) and all(isinstance(each, str) for each in nodes)):
+            abort(400, "nodes must be a list of names")
+        return access.review(client, filter(board.has_node, nodes))
+
+    @app.post("/api/plan")
+    def plan() -> Json:
+        try:
+            return {"plan": drainages.plan(client, _body())}
+        except ApiError as error:  # that it would be refused is a plan's answer too
+            return {"refusal": error.message}
+
+    @app.post(paths.DRAINAGES)
+    def create() -> Response:
+        return _pass_on(client, paths.DRAINAGES, "application/json")
+
+    @app.patch(f"{paths.DRAINAGES}/<name>")
+    def patch(name: str) -> Response:
+        if not is_subdomain(name):
+            abort(404, "no Drainage can have that name; use one from `kubectl get drainages`")
+        return _pass_on(client, paths.named(paths.DRAINAGES, name), MERGE)
+
+    @app.errorhandler(HTTPException)
+    def refused(error: HTTPException) -> tuple[Json, int]:
+        return _status(error.code or 500, error.description or error.name)
+
+    @app.errorhandler(ApiError)
+    def failed(error: ApiError) -> tuple[Json, int]:
+        return _status(502, error.message)
+
+    return app
+
+
+def _body() -> Json:
+    body = request.get_json()
+    if not isinstance(body, dict):
+        abort(400, "the body must be a JSON object")
+    return body
+
+
+def _pass_on(client: Client, path: str, content_type: str) -> Response:
+    """None of the caller's headers go on, so nobody can add a credential or impersonate."""
+    if request.mimetype != content_type:
+        abort(415, f"send the body with Content-Type: {content_type}")
+    if request.args.keys() - WRITE_OPTIONS:
+        abort(400, f"the query may hold only {', '.join(WRITE_OPTIONS)}")
+    reply = client.send(
+        request.method,
+        path,
+        request.get_data(),
+        content_type,
+        request.args.to_dict(),
+        drainages.ADMISSION_TIMEOUT,
+    )
+    headers = [(key, value) for key in PASSED_HEADERS for value in reply.headers.getlist(key)]
+    kind = reply.headers.get("Content-Type", "text/plain")
+    return Response(reply.data, reply.status, headers, content_type=kind)
+
+
+def _status(code: int, message: str) -> tuple[Json, int]:
+    """In the API server's form, so that a caller reads every failure in one way."""
+    failure = {"kind": "Status", "apiVersion": "v1", "status": "Failure"}
+    return {**failure, "code": code, "message": message}, code

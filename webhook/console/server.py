@@ -1,0 +1,41 @@
+"""Running the console on loopback."""
+
+import contextlib
+import secrets
+import socket
+import threading
+import webbrowser
+
+from werkzeug.serving import WSGIRequestHandler, make_server
+
+from webhook.console.app import create_app
+from webhook.console.board import Board
+from webhook.kube.client import Client
+
+LOOPBACK = "127.0.0.1"
+
+
+class _Handler(WSGIRequestHandler):
+    # A client that stops sending must not keep its thread for ever.
+    timeout = 30
+
+    def log(self, type: str, message: str, *args: object) -> None:
+        """Silent, because a request line is whatever the caller typed, the token included."""
+
+
+def serve(client: Client, port: int, open_browser: bool) -> None:
+    """Blocks until Ctrl-C. Port 0 is any free one. Raises OSError if it cannot listen."""
+    token, board = secrets.token_urlsafe(32), Board(client)
+    app = create_app(client, board, token)
+    # Bound here, because Werkzeug would exit the process if the port were taken.
+    with socket.create_server((LOOPBACK, port), backlog=128) as listener:
+        server = make_server(
+            LOOPBACK, port, app, threaded=True, request_handler=_Handler, fd=listener.fileno()
+        )
+    # A browser sends a fragment to no server.
+    address = f"http://{LOOPBACK}:{server.port}/#token={token}"
+    with server, board, contextlib.suppress(KeyboardInterrupt):
+        print(f"The console is at {address}\nCtrl-C stops it. Drains go on without it.", flush=True)
+        if open_browser:  # opening some browsers returns only when they are closed
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        server.serve_forever()
