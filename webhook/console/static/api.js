@@ -1,0 +1,58 @@
+// Requests to the console's server.
+
+import { words } from "./language.js";
+
+const DRAINAGES = "/apis/node.cce.io/v1/drainages";
+// A little more than the server gives the API server.
+const WRITE_MILLISECONDS = 30_000;
+// The server answers these from memory, so a longer silence means that it has hung.
+const READ_MILLISECONDS = 10_000;
+
+/** Moves the token to this tab's storage, which outlives a reload and is private to this port. */
+function takeToken() {
+  const token = new URLSearchParams(location.hash.slice(1)).get("token");
+  if (token) {
+    sessionStorage.setItem("token", token);
+    history.replaceState(null, "", location.pathname);
+  }
+  return token;
+}
+
+takeToken();
+// Pasting the address of a new run on the same port changes only the fragment.
+addEventListener("hashchange", () => takeToken() && location.reload());
+
+export const hasToken = () => Boolean(sessionStorage.getItem("token"));
+
+/** Throws an Error with the server's words, and its `status` if there was an answer. */
+async function call(method, path, body, type = "application/json") {
+  let response, text;
+  try {
+    response = await fetch(path, {
+      method,
+      headers: { "X-Auth-Token": sessionStorage.getItem("token"), "Content-Type": type },
+      body: JSON.stringify(body),
+      signal: AbortSignal.timeout(body ? WRITE_MILLISECONDS : READ_MILLISECONDS),
+    });
+    text = await response.text();
+  } catch {
+    throw new Error(words.consoleLost);
+  }
+  if (response.ok) return JSON.parse(text);
+  const isStatus = response.headers.get("Content-Type")?.startsWith("application/json");
+  const message = isStatus ? JSON.parse(text).message : `HTTP ${response.status} ${text}`;
+  throw Object.assign(new Error(message), { status: response.status });
+}
+
+function annotate(name, key) {
+  const body = { metadata: { annotations: { [`node.cce.io/${key}`]: "true" } } };
+  return call("PATCH", `${DRAINAGES}/${name}`, body, "application/merge-patch+json");
+}
+
+export const changes = (since) => call("GET", `/api/changes?since=${since}`);
+export const access = (nodes) => call("POST", "/api/access", { nodes });
+export const plan = (spec) => call("POST", "/api/plan", spec);
+export const cancel = (name) => annotate(name, "drainage-disable");
+export const uncordon = (name) => annotate(name, "drainage-uncordon");
+export const drain = (spec) =>
+  call("POST", DRAINAGES, { apiVersion: "node.cce.io/v1", kind: "Drainage", metadata: {}, spec });

@@ -1,0 +1,53 @@
+// A plan: the verdict, the findings with a button for their remedy, and what happens to each pod.
+
+import { h } from "./dom.js";
+import { STRATEGIES } from "./fields.js";
+import { words } from "./language.js";
+import { note, table } from "./parts.js";
+
+// What cannot be undone comes first.
+const ACTIONS = ["Abandon", "Delete", "Evict", "Wait", "Ignore"];
+const TONES = { Abandon: "bad", Delete: "bad", Evict: "info", Wait: "warn", Ignore: "plain" };
+// Force has no button: it is in plain view, and deserves a decision of its own.
+const LIFTED_BY = { DaemonSet: "ignoreDaemonSets", EmptyDir: "deleteEmptyDirData" };
+
+/** `apply(field, value)` changes an option. */
+export function planView(plan, apply) {
+  if (!plan) return h("p.note.warn", {}, words.noPlan);
+  const groups = ACTIONS.map((action) => plan.pods.filter((pod) => pod.action === action));
+  const tallies = groups.filter((pods) => pods.length).map((pods) => tag(pods[0], pods.length));
+  const tone = plan.outcome === "Clear" ? "good" : "bad";
+  const findings = plan.findings.map((each) => note(each, [], remedies(each, apply)));
+  return [
+    h(`p.verdict.${tone}`, {}, words.outcomes[plan.outcome]),
+    h("p.tallies", {}, tallies.length ? tallies : words.noPods),
+    findings.length > 0 && h("ul.notes", {}, findings),
+    tallies.length > 0 && table(words.pods, ["pod", "owner", "action"], groups.flat().map(row)),
+    plan.truncated && h("p.muted", {}, words.truncated),
+  ];
+}
+
+function tag({ action }, count) {
+  return h(`span.tag.${TONES[action]}`, {}, words.actions[action], count && ` ${count}`);
+}
+
+function row(pod) {
+  return h(
+    "tr",
+    {},
+    h("td", {}, h("code", {}, `${pod.namespace}/${pod.name}`)),
+    h("td.muted", {}, pod.owner || words.noOwner),
+    h("td", {}, tag(pod)),
+  );
+}
+
+function remedies({ reason, message }, apply) {
+  const button = (label, field, value) => h("button", { onclick: () => apply(field, value) }, label);
+  const field = LIFTED_BY[reason];
+  if (field) return button(words.fields[field].label, field, true);
+  // A finding names the strategies that would help only in its message.
+  const advice = message.split("use strategy ")[1] ?? "";
+  return STRATEGIES.filter((strategy) => advice.includes(strategy)).map((strategy) =>
+    button(words.useStrategy(strategy), "strategy", strategy),
+  );
+}

@@ -1,0 +1,63 @@
+// The page's copy of the cluster, kept current.
+
+import * as api from "./api.js";
+import { words } from "./language.js";
+
+// Polled, as a browser allows six connections to a server and streams in six tabs would take all.
+const POLL_MILLISECONDS = 500;
+
+export const store = {
+  nodes: new Map(),
+  drainages: new Map(),
+  cluster: "",
+  loading: true,
+  trouble: "", // why the copy may be out of date
+};
+
+const listeners = new Set();
+
+/** Calls `listener` now and after each change. Returns the function that stops that. */
+export function subscribe(listener) {
+  listeners.add(listener);
+  listener();
+  return () => listeners.delete(listener);
+}
+
+export function notify() {
+  for (const listener of listeners) listener();
+}
+
+export async function follow() {
+  let revision = 0;
+  while (api.hasToken()) {
+    try {
+      const changes = await api.changes(revision);
+      const changed = changes.revision !== revision;
+      revision = changes.revision;
+      merge(store.nodes, changes.nodes);
+      merge(store.drainages, changes.drainages);
+      store.cluster = changes.cluster;
+      report(changes.trouble && words.clusterLost(changes.trouble), changes.loading, changed);
+    } catch (error) {
+      if (error.status === 401) break;
+      report(error.message);
+    }
+    await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+  }
+  report(words.noToken);
+}
+
+function merge(rows, changed) {
+  for (const [name, row] of Object.entries(changed)) {
+    if (row) rows.set(name, row);
+    else rows.delete(name);
+  }
+}
+
+function report(trouble, loading = false, changed = false) {
+  if (changed || trouble !== store.trouble || loading !== store.loading) {
+    Object.assign(store, { trouble, loading });
+    // Outside the caller's `try`, so that a fault in a view is not shown as a lost connection.
+    queueMicrotask(notify);
+  }
+}
