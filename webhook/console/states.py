@@ -23,7 +23,7 @@ class State(StrEnum):
 
 class Standing(NamedTuple):
     state: State
-    drainage: Drainage | None = None  # the one that explains it
+    drainage: Drainage | None = None  # the one that explains it, or a later one that failed
 
 
 _BY_PHASE = {
@@ -45,13 +45,16 @@ def state_of(drainage: Drainage) -> State:
 def standing_of(node: Node, drainages: Iterable[Drainage]) -> Standing:
     """An ended Drainage gives its state to a node only while the cordon of its time lasts."""
     own = sorted((each for each in drainages if each.is_for(node)), key=lambda d: d.age_order)
-    if current := _active(own) or _behind_cordon(node, own):
-        return Standing(state_of(current), current)
-    state = State.CORDONED if node.unschedulable else State.SCHEDULABLE
+    if active := _active(own):
+        return Standing(state_of(active), active)
+    if ended := _behind_cordon(node, own):
+        state = state_of(ended)
+    else:
+        state = State.CORDONED if node.unschedulable else State.SCHEDULABLE
     # An abandoned drain leaves the node as it was, and must not look as if nobody had asked.
     if own and own[-1].status.phase is Phase.FAILED and not own[-1].uncordon:
         return Standing(state, own[-1])
-    return Standing(state)
+    return Standing(state, ended)
 
 
 def _active(own: list[Drainage]) -> Drainage | None:

@@ -34,7 +34,8 @@ export function uncordonButton(node) {
 /** A disabled one gives its reason on hover, and also when pressed, for those with no mouse. */
 function button(key, label, why, act) {
   const onclick = why ? () => tell(label, h("p", {}, why)) : act;
-  return h("button", { "data-key": key, "aria-disabled": why && "true", title: why, onclick }, label);
+  const attributes = { "data-key": key, "aria-disabled": why && "true", title: why, onclick };
+  return h("button", attributes, label);
 }
 
 function confirmCancel(drainage) {

@@ -15,7 +15,8 @@ export function detailButton(drainage) {
 function openDetail({ name, node }) {
   const body = h("div.body", { tabindex: 0 });
   const actions = h("div.actions");
-  const dialog = openDialog("detail", words.detailTitle(node), body, actions, closeButton(words.close));
+  const close = closeButton(words.close);
+  const dialog = openDialog("detail", words.detailTitle(node), body, actions, close);
   const stop = subscribe(() => {
     const drainage = store.drainages.get(name);
     const trouble = store.trouble && h("p.note.bad", { "data-key": "trouble" }, store.trouble);

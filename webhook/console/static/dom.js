@@ -25,7 +25,7 @@ export function update(parent, ...children) {
   if (focused && focused !== document.activeElement) {
     // It has gone or moved. A keyboard user goes on from nearby, not from the top of the page.
     const near = around.find((each) => each.isConnected);
-    if (near !== focused) near.tabIndex = -1;
+    if (near.tabIndex < 0) near.setAttribute("tabindex", -1);
     near.focus({ preventScroll: true });
   }
 }

@@ -13,16 +13,19 @@ const TYPING_MILLISECONDS = 200;
 
 export function openDrain(nodeName) {
   const form = h("form", { id: "drain", oninput: replan, onsubmit: submit }, fields());
-  const preview = h("div", {}, h("p.muted", {}, words.planning));
+  const preview = h("div", {}, h("p.muted", { role: "status" }, words.planning));
   const outcome = h("div");
   const confirm = h("button.primary", { form: form.id }, words.confirmDrain);
-  const aside = { "aria-label": words.plan, "aria-live": "polite", tabindex: 0 };
+  const aside = { "aria-label": words.plan, tabindex: 0 };
   const plan = h("section", aside, h("h3", {}, words.plan), preview);
   const buttons = [outcome, closeButton(words.dismiss, false), confirm];
   const body = h("div.body", {}, form, plan);
   const dialog = openDialog("drain", words.drainTitle(nodeName), body, buttons);
   // The browser cannot point at a bad value that is folded away.
-  form.addEventListener("invalid", (e) => e.target.closest("details")?.setAttribute("open", ""), true);
+  const unfold = (event) => event.target.closest("details")?.setAttribute("open", "");
+  form.addEventListener("invalid", unfold, true);
+  // The Enter that opened the dialog, if it is held down, must not go on to start the drain.
+  form.onkeydown = (event) => !(event.key === "Enter" && event.repeat);
 
   let wanted, timer;
   let sending = false;
@@ -35,6 +38,7 @@ export function openDrain(nodeName) {
     clearTimeout(timer);
     timer = setTimeout(showPlan, wanted ? TYPING_MILLISECONDS : 0, spec);
     wanted = spec;
+    update(outcome);
     setPlanning(true);
   }
 

@@ -5,7 +5,7 @@ export default {
     nodes: { title: "Nodes", search: "Search nodes", empty: "The cluster has no nodes." },
     history: {
       title: "History",
-      search: "Search by node, user or reason",
+      search: "Search node, user or reason",
       empty: "No node has been drained yet.",
     },
   },
@@ -31,9 +31,12 @@ export default {
 
   live: "Live",
   disconnected: "Disconnected",
-  clusterLost: (cause) => `The cluster cannot be read, so this may be out of date. Retrying: ${cause}`,
-  consoleLost: "The console does not answer. Check that “kubectl drainage console” is still running.",
-  noToken: "This page has no valid token. Open the address that “kubectl drainage console” printed.",
+  clusterLost: (cause) =>
+    `The cluster cannot be read, so this may be out of date. Retrying: ${cause}`,
+  consoleLost:
+    'The console does not answer. Check that "kubectl drainage console" is still running.',
+  noToken:
+    'This page has no valid token. Open the address that "kubectl drainage console" printed.',
 
   drain: "Drain",
   cancel: "Cancel drain",
@@ -42,10 +45,14 @@ export default {
   close: "Close",
   dismiss: "Close",
   refused: "The request failed",
-  needsEditor: "To plan, start or cancel a drain, or to enable scheduling, ask an admin for the drainage-editor ClusterRole.",
+  needsEditor:
+    "To plan, start or cancel a drain, or to enable scheduling, " +
+    "ask an admin for the drainage-editor ClusterRole.",
   readOnly: "Read-only",
-  notYourNode: (node) => `You may not drain ${node}. Ask an admin for the verb “drain” on this node.`,
-  notOurCordon: (node) => `No Drainage on record owns this cordon. Ask whoever set it, or run “kubectl uncordon ${node}”.`,
+  notYourNode: (node) =>
+    `You may not drain ${node}. Ask an admin for the verb "drain" on this node.`,
+  notOurCordon: (node) =>
+    `No Drainage on record set this cordon. Ask who did, or run "kubectl uncordon ${node}".`,
   alreadyAsked: "This has been asked for already. The details show the answer once there is one.",
 
   cancelTitle: (node) => `Cancel the drain of ${node}?`,
@@ -66,7 +73,9 @@ export default {
     },
     force: {
       label: "Force",
-      help: "Ignores DaemonSet pods, deletes pods with no controller for good, and evicts pods with emptyDir volumes, whose data is lost. It never overrides a disruption budget.",
+      help:
+        "Ignores DaemonSet pods, deletes pods with no controller for good, and evicts pods " +
+        "with emptyDir volumes, whose data is lost. It never overrides a disruption budget.",
     },
     strategy: {
       label: "Strategy",
@@ -101,6 +110,7 @@ export default {
   noPlan: "The webhook could not work out a plan in time. You can still start the drain.",
   outcomes: {
     Clear: "Nothing stands in the way of this drain.",
+    Warned: "This drain can go ahead, but read these warnings first.",
     Blocked: "This drain would wait until someone clears its way.",
     Abandoned: "This drain would be abandoned, with no pod touched.",
   },
@@ -109,6 +119,7 @@ export default {
   noPods: "The node has no pods.",
   noOwner: "none",
   truncated: "The plan is too long to show whole, so some pods are neither listed nor counted.",
+  turnOn: (option) => `Turn on "${option}"`,
   useStrategy: (strategy) => `Use ${strategy}`,
 
   detailTitle: (node) => `Drain of ${node}`,
@@ -117,8 +128,10 @@ export default {
     timeline: "Timeline", request: "Request",
   },
   removed: (removed, total) => `${removed} of ${total} removed`,
+  nothingToRemove: "No pods to remove",
   ignored: (count) => `${count} ignored, and not counted`,
   stuck: "Stuck",
+  colon: ": ",
   selectedPods: "Selected pods only",
   onlySelected: "Only the pods that match the selector were drained. Others may still run here.",
   lastFailed: (reason) => `Last drain failed: ${reason}`,

@@ -59,7 +59,8 @@ export function list({ key, states, flags = {}, columns, items, text, row }) {
 
   function page(matches) {
     if (!matches.length) return h("p.empty", {}, words.noMatch);
-    const rows = matches.slice(0, limit).map((each) => h("tr", { "data-key": each.name }, row(each)));
+    const shown = matches.slice(0, limit);
+    const rows = shown.map((item) => h("tr", { "data-key": item.name }, row(item)));
     const onclick = () => {
       limit += PAGE;
       render();

@@ -25,8 +25,8 @@ function row(node) {
   const drainage = store.drainages.get(node.drainage);
   const active = drainage && !drainage.ended;
   const actions = [
-    drainage && detailButton(drainage),
     node.cordoned && !active && uncordonButton(node),
+    drainage && detailButton(drainage),
     active ? cancelButton(drainage) : drainButton(node),
   ];
   return [
@@ -42,10 +42,10 @@ function summary(node, drainage) {
   const { state, blockers, leftBehind, options, timeline } = drainage;
   if (state === "queued") return drainage.message ? quoted(drainage.message) : words.unanswered;
   const failure = state === "failed" && reasonName(timeline.at(-1)?.reason);
-  if (state !== node.state) return h("span.tag.warn", {}, words.lastFailed(failure));
+  if (failure && node.state !== state) return h("span.tag.warn", {}, words.lastFailed(failure));
+  const reasons = [...new Set(blockers.map((each) => each.reason))];
   const tags = [
-    failure && h("span.tag.bad", {}, failure),
-    [...new Set(blockers.map((each) => each.reason))].map((reason) => holds(reason, blockers)),
+    failure ? h("span.tag.bad", {}, failure) : reasons.map((reason) => holds(reason, blockers)),
     leftBehind.length > 0 && h("span.tag.warn", {}, words.sections.leftBehind),
     options.podSelector && h("span.tag.warn", {}, words.selectedPods),
   ];
@@ -55,6 +55,6 @@ function summary(node, drainage) {
 function holds(reason, blockers) {
   const held = blockers.filter((each) => each.reason === reason);
   const stuck = held.some((each) => each.stuck);
-  const text = [stuck && words.stuck, reasonName(reason)].filter(Boolean).join(" · ");
+  const text = [stuck && words.stuck, reasonName(reason)].filter(Boolean).join(words.colon);
   return h(`span.tag.${stuck ? "bad" : "warn"}`, { title: held[0].message }, text);
 }

@@ -3,6 +3,9 @@
 import { h } from "./dom.js";
 import { formatTime, reasonName, words } from "./language.js";
 
+// These end a drain, so "stuck" would mislead.
+const REFUSALS = ["DaemonSet", "EmptyDir", "NoController"];
+
 export const badge = (state) => h(`span.badge.${state}`, {}, words.states[state]);
 
 export const time = (seconds) =>
@@ -17,8 +20,9 @@ export const refusal = (message) =>
 export function progress({ pods, state }) {
   if (!pods) return null;
   const total = pods.removed + pods.remaining;
+  if (!total) return h("span.muted", {}, words.nothingToRemove);
   const text = words.removed(pods.removed, total);
-  const bar = { max: total || 1, value: total ? pods.removed : 1, "aria-label": text };
+  const bar = { max: total, value: pods.removed, "aria-label": text };
   return h(`div.progress.${state}`, {}, h("progress", bar), h("span", {}, text));
 }
 
@@ -28,7 +32,7 @@ export function note({ reason, stuck, message }, pods, ...more) {
     `li.note.${stuck ? "bad" : "warn"}`,
     {},
     h("strong", {}, reasonName(reason)),
-    stuck && h("span.tag.bad", {}, words.stuck),
+    stuck && !REFUSALS.includes(reason) && h("span.tag.bad", {}, words.stuck),
     h("p.pods", {}, pods.map((pod) => [h("code", {}, pod), " "])),
     quoted(message),
     more,

@@ -8,6 +8,7 @@ import { note, table } from "./parts.js";
 // What cannot be undone comes first.
 const ACTIONS = ["Abandon", "Delete", "Evict", "Wait", "Ignore"];
 const TONES = { Abandon: "bad", Delete: "bad", Evict: "info", Wait: "warn", Ignore: "plain" };
+const OUTCOME_TONES = { Clear: "good", Warned: "warn", Blocked: "bad", Abandoned: "bad" };
 // Force has no button: it is in plain view, and deserves a decision of its own.
 const LIFTED_BY = { DaemonSet: "ignoreDaemonSets", EmptyDir: "deleteEmptyDirData" };
 
@@ -16,10 +17,10 @@ export function planView(plan, apply) {
   if (!plan) return h("p.note.warn", {}, words.noPlan);
   const groups = ACTIONS.map((action) => plan.pods.filter((pod) => pod.action === action));
   const tallies = groups.filter((pods) => pods.length).map((pods) => tag(pods[0], pods.length));
-  const tone = plan.outcome === "Clear" ? "good" : "bad";
+  const outcome = plan.outcome === "Clear" && plan.findings.length ? "Warned" : plan.outcome;
   const findings = plan.findings.map((each) => note(each, [], remedies(each, apply)));
   return [
-    h(`p.verdict.${tone}`, {}, words.outcomes[plan.outcome]),
+    h(`p.verdict.${OUTCOME_TONES[outcome]}`, { role: "status" }, words.outcomes[outcome]),
     h("p.tallies", {}, tallies.length ? tallies : words.noPods),
     findings.length > 0 && h("ul.notes", {}, findings),
     tallies.length > 0 && table(words.pods, ["pod", "owner", "action"], groups.flat().map(row)),
@@ -42,9 +43,9 @@ function row(pod) {
 }
 
 function remedies({ reason, message }, apply) {
-  const button = (label, field, value) => h("button", { onclick: () => apply(field, value) }, label);
+  const button = (label, ...change) => h("button", { onclick: () => apply(...change) }, label);
   const field = LIFTED_BY[reason];
-  if (field) return button(words.fields[field].label, field, true);
+  if (field) return button(words.turnOn(words.fields[field].label), field, true);
   // A finding names the strategies that would help only in its message.
   const advice = message.split("use strategy ")[1] ?? "";
   return STRATEGIES.filter((strategy) => advice.includes(strategy)).map((strategy) =>

@@ -2,7 +2,7 @@
 
 import * as api from "./api.js";
 import { words } from "./language.js";
-import { notify, store } from "./store.js";
+import { notify } from "./store.js";
 
 // So that a role that is granted or taken away shows without a reload.
 const REFRESH_MILLISECONDS = 30_000;
@@ -19,7 +19,7 @@ export const isViewer = () => rights?.drain === false;
 
 /** Why the user may not `verb` a Drainage of this node, or "" if nothing is known against it. */
 export function whyNot(verb, node) {
-  if (!asked.has(node) && !store.trouble) {
+  if (!asked.has(node)) {
     asked.add(node);
     wanted.add(node);
     queueMicrotask(ask);
@@ -35,8 +35,8 @@ async function ask() {
   for (const node of nodes) wanted.delete(node);
   try {
     rights = await api.access(nodes);
-    const { drain } = rights;
-    for (const node of nodes) mayDrain.set(node, Array.isArray(drain) ? drain.includes(node) : drain);
+    const allowed = rights.drain === true ? nodes : rights.drain || [];
+    for (const node of nodes) mayDrain.set(node, allowed.includes(node));
   } catch {
     // The next refresh asks again. Until then the API server refuses what it must.
   }

@@ -41,7 +41,8 @@ export default {
   needsEditor: "如需预览、执行、取消排水或开启调度，请向管理员申请 drainage-editor 权限。",
   readOnly: "只读",
   notYourNode: (node) => `您无权对 ${node} 排水。请向管理员申请该节点的“drain”权限。`,
-  notOurCordon: (node) => `该节点不是由现有的排水任务设为不可调度的。请联系设置者，或执行“kubectl uncordon ${node}”。`,
+  notOurCordon: (node) =>
+    `该节点不是由现有的排水任务设为不可调度的。请联系设置者，或执行“kubectl uncordon ${node}”。`,
   alreadyAsked: "该请求已提交，处理结果将显示在详情中。",
 
   cancelTitle: (node) => `确定取消 ${node} 的排水吗？`,
@@ -97,6 +98,7 @@ export default {
   noPlan: "Webhook 未能及时生成排水计划，您仍可执行排水。",
   outcomes: {
     Clear: "本次排水没有阻碍。",
+    Warned: "可以排水，但请先留意以下提示。",
     Blocked: "本次排水将受阻，需人工处理后才能继续。",
     Abandoned: "将放弃排水，不会驱逐或删除任何 Pod。",
   },
@@ -105,6 +107,7 @@ export default {
   noPods: "该节点上没有 Pod。",
   noOwner: "无",
   truncated: "排水计划过长，部分 Pod 未列出，也未计入数量。",
+  turnOn: (option) => `勾选“${option}”`,
   useStrategy: (strategy) => `改用 ${strategy}`,
 
   detailTitle: (node) => `排水详情：${node}`,
@@ -113,8 +116,10 @@ export default {
     timeline: "时间线", request: "请求信息",
   },
   removed: (removed, total) => `已移除 ${removed} / ${total}`,
+  nothingToRemove: "没有需要移除的 Pod",
   ignored: (count) => `另有 ${count} 个被忽略，未计入`,
   stuck: "需人工处理",
+  colon: "：",
   selectedPods: "仅限所选 Pod",
   onlySelected: "仅处理了与选择器匹配的 Pod，其他 Pod 可能仍在该节点上运行。",
   lastFailed: (reason) => `上次排水失败：${reason}`,

@@ -1,0 +1,68 @@
+"""The state that the console shows for a node."""
+
+from dataclasses import replace
+
+import pytest
+
+from webhook.console.states import standing_of
+from webhook.model import names
+from webhook.model.drainage import Drainage, Spec
+from webhook.model.meta import Condition
+from webhook.model.node import Node
+from webhook.model.status import Phase, PodNote, Status
+
+STARTED = (Condition("Started", True, "Started", "", 0),)
+MARKED = (Condition(names.DRAINED, True, "Succeeded", "", 0),)
+LEFT = (PodNote("shop", "db-0", "Unconfirmed", ""),)
+
+
+def node(cordoned=False, by=None, conditions=()):
+    labels = {names.CORDONED_BY: by} if by else {}
+    return Node("", "n", "uid", 1, 0, labels, (), (), True, cordoned or bool(by), by, conditions)
+
+
+def drainage(name, phase, selector="", uncordon=False, **status):
+    """Named by a letter, which is also its UID and its place in time."""
+    status = Status(Phase(phase), **{"node_uid": "uid", "conditions": STARTED, **status})
+    spec = Spec("n", pod_selector=selector)
+    return Drainage("", name, name, 1, ord(name), spec, status, "", "", False, uncordon)
+
+
+DONE, FAILED = drainage("a", "Succeeded"), drainage("b", "Failed")
+CASES = {
+    "never drained": (node(), [], "schedulable", None),
+    "cordoned by hand": (node(True), [], "cordoned", None),
+    "not yet answered": (node(), [drainage("a", "")], "queued", "a"),
+    "the oldest that waits": (node(), [drainage(n, "Pending") for n in "ba"], "queued", "a"),
+    "running before waiting": (
+        node(by="b"), [drainage("a", "Pending"), drainage("b", "Running")], "draining", "b",
+    ),
+    "waiting before ended": (node(by="a"), [DONE, drainage("b", "Pending")], "queued", "b"),
+    "succeeded": (node(by="a"), [DONE], "drained", "a"),
+    "pods left behind": (
+        node(by="a"), [drainage("a", "Succeeded", left_behind=LEFT)], "partial", "a",
+    ),
+    "with a selector": (node(by="a"), [drainage("a", "Succeeded", "app=web")], "partial", "a"),
+    "cancelled": (node(by="a"), [drainage("a", "Cancelled")], "cancelled", "a"),
+    "timed out": (node(by="b"), [DONE, FAILED], "failed", "b"),
+    "abandoned, and so never cordoned": (node(), [FAILED], "schedulable", "b"),
+    "abandoned after an earlier success": (node(by="a"), [DONE, FAILED], "drained", "b"),
+    "failed, then uncordoned": (node(), [replace(FAILED, uncordon=True)], "schedulable", None),
+    "a later one that never took the cordon": (
+        node(by="a"), [DONE, drainage("b", "Cancelled", conditions=())], "drained", "a",
+    ),
+    "drained, then uncordoned": (node(), [DONE], "schedulable", None),
+    "uncordoned, with its marks still on": (node(conditions=MARKED), [DONE], "schedulable", None),
+    "drained long ago, cordoned by hand since": (node(True), [DONE], "cordoned", None),
+    "drained under another's cordon": (node(True, conditions=MARKED), [DONE], "drained", "a"),
+    "its record deleted": (node(by="z", conditions=MARKED), [DONE], "cordoned", None),
+    "an earlier node of the same name": (
+        node(), [drainage("a", "Running", node_uid="old")], "schedulable", None,
+    ),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("subject", "drainages", "state", "source"), CASES.values(), ids=CASES)
+def test_a_nodes_state_comes_from_its_cordon_and_its_drainages(subject, drainages, state, source):
+    standing = standing_of(subject, drainages)
+    assert (standing.state, standing.drainage and standing.drainage.name) == (state, source)
