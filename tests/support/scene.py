@@ -90,7 +90,7 @@ class Scene:
         return self.ready(app, replicas)
 
     def pod(self, name, on, owner=None, annotations=None, metadata=None, wait=True, **spec):
-        """A pod made directly. `owner` is the (apiVersion, kind) of a controller that never acts."""
+        """A pod made directly. `owner` is the (apiVersion, kind) of an idle controller."""
         metadata = dict(metadata or {})
         if owner:
             ref = {"apiVersion": owner[0], "kind": owner[1], "name": "owner", "uid": self.name}
@@ -109,6 +109,19 @@ class Scene:
             "the budget's status", lambda: self.admin.get(path)["status"].get("observedGeneration")
         )
         return path
+
+    def volume(self, access_mode):
+        """A pod's volume, on a claim that is bound."""
+        size, ref = {"storage": "1Gi"}, {"name": self.name, "namespace": self.name}
+        bound = {"name": self.name, "annotations": {"pv.kubernetes.io/bind-completed": "yes"}}
+        for kind, spec in {
+            "PersistentVolume": {"capacity": size, "hostPath": {"path": "/data"}, "claimRef": ref},
+            "PersistentVolumeClaim": {"resources": {"requests": size}, "volumeName": self.name},
+        }.items():
+            obj = {"apiVersion": "v1", "kind": kind, "metadata": bound}
+            obj["spec"] = {"accessModes": [access_mode], **spec}
+            objects.create(self.admin, obj, self.name if kind.endswith("Claim") else "")
+        return {"name": "data", "persistentVolumeClaim": {"claimName": self.name}}
 
     def held(self, on, app="held"):
         """A pod that no drain can move until the budget at the returned path is deleted."""

@@ -36,7 +36,7 @@ def _in_range(field: str, value: Any) -> bool:
         case "nodeName":
             return 0 < len(value) <= 253
         case "timeout":
-            return bool(-_INT32 <= value < _INT32)
+            return bool(value < _INT32)  # a negative one is refused with the other causes
         case "gracePeriodSeconds":
             return bool(1 <= value < _INT32)
         case "podSelector":

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from webhook.kube import paths
-from webhook.kube.client import JSON_PATCH, STRATEGIC, Client
+from webhook.kube.client import JSON_PATCH, MERGE, STRATEGIC, Client
 from webhook.kube.errors import ApiError
-from webhook.kube.feed import Feed
+from webhook.kube.feed import Feed, T
 from webhook.model import names
 from webhook.model.drainage import Drainage
 from webhook.model.meta import Condition, Json, format_time
@@ -41,7 +41,7 @@ class Writer:
             "metadata": {**_pin(node), "labels": {names.CORDONED_BY: cordon.owner}},
             "spec": {"unschedulable": cordon.unschedulable or None},
         }
-        return self._nodes.put(self._client.patch(paths.named(paths.NODES, node.name), body))
+        return self._patch(self._nodes, node, paths.named(paths.NODES, node.name), body, MERGE)
 
     def set_conditions(self, node: Node, conditions: Sequence[Condition]) -> Node:
         beat = {"lastHeartbeatTime": format_time(time.time())}
@@ -61,13 +61,21 @@ class Writer:
             {"op": "add", "path": "/status", "value": status.to_json()},
         ]
         path = f"{paths.named(paths.DRAINAGES, drainage.name)}/status"
-        self._drainages.put(self._client.patch(path, patch, JSON_PATCH))
+        self._patch(self._drainages, drainage, path, patch, JSON_PATCH)
         self._announce(drainage, status)
 
     def _patch_conditions(self, node: Node, conditions: list[Json]) -> Node:
         body = {"metadata": _pin(node), "status": {"conditions": conditions}}
         path = f"{paths.named(paths.NODES, node.name)}/status"
-        return self._nodes.put(self._client.patch(path, body, STRATEGIC))
+        return self._patch(self._nodes, node, path, body, STRATEGIC)
+
+    def _patch(self, feed: Feed[T], old: T, path: str, body: Json | list[Json], kind: str) -> T:
+        try:
+            return feed.put(self._client.patch(path, body, kind))
+        except ApiError as error:
+            if error.code == 409:  # the retry need not wait for a watch that may be dead
+                feed.reread(old.name)
+            raise
 
     def _announce(self, drainage: Drainage, new: Status) -> None:
         old = drainage.status
