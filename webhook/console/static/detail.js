@@ -66,9 +66,11 @@ function notes(key, entries) {
   return items.length > 0 && section(key, h("ul.notes", {}, items));
 }
 
-function timeline({ created, timeline }) {
-  const step = (seconds, title, message) =>
-    h("li", {}, h("strong", {}, title), time(seconds), message && quoted(message));
+function timeline({ created, timeline, message: shownAbove }) {
+  const step = (seconds, title, message) => {
+    const said = message && message !== shownAbove && quoted(message);
+    return h("li", {}, h("strong", {}, title), time(seconds), said);
+  };
   const steps = timeline.map((each) => step(each.time, reasonName(each.reason), each.message));
   return h("ol.timeline", {}, step(created, words.requested), steps);
 }
