@@ -33,7 +33,7 @@ test-versions: $(INSTALLED)
 
 ROUNDS ?= 200
 test-faults: $(INSTALLED)
-	FAULT_ROUNDS=$(ROUNDS) $(BIN)/pytest tests/cluster/test_faults.py
+	FAULT_ROUNDS=$(ROUNDS) $(BIN)/pytest tests/cluster/replicas/test_faults.py
 
 # Needs root, buildah and debootstrap.
 test-image: $(INSTALLED)

@@ -1,5 +1,7 @@
 """Each role, tried as a real user, against the table on the page for auditors."""
 
+import json
+
 import pytest
 
 from tests.support.scene import refusal
@@ -83,7 +85,8 @@ def test_one_who_may_create_but_not_drain_learns_nothing_else(scene, node, exist
     scene.pod("secret-pod", node)
     client = scene.client(scene.user("creator", [WRITE_DRAINAGES]))
     name = node if exists else node.upper()
-    body = f'{{"apiVersion":"node.cce.io/v1","kind":"Drainage","spec":{{"nodeName":"{name}","timeout":-1}}}}'
+    spec = {"nodeName": name, "timeout": -1}
+    body = json.dumps({"apiVersion": names.API_VERSION, "kind": "Drainage", "spec": spec})
     reply = client.send("POST", paths.DRAINAGES, body.encode())
     assert (reply.status, reply.headers.get("Warning")) == (403, None)
     assert reply.json()["message"].partition("denied the request: ")[2] == (

@@ -55,6 +55,16 @@ class Scene:
     def defer(self, undo, *args, **kwargs):
         self._cleanup.callback(undo, *args, **kwargs)
 
+    def clear_away(self):
+        """For long runs, which would otherwise slow down as the cluster fills."""
+        for node in self.nodes:
+            self.delete(paths.named(paths.NODES, node))
+        for plural in ("deployments", "statefulsets", "replicasets"):
+            self.delete(paths.within(self.name, plural, "apps/v1"))
+        self.delete(paths.within(self.name, "poddisruptionbudgets", "policy/v1"))
+        pods = paths.within(self.name, "pods")
+        self.admin.call("DELETE", pods, {"gracePeriodSeconds": 0}, timeout=60)
+
     # Setting the scene
 
     def node(self, name=None, labels=None, **spec):

@@ -1,11 +1,16 @@
 """Reading and restarting the product's processes."""
 
+import contextlib
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.scene import until
+from webhook.kube import drainages
+from webhook.sandbox.cluster import SYSTEM_NODE
 
 ROOT = Path(__file__).parents[2]
 
@@ -51,3 +56,23 @@ def restart_for(scene, servers, *flags, through=None):
     scene.defer(restart, servers, kubeconfig=servers[0].kubeconfig)
     kubeconfig = through and sandbox.plane.kubeconfig("proxied", sandbox.token, through.url)
     restart(servers, *flags, kubeconfig=kubeconfig)
+
+
+@contextlib.contextmanager
+def steady_admissions(sandbox):
+    """Keeps the webhook busy while the block runs, and fails if any request does."""
+    editor, done = sandbox.plane.client("editor"), threading.Event()
+
+    def ask():
+        asked = 0
+        while not done.wait(0.02):
+            asked += bool(drainages.create(editor, {"nodeName": SYSTEM_NODE}, dry_run=True))
+        return asked
+
+    with ThreadPoolExecutor() as pool:
+        askers = [pool.submit(ask) for _ in range(2)]
+        try:
+            yield
+        finally:
+            done.set()
+        assert all(each.result() for each in askers)

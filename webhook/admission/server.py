@@ -12,7 +12,7 @@ from types import FrameType
 from typing import Any
 
 from flask import Flask
-from gunicorn import http
+from gunicorn import http, util
 from gunicorn.app.base import BaseApplication
 from gunicorn.workers.gthread import TConn, ThreadWorker
 
@@ -68,7 +68,9 @@ class _Connection(TConn):  # type: ignore[misc]
     def close(self, graceful: bool = False) -> None:
         """A graceful close waits for the peer, which the poller's thread cannot afford."""
         if graceful:
-            threading.Thread(target=super().close, args=(True,), daemon=True).start()
+            # It reads on for 2 s, so that a client still sending a huge body hears the refusal.
+            linger = partial(util.close_graceful, self.sock, max_drain=2**30)
+            threading.Thread(target=linger, daemon=True).start()
         else:
             super().close()
 

@@ -106,6 +106,8 @@ def _requirement(tokens: list[str]) -> Requirement:
         case ["!", key]:
             return Requirement(_key(key), "DoesNotExist")
         case [key, word, "(", *items, ")"] if word in _SET_OPERATORS:
+            if re.search(r"(^|[^,])(,,)+$", "".join(items)):  # the API server's parser trips on it
+                raise SelectorError(f"the values of {key!r} end in too many commas")
             values = (_value(each.strip()) for each in " ".join(items).split(","))
             return Requirement(_key(key), _SET_OPERATORS[word], tuple(values))
         case [key, sign, *rest] if sign in _OPERATORS and len(rest) <= 1:

@@ -8,9 +8,11 @@ from webhook.model.drainage import Strategy
 from webhook.model.node import Node
 from webhook.model.pod import Pod
 from webhook.model.status import PodNote
-from webhook.model.text import one_line
+from webhook.model.text import count, one_line
+from webhook.model.workload import WorkloadId
 from webhook.policy import budgets, strategy
-from webhook.policy.leftovers import note, overdue_at
+from webhook.policy.leftovers import note
+from webhook.policy.replicas import Standing, words_on
 from webhook.policy.view import NEVER, Attempt, Move, PodQuery, Reply, View
 
 # A closed budget is tried this often even so, in case our copy of it is wrong.
@@ -47,7 +49,8 @@ class _Pacer:
     def __init__(self, node: Node, view: View) -> None:
         self.result = Pace()
         self._node, self._view = node, view
-        self._chosen: set[str] = set()
+        self._standings: dict[WorkloadId, Standing | None] = {}
+        self._turn_taken: set[WorkloadId] = set()
         # Evictions under one budget go in single file: side by side they conflict in the API
         # server, which then sleeps half a second on each.
         self._busy = {m.budget.uid for m in view.ledger.claimed.values() if m.budget and m.spends}
@@ -74,7 +77,8 @@ class _Pacer:
         ]
         if all(gates) and pod.uid not in view.ledger.claimed:
             self.result.moves.append(move)
-            self._chosen.add(pod.uid)
+            if used is not Strategy.PARALLEL:
+                self._turn_taken.add(pod.workload)
             if move.budget and move.spends:
                 self._busy.add(move.budget.uid)
 
@@ -102,7 +106,7 @@ class _Pacer:
         if not is_open and (refused or pod.uid not in view.ledger.claimed):
             message, stuck = budgets.why_closed(budget, pod, view.around, pod.release is not None)
             unplaced = [each for each in view.followed.get(query) or () if each.unschedulable]
-            self._block(pod, "DisruptionBudget", message + _words(unplaced), stuck)
+            self._block(pod, "DisruptionBudget", message + words_on(unplaced), stuck)
         elif attempt and refused:
             message = f"PodDisruptionBudget {budget.key} refused: {one_line(attempt.message)}"
             self._block(pod, "DisruptionBudget", message)
@@ -114,41 +118,38 @@ class _Pacer:
 
     def _workload_allows(self, pod: Pod, move: Move) -> bool:
         """Rolling and Surge take a step only while the workload has all its replicas Ready."""
-        view, ledger = self._view, self._view.ledger
-        workload = view.around.workloads.get(pod.workload)
-        if pod.release and not pod.is_released_by([view.drainage.uid]):
+        if pod.release and not pod.is_released_by([self._view.drainage.uid]):
             return False  # it is being given back
-        if workload is None or workload.replicas == 0:
-            # No replacement is to be expected, so the next goes when the last has gone.
-            return not any(
-                view.now < overdue_at(each) and (each.terminating or self._is_leaving(each))
-                for each in view.draining
-                if each.workload == pod.workload and each.uid != pod.uid
-            )
-        query = PodQuery(workload.namespace, str(workload.selector))
-        self.result.follow.add(query)
-        if (followed := view.followed.get(query)) is None:
+        if (standing := self._standing(pod.workload)) is None:
             return False
-        others = [
-            each
-            for each in followed
-            if each.workload == pod.workload and each.uid != pod.uid and not each.terminating
-        ]
-        ready = [e for e in others if e.serving and not e.release and not ledger.is_done(e)]
-        needed = workload.replicas - (pod.release is None)
-        if len(ready) < needed:
-            starting = [each for each in others if not each.ready and not each.finished]
-            message = f"waiting for {pod.workload} to have all {workload.replicas} replicas Ready"
-            self._block(pod, "ReplacementNotReady", message + _words(starting))
-            return False
-        if move.release and any(e.release and not ledger.is_done(e) for e in others):
-            return False  # one extra copy at a time
-        return not any(
-            self._is_leaving(each) for each in others if each.serving and not ledger.is_done(each)
-        )
 
-    def _is_leaving(self, pod: Pod) -> bool:
-        return pod.uid in self._chosen or self._view.ledger.is_leaving(pod, self._view.now)
+        def others(uids: set[str]) -> int:
+            return len(uids) - (pod.uid in uids)
+
+        workload = self._view.around.workloads.get(pod.workload)
+        if workload and others(standing.ready) + (pod.release is None) < workload.replicas:
+            message = (
+                f"waiting for {pod.workload} to have {count(workload.replicas, 'Ready replica')}"
+            )
+            self._block(pod, "ReplacementNotReady", message + standing.words)
+            return False
+        if move.release and others(standing.released):
+            return False  # one extra copy at a time
+        return not others(standing.moving) and pod.workload not in self._turn_taken
+
+    def _standing(self, name: WorkloadId) -> Standing | None:
+        """None until the workload's pods have been listed."""
+        if name not in self._standings:
+            view = self._view
+            workload = view.around.workloads.get(name)
+            if workload is None or workload.replicas == 0:
+                self._standings[name] = Standing.of_unreplaced(name, view)
+            else:
+                query = PodQuery(name.namespace, str(workload.selector))
+                self.result.follow.add(query)
+                pods = view.followed.get(query)
+                self._standings[name] = None if pods is None else Standing.of(name, pods, view)
+        return self._standings[name]
 
     def _is_time(self, at: float) -> bool:
         if self._view.now < at:
@@ -157,9 +158,3 @@ class _Pacer:
 
     def _block(self, pod: Pod, reason: str, message: str, stuck: bool = False) -> None:
         self.result.blockers[pod.uid] = note(pod, reason, message, stuck)
-
-
-def _words(replacements: list[Pod]) -> str:
-    """What the scheduler or the kubelet says of the replacement."""
-    pod = min(replacements, key=lambda pod: (not pod.trouble, pod.name), default=None)
-    return f"; pod {pod.name} is not Ready: {one_line(pod.trouble or pod.phase)}" if pod else ""

@@ -62,9 +62,9 @@ class Leader:
 
     def health(self) -> str | None:
         """An API server that is down is no reason to restart; a loop that has stopped is."""
-        term = self._term
-        stalled = max(time.monotonic() - self._beat, term.work.longest_pass() if term else 0)
-        return f"the loop has not moved for {stalled:.0f} s" if stalled > WEDGED_SECONDS else None
+        if time.monotonic() > self._beat + WEDGED_SECONDS:
+            return "the election has stopped"
+        return term.work.stall(WEDGED_SECONDS) if (term := self._term) else None
 
     def readiness(self) -> str | None:
         return None if self._lease.feed.synced.is_set() else "the Lease has not been read yet"

@@ -67,11 +67,11 @@ class Stepper:
             memo.observer.stop()
 
     def _step(self, drainage: Drainage, memo: Memo, waits: Mapping[str, Wait | None]) -> float:
-        # Read first: if a move ends after this, the decision below may not have seen its reply.
-        was_sending = self.dispatcher.is_sending(drainage.uid)
         view = self._observe(drainage, self.cluster.nodes.get(memo.node), memo, waits)
         decision, have = self._decide(view, memo), Evidence.CACHE
-        while have < (need := Evidence.OBJECTS if decision.moves else decision.evidence):
+        while decision and have < (
+            need := Evidence.OBJECTS if decision.moves else decision.evidence
+        ):
             if have < Evidence.OBJECTS:
                 fresh, have = self.drainages.reread(drainage.name), Evidence.OBJECTS
                 if fresh is None or fresh.uid != drainage.uid:
@@ -85,11 +85,9 @@ class Stepper:
                 view, have = self._with_pods(view, pods_on(self.client, memo.node, version)), need
             decision = self._decide(view, memo)
 
-        ends = decision.status.phase.ended
-        if ends and (was_sending or self.dispatcher.is_sending(drainage.uid)):
-            self.dispatcher.withdraw(drainage.uid)
-            return time.time() + 0.02  # no eviction may follow the report that the drain is over
-        if have is Evidence.PODS and memo.observer and not ends:
+        if decision is None:
+            return NEVER  # each reply wakes the node
+        if have is Evidence.PODS and memo.observer and not decision.status.phase.ended:
             memo.observer.stop()  # the list disagrees with the watch, which is therefore behind
             memo.observer = None
             return time.time()
@@ -98,8 +96,9 @@ class Stepper:
     def _observe(
         self, drainage: Drainage, node: Node | None, memo: Memo, waits: Mapping[str, Wait | None]
     ) -> View:
-        others = (each for each in self.drainages.group(memo.node) if each.uid != drainage.uid)
-        rival = next((each for each in others if each.status.phase is Phase.RUNNING), None)
+        others = self.drainages.group(memo.node) if drainage.uncordon else ()
+        running = (each for each in others if each.status.phase is Phase.RUNNING)
+        rival = next((each for each in running if each.uid != drainage.uid), None)
         view = View(drainage, node, time.time(), waits.get(drainage.uid), rival)
         if memo.observer is None and holds_node(view):
             memo.observer = Observer(self.client, memo.node, self.wake)
@@ -124,12 +123,17 @@ class Stepper:
         around = self.cluster.around(pods, strategy is Strategy.SURGE and not view.drainage.cancel)
         return replace(view, now=time.time(), pods=pods, around=around, draining=draining)
 
-    def _decide(self, view: View, memo: Memo) -> Decision:
-        """Sends the moves, unless they must wait for a fresh read: then they stay in the result."""
+    def _decide(self, view: View, memo: Memo) -> Decision | None:
+        """Sends the moves, unless they must wait for a fresh read: then they stay in the result.
+
+        None while an end must wait for moves in flight, since none may follow its report.
+        """
         drainage = view.drainage
         with self.dispatcher.lock:
             self.dispatcher.withdraw(drainage.uid)
             decision = decide(replace(view, ledger=self.dispatcher.ledger))
+            if decision.status.phase.ended and self.dispatcher.is_sending(drainage.uid):
+                return None
             if view.now < memo.verified_at + VERIFY_SECONDS:
                 grace = drainage.spec.grace_period_seconds
                 order = Order(memo.node, drainage.uid, grace, lambda: self._stands(drainage))

@@ -43,10 +43,13 @@ class WorkQueue:
                 self._due[node] = at
                 self._changed.notify()
 
-    def longest_pass(self) -> float:
-        """For how many seconds the oldest unfinished pass has run."""
-        now = time.monotonic()
-        return now - min(list(self._running.values()), default=now)
+    def stall(self, limit: float) -> str | None:
+        """Names a pass that has run for more than `limit` seconds."""
+        overdue = time.monotonic() - limit
+        late = (node for node, since in list(self._running.items()) if since < overdue)
+        return next(
+            (f"the pass for node {node} has run for over {limit:g} s" for node in late), None
+        )
 
     def _work(self) -> None:
         while (node := self._take()) is not None:

@@ -1,0 +1,1 @@
+"""The product beside `kubectl drain`, on one sandbox. `make bench` runs it."""

@@ -1,0 +1,53 @@
+"""Printing the figures, and drawing the chart."""
+
+from pathlib import Path
+from statistics import median
+
+import matplotlib
+from matplotlib.figure import Figure
+
+
+def spread(samples, unit="s", digits=1):
+    """The median, then the least and the most."""
+    middle, low, high = (
+        f"{each:.{digits}f}" for each in (median(samples), min(samples), max(samples))
+    )
+    return f"{middle} {unit} ({low} to {high})"
+
+
+def row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def table(*titles):
+    print()
+    row(*titles)
+    row(*["---"] * len(titles))
+
+
+def peak_mib(sandbox, server):
+    """The sum of the peak RSS of a program's processes, which counts shared pages twice."""
+    pid = sandbox.processes.pid(server.name)
+    family = [pid, *Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+    statuses = (Path(f"/proc/{each}/status").read_text() for each in family)
+    return sum(int(text.partition("VmHWM:")[2].split()[0]) for text in statuses) / 1024
+
+
+def draw(results, path):
+    """`results` is {case: {tool: [seconds]}}."""
+    colours = {"kubectl drain": "#9aa4b2", "Drainage": "#1d66d6"}
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "drainage"}):
+        figure = Figure(figsize=(8, 0.8 * len(results) + 1), layout="constrained")
+        axes = figure.subplots()
+        for offset, (tool, colour) in zip((-0.2, 0.2), colours.items(), strict=True):
+            middles = [median(each[tool]) for each in results.values()]
+            places = [number + offset for number in range(len(results))]
+            bars = axes.barh(places, middles, 0.38, color=colour, label=tool)
+            axes.bar_label(bars, fmt="%.1f s", padding=3)
+        axes.set_yticks(range(len(results)), [name.replace("`", "") for name in results])
+        axes.invert_yaxis()
+        axes.margins(x=0.12)
+        axes.set_xlabel("Median seconds to drain, with simulated kubelets")
+        axes.spines[["top", "right"]].set_visible(False)
+        figure.legend(loc="outside upper right", ncols=2, frameon=False)
+        figure.savefig(path, metadata={"Date": None, "Creator": None})

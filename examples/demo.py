@@ -1,0 +1,59 @@
+"""`make demo`: a real control plane, two refusals, a plan and two drains."""
+
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+from webhook.sandbox import seed
+from webhook.sandbox.cluster import Sandbox
+
+FILE = "examples/Drainage-test.yaml"
+NAME = "192.168.1.67-1721616409999"
+PODS = "get pods -n shop -o custom-columns=POD:.metadata.name,NODE:.spec.nodeName"
+
+
+def demo(sandbox):
+    def show(title, user, *commands, exits=0, stdin=""):
+        print(f"\n# {title}")
+        for command in commands:
+            print(f"{user}$ kubectl {command}", flush=True)
+            code = subprocess.run(
+                ["kubectl", *shlex.split(command)],
+                env=sandbox.environment(user),
+                input=stdin.encode(),
+                stderr=subprocess.STDOUT,
+            ).returncode
+            if code != exits:
+                sys.exit(f"That should have exited with {exits}, not {code}.")
+
+    mistyped = Path(FILE).read_text().replace("nodeName: 192.168.1.67", "nodeName: 192.168.167")
+    show("The pods before", "admin", PODS)
+    show("A viewer may not drain", "viewer", f"create -f {FILE}", exits=1)
+    show("A mistyped node, 192.168.167", "editor", "create -f -", exits=1, stdin=mistyped)
+    show("The plan says what stands in the way", "editor", f"drainage plan {seed.FIRST}", exits=1)
+    show(
+        "An editor drains with force",
+        "editor",
+        f"create -f {FILE}",
+        f"wait drainage/{NAME} --for=jsonpath={{.status.phase}}=Succeeded --timeout=90s",
+        "get drainages",
+    )
+    show("The pods after", "admin", PODS)
+    show(
+        "A live drain with no downtime, which leaves the database where it is",
+        "editor",
+        f"drainage start {seed.SECOND} --force --strategy=Surge --pod-selector=app!=db",
+    )
+
+
+if __name__ == "__main__":
+    os.chdir(Path(__file__).parents[1])
+    print(
+        "Starting etcd, Kubernetes and Drainage on loopback. The kubelets are simulated.",
+        flush=True,
+    )
+    with Sandbox(surge=True) as running:
+        seed.seed(running.admin)
+        demo(running)

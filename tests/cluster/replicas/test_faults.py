@@ -1,0 +1,35 @@
+"""Seeded rounds of mixed drains among faults. FAULT_ROUNDS and FAULT_FIRST choose the seeds."""
+
+import os
+import random
+
+import pytest
+
+from tests.support.faults import Round
+from tests.support.invariants import violations
+from tests.support.proxy import FaultProxy
+from tests.support.servers import restart
+
+FIRST = int(os.environ.get("FAULT_FIRST", 0))
+ROUNDS = int(os.environ.get("FAULT_ROUNDS", 4))
+FLAGS = ("--lease-seconds=4", "--max-concurrent-drains=2")
+
+
+@pytest.fixture(scope="module")
+def proxy(sandbox):
+    server, direct = FaultProxy(sandbox.plane), sandbox.sidecars[0].kubeconfig
+    restart(
+        sandbox.sidecars,
+        *FLAGS,
+        kubeconfig=sandbox.plane.kubeconfig("faulty", sandbox.token, server.url),
+    )
+    yield server
+    restart(sandbox.sidecars, kubeconfig=direct)
+    server.close()
+
+
+@pytest.mark.parametrize("seed", range(FIRST, FIRST + ROUNDS))
+def test_every_drain_ends_in_a_true_result(scene, proxy, seed):
+    played = Round(scene, proxy, random.Random(seed), FLAGS)
+    played.play()
+    assert list(violations(played)) == [], played.story

@@ -1,0 +1,140 @@
+"""The plan, as a user with only drainage-editor gets it."""
+
+import json
+import random
+
+import pytest
+
+from tests.support.scene import EMPTY_DIR, ENDED, TOLERATES_CORDON, until
+from tests.support.servers import restart_for
+from webhook.kube import drainages
+from webhook.model import names
+
+
+def findings(scene, node, *reasons, **spec):
+    """By reason, once the webhook's caches hold just these."""
+
+    def look():
+        found = {each["reason"]: each for each in scene.plan(node, **spec)["findings"]}
+        return [found] if found.keys() == set(reasons) else None
+
+    return until(f"the findings {reasons}", look, 10)[0]
+
+
+def test_a_dry_run_returns_the_plan_and_touches_nothing(scene, node):
+    scene.deploy("db", kind="StatefulSet")
+    scene.budget("db", minAvailable=1)
+    scene.node()
+    findings(scene, node, "DisruptionBudget")
+    assert scene.plan(node) == {
+        "node": node,
+        "outcome": "Blocked",
+        "truncated": False,
+        "pods": [
+            {"namespace": scene.name, "name": "db-0", "owner": "StatefulSet/db", "action": "Evict"}
+        ],
+        "findings": [
+            {
+                "reason": "DisruptionBudget",
+                "stuck": True,
+                "pods": [f"{scene.name}/db-0"],
+                "message": f"PodDisruptionBudget {scene.name}/db needs 1 healthy pod of 1, so it "
+                "can never allow an eviction; add replicas or relax the budget",
+            }
+        ],
+    }
+    assert (scene.is_cordoned(node), scene.evictions()) == (False, [])
+
+
+def test_plain_kubectl_shows_the_findings_and_stores_no_plan(sandbox, scene, node):
+    scene.pod("bare", node)
+    dry = drainages.create(scene.editor, {"nodeName": node}, dry_run=True)
+    result = sandbox.kubectl("create", "-f-", "-ojson", user="editor", stdin=json.dumps(dry))
+    assert result.stderr == (
+        f"Warning: the drain will be abandoned: pods with no controller: {scene.name}/bare "
+        "(set spec.force to delete them for good)\n"
+    )
+    assert names.PLAN not in json.loads(result.stdout)["metadata"]["annotations"]
+
+
+def test_downtime_suggests_the_strategy_that_avoids_it(scene, node):
+    scene.deploy("web", 2)
+    scene.node()
+    assert findings(scene, node, "Downtime")["Downtime"]["message"].endswith("Rolling or Surge")
+    assert findings(scene, node, strategy="Rolling") == {}
+
+
+def test_a_budget_that_only_surge_can_open_says_so(scene, node):
+    scene.held(node)
+    scene.node()
+    assert (
+        "use strategy Surge"
+        in findings(scene, node, "DisruptionBudget")["DisruptionBudget"]["message"]
+    )
+    assert findings(scene, node, strategy="Surge") == {}
+
+
+def test_lost_data_returns_and_homeless_pods_are_found(scene, node):
+    scene.deploy("cache", volumes=EMPTY_DIR)
+    scene.deploy("sticky", tolerations=TOLERATES_CORDON)
+    scene.node(taints=[{"key": "gpu", "effect": "NoSchedule"}])
+    found = findings(scene, node, "DataLoss", "Downtime", "Returns", "NoPlaceToGo", force=True)
+    assert f"Deployment {scene.name}/cache" in found["NoPlaceToGo"]["message"]
+    assert f"Deployment {scene.name}/sticky" in found["Returns"]["message"]
+    assert "emptyDir" in found["DataLoss"]["message"]
+
+
+def test_a_plan_that_takes_too_long_does_not_stop_the_create(sandbox, scene, node, proxy):
+    restart_for(scene, sandbox.webhooks, through=proxy)
+    proxy.fault = lambda method, path: "hang" if "spec.nodeName" in path else None
+    file = json.dumps(
+        {"apiVersion": names.API_VERSION, "kind": "Drainage", "spec": {"nodeName": node}}
+    )
+    result = sandbox.kubectl("create", "-f-", user="editor", stdin=file)
+    assert "no plan could be made" in result.stderr
+    assert result.stdout.endswith(" created\n")
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_drain_does_what_the_plan_said(scene, node, seed):
+    dice = random.Random(seed)
+    makers = {
+        "plain": lambda app: scene.deploy(app, 2),
+        "scratch": lambda app: scene.deploy(app, volumes=EMPTY_DIR),
+        "daemon": lambda app: scene.deploy(app, kind="DaemonSet"),
+        "bare": lambda app: scene.pod(app, node),
+        "done": lambda app: scene.set_phase(scene.pod(app, node), "Succeeded"),
+        "static": lambda app: scene.pod(
+            app, node, annotations={"kubernetes.io/config.mirror": "x"}
+        ),
+        "paced": lambda app: (scene.deploy(app, 2), scene.budget(app, maxUnavailable=1)),
+        "held": lambda app: scene.held(node, app),
+        "twice": lambda app: (scene.held(node, app), scene.budget(app, "again", minAvailable=0)),
+    }
+    for app in dice.sample(sorted(makers), 4):
+        makers[app](app)
+    if dice.random() < 0.8:
+        scene.node()
+    spec = {
+        "force": dice.random() < 0.5,
+        "ignoreDaemonSets": dice.random() < 0.6,
+        "deleteEmptyDirData": dice.random() < 0.6,
+        "podSelector": dice.choice(["", "", "app notin (held,bare)"]),
+        "strategy": dice.choice(["Parallel", "Rolling", "Surge"]),
+    }
+    scene.reaches(scene.drain(node, podSelector="app=none"), "Succeeded")  # the caches catch up
+    before, plan = scene.pods(on=node), scene.plan(node, **spec)
+    drainage = scene.drain(node, **spec, timeout=3 if plan["outcome"] == "Blocked" else 0)
+    status = scene.status_when(drainage, "the end", lambda s: s.get("phase") in ENDED)
+
+    expected = {"Clear": "Succeeded", "Blocked": "Timeout", "Abandoned": "Abandoned"}
+    assert status["conditions"][-1]["reason"] == expected[plan["outcome"]], plan
+    actions = {pod["name"]: pod["action"] for pod in plan["pods"]}
+    assert actions.keys() == {pod.name for pod in before}
+    stayed = {pod.name for pod in scene.pods(on=node)}
+    ignored = {name for name, action in actions.items() if action == "Ignore"}
+    stuck = {key.partition("/")[2] for f in plan["findings"] if f["stuck"] for key in f["pods"]}
+    if plan["outcome"] == "Abandoned":
+        assert stayed == actions.keys()
+    else:
+        assert ignored <= stayed <= ignored | stuck

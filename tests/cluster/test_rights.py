@@ -1,0 +1,89 @@
+"""The ServiceAccount's rights, held against the audit log of a sandbox of its own."""
+
+import itertools
+from collections import Counter
+
+import pytest
+
+from tests.support.scene import PRODUCT, until
+from tests.support.servers import leader, restart_for
+from webhook.kube import paths
+from webhook.model import names
+from webhook.sandbox.cluster import Sandbox
+
+RBAC = "/apis/rbac.authorization.k8s.io/v1"
+
+
+@pytest.fixture(scope="module")
+def sandbox():
+    with Sandbox(start_seconds=0, stop_seconds=0, surge=True) as running:
+        yield running
+
+
+def granted(admin):
+    ours = {"kind": "ServiceAccount", "name": names.SERVICE_ACCOUNT, "namespace": names.NAMESPACE}
+    for binding in admin.items(f"{RBAC}/clusterrolebindings") + admin.items(f"{RBAC}/rolebindings"):
+        if ours in binding.get("subjects", ()):
+            ref, namespace = binding["roleRef"], binding["metadata"].get("namespace")
+            where = f"namespaces/{namespace}/roles" if ref["kind"] == "Role" else "clusterroles"
+            for rule in admin.get(f"{RBAC}/{where}/{ref['name']}")["rules"]:
+                yield from itertools.product(rule["verbs"], rule["apiGroups"], rule["resources"])
+
+
+def used(sandbox):
+    for each in sandbox.plane.audit():
+        code = each["responseStatus"]["code"]
+        if each["user"].get("username") == PRODUCT and "objectRef" in each:
+            assert code != 403, each
+            ref = each["objectRef"]
+            what = (
+                ref.get("apiGroup", ""),
+                "/".join(filter(None, (ref["resource"], ref.get("subresource")))),
+            )
+            yield each["verb"], *what
+            if code == 201:  # a PUT or an apply that creates is also checked as a create
+                yield "create", *what
+
+
+def test_an_idle_product_sends_only_its_lease_and_watches(sandbox, scene):
+    leader(sandbox)
+    scene.reaches(scene.drain(scene.node()), "Succeeded")
+    until(
+        "its last Event",
+        lambda: (
+            sum(r["verb"] == "create" and "/events" in r["requestURI"] for r in scene.requests())
+            == 2
+        ),
+    )
+    before = len(scene.requests())
+
+    def since():
+        return Counter(
+            each["objectRef"]["resource"]
+            for each in scene.requests()[before:]
+            if each["verb"] != "watch"
+        )
+
+    until("two renewals", lambda: since()["leases"] >= 2)
+    assert since().keys() == {"leases"}
+
+
+def test_it_holds_no_right_that_it_does_not_use(sandbox, scene, node, proxy):
+    scene.deploy("web", volumes=[scene.volume("ReadWriteMany")])
+    drainage = scene.drain(node, strategy="Surge")
+    scene.blocker(drainage, "ReplacementNotReady")
+    scene.cancel(drainage)
+    until("the pod to be given back", lambda: not any(pod.release for pod in scene.pods()))
+    scene.reaches(scene.drain(node), "Succeeded")
+    # It reads the Lease only after a write of it has failed.
+    restart_for(scene, sandbox.sidecars, through=proxy)
+    proxy.fault = lambda method, path: "500" if method == "PUT" else None
+    until("that read", lambda: ("get", "coordination.k8s.io", "leases") in set(used(sandbox)))
+    proxy.heal()
+    assert set(granted(sandbox.admin)) - set(used(sandbox)) == set()
+    lists = (
+        each["requestURI"]
+        for each in scene.requests()
+        if each["requestURI"].startswith(f"{paths.PODS}?")
+    )
+    assert all("Selector=" in uri for uri in lists)

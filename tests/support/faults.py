@@ -1,0 +1,172 @@
+"""One round of the fault test: a mixed cluster, drains, and what goes wrong around them."""
+
+import contextlib
+import random
+import time
+from dataclasses import dataclass, field
+
+from tests.support.scene import EMPTY_DIR, ENDED, until
+from tests.support.servers import leader
+from webhook.kube import paths
+from webhook.kube.errors import ApiError
+from webhook.kube.feed import Feed
+from webhook.model.meta import Raw
+from webhook.sandbox import objects
+from webhook.sandbox.kubelets import START_SECONDS, STOP_SECONDS
+
+JOB = ("example.com/v1", "Job")
+PACE = {START_SECONDS: "0.3", STOP_SECONDS: "0.3"}
+
+
+@dataclass
+class Target:
+    node: str
+    spec: dict
+    doomed: bool = False  # a pod that says abandon was there from the start
+    cordoned_before: bool = False
+    uncordoned: bool = False
+    drainage: str = ""
+    uid: str = ""
+    deleted: bool = False
+    states: list = field(default_factory=list)  # (when seen, object)
+
+
+class Round:
+    def __init__(self, scene, proxy, dice, flags):
+        self.scene, self.proxy, self.dice, self.flags = scene, proxy, dice, flags
+        self.story = []
+        self.pod_states = []  # (when seen, object)
+
+    def play(self):
+        scene = self.scene
+        scene.defer(scene.clear_away)
+        scene.defer(self.proxy.heal)
+        self._build()
+        self.budgeted = scene.ready_counts("budgeted")
+        self._record(paths.within(scene.name, "pods"), self.pod_states.append)
+        self._record(paths.DRAINAGES, self._note_drainage)
+
+        noise, share = random.Random(self.dice.random()), self.dice.choice([0, 0.05, 0.15, 0.3])
+        self.story.append(f"noise {share}")
+        self.proxy.fault = lambda *_: (
+            noise.choice(self.proxy.FAULTS) if noise.random() < share else None
+        )
+        for target in self.targets:
+            target.drainage = f"{target.node}-drain"
+            scene.drain(target.node, target.drainage, **target.spec)
+            target.uid = scene.drainage(target.drainage)["metadata"]["uid"]
+        acts = {
+            self._kill_leader: 5,
+            self._restart_api_server: 1,
+            self._silence_watches: 0.5,
+            self._cancel: 4,
+            self._delete_drainage: 1.5,
+            self._uncordon: 2,
+            self._add_pod: 6,
+            self._roll_deployment: 1.5,
+            self._delete_deployment: 1.5,
+        }
+        for act in self.dice.choices(list(acts), list(acts.values()), k=4):
+            time.sleep(self.dice.random() * 0.6)  # when the fault strikes; nothing waits on it
+            target = self.dice.choice(self.targets)
+            self.story.append(f"{act.__name__} {target.node}")
+            act(target)
+        self.proxy.heal()
+        for target in self.targets:
+            if not target.deleted:
+                scene.status_when(
+                    target.drainage, "the end", lambda s: s.get("phase") in ENDED, 120
+                )
+                until(
+                    "the watch",
+                    lambda t=target: t.states[-1][1].get("status", {}).get("phase") in ENDED,
+                )
+
+    def _build(self):
+        scene, dice = self.scene, self.dice
+        nodes = [scene.node() for _ in range(3)]
+        apps = {"budgeted": ("Deployment", 4), "plain": ("Deployment", 3), "db": ("StatefulSet", 2)}
+        for app, (kind, replicas) in apps.items():
+            extra = {"podManagementPolicy": "Parallel"} if kind == "StatefulSet" else {}
+            scene.create(
+                objects.workload(kind, scene.template(app, PACE), replicas=replicas, **extra)
+            )
+        for app, (_, replicas) in apps.items():
+            scene.ready(app, replicas)
+        scene.budget("budgeted", maxUnavailable=1)
+        self.bystander = scene.node()
+        scene.pod("bystander", self.bystander, JOB, wait=False)
+        self.targets = []
+        for number, node in enumerate(nodes):
+            strategy = dice.choice(["Parallel", "Rolling", "Surge"])
+            spec = {
+                "force": dice.random() < 0.5,
+                "strategy": strategy,
+                "timeout": dice.choice([0, 0, 0, 2]),
+            }
+            target = Target(node, spec, cordoned_before=dice.random() < 0.2)
+            if dice.random() < 0.4:
+                odd = dice.choice(
+                    [{}, {"owner": JOB, "volumes": EMPTY_DIR}, {"owner": ("x.io/v1", "DaemonSet")}]
+                )
+                scene.pod(f"odd-{number}", node, wait=False, **odd)
+                target.doomed = not spec["force"]
+            if target.cordoned_before:
+                scene.cordon(node)
+            self.targets.append(target)
+            self.story.append(f"{target}")
+
+    def _record(self, path, keep):
+        feed = Feed(
+            self.scene.admin,
+            path,
+            Raw.parse,
+            None,
+            lambda old, new: new and keep((time.time(), new.body)),
+        )
+        self.scene.defer(feed.start().stop)
+        assert feed.synced.wait(30)
+
+    def _note_drainage(self, state):
+        for target in self.targets:
+            if state[1]["spec"]["nodeName"] == target.node:
+                target.states.append(state)
+
+    def _kill_leader(self, _):
+        leader(self.scene.sandbox, 90).start(*self.flags)
+
+    def _restart_api_server(self, _):
+        self.scene.sandbox.plane.start_api_server()
+        self.scene.sandbox.wait_for_admission()
+
+    def _silence_watches(self, _):
+        self.proxy.silence_watches()
+
+    def _cancel(self, target):
+        if not target.deleted:
+            self.scene.cancel(target.drainage)
+
+    def _delete_drainage(self, target):
+        if not target.deleted:
+            target.deleted = True
+            self.scene.delete(paths.named(paths.DRAINAGES, target.drainage))
+
+    def _uncordon(self, target):
+        if self.scene.is_cordoned(target.node):
+            target.uncordoned = True
+            self.scene.cordon(target.node, False)
+
+    def _add_pod(self, target):
+        owner = self.dice.choice([JOB, JOB, None])
+        self.scene.pod(f"late-{len(self.story)}", target.node, owner, wait=False)
+
+    def _roll_deployment(self, _):
+        patch = {
+            "spec": {"template": {"metadata": {"annotations": {"roll": str(len(self.story))}}}}
+        }
+        with contextlib.suppress(ApiError):  # it has been deleted
+            self.scene.admin.patch(self.scene.path("deployments", "plain", "apps/v1"), patch)
+
+    def _delete_deployment(self, _):
+        with contextlib.suppress(ApiError):
+            self.scene.delete(self.scene.path("deployments", "plain", "apps/v1"))

@@ -1,0 +1,155 @@
+"""`decide`, stepped by hand: each status is stored and read back, as after a restart."""
+
+import random
+from dataclasses import replace
+
+import pytest
+
+from tests.support import values
+from tests.support.values import T0
+from webhook.model.status import Phase, Status
+from webhook.model.surroundings import Surroundings
+from webhook.policy.drain import decide
+from webhook.policy.pacing import BUDGET_RETRY
+from webhook.policy.queue import line_up
+from webhook.policy.rules import Action, judge, wave
+from webhook.policy.view import (
+    Attempt,
+    BudgetTry,
+    Cordon,
+    Evidence,
+    Ledger,
+    Move,
+    Reply,
+    View,
+    Wait,
+)
+
+
+def step(view):
+    decision = decide(view)
+    status = Status.parse(decision.status.to_json())
+    assert status == decision.status
+    node = view.node
+    if cordon := decision.cordon:
+        labels = {"node.cce.io/cordoned-by": cordon.owner} if cordon.owner else {}
+        node = values.node(labels=labels, unschedulable=cordon.unschedulable)
+    return decision, replace(view, drainage=replace(view.drainage, status=status), node=node)
+
+
+def evicting(pods, spec=None, **view):
+    """A view in which the checks have passed."""
+    view = View(values.drainage(**spec or {}), values.node(), T0, pods=pods, **view)
+    while not view.drainage.status.checkpoint.checked:
+        decision, view = step(view)
+        assert not decision.moves
+    return view
+
+
+@pytest.mark.parametrize("seed", range(100))
+def test_what_holds_at_every_step_of_any_drain(seed):
+    dice = random.Random(seed)
+    pods = [values.random_pod(dice, f"p{n}") for n in range(dice.choice([0, 2, 5, 70]))]
+    view = View(values.drainage(**values.random_spec(dice)), values.node(), T0)
+    spec, gone, moved = view.drainage.spec, 0, False
+    for number in range(1000):
+        view = replace(view, pods=list(pods), draining=list(pods), now=T0 + number / 100)
+        assert decide(replace(view, pods=pods[::-1])).status == decide(view).status
+        decision, view = step(view)
+        status, counted = (
+            decision.status,
+            [p for p in pods if judge(p, spec).action is not Action.IGNORE],
+        )
+        assert len(status.blockers) <= 50
+        assert list(status.blockers) == sorted(status.blockers)
+        for move in decision.moves:
+            assert view.node.unschedulable
+            assert judge(move.pod, spec).action in (Action.EVICT, Action.DELETE)
+            assert wave(move.pod) == min(map(wave, counted))
+            assert not any(judge(pod, spec).refusal for pod in pods)
+            pods[pods.index(move.pod)], moved = replace(move.pod, gone_by=T0 + 30), True
+        if status.phase.ended:
+            break
+        if status.checkpoint.checked:
+            assert status.pods[:2] == (gone, len(counted))
+            for pod in [p for p in pods if p.terminating and dice.random() < 0.5]:
+                pods.remove(pod)
+                gone += pod in counted
+        if dice.random() < 0.1:
+            pods.append(values.random_pod(dice, f"late{number}"))
+    assert decision.evidence is Evidence.PODS
+    if status.phase is Phase.SUCCEEDED:
+        assert {pod.name for pod in counted} == {each.name for each in status.left_behind}
+    else:
+        assert status.outcome == "Abandoned"
+        assert view.node.unschedulable or not moved
+    assert decide(view).status == status
+
+
+def test_a_pod_that_slips_in_with_the_cordon_leaves_the_node_as_it_was():
+    _, view = step(View(values.drainage(), values.node(), T0, pods=[]))
+    decision, view = step(view)
+    assert decision.cordon == Cordon(True, "d")
+    decision = decide(replace(view, pods=[values.pod(owner=None), values.pod("plain")]))
+    assert (decision.status.outcome, decision.cordon, decision.moves) == (
+        "Abandoned",
+        Cordon(False, None),
+        (),
+    )
+
+
+@pytest.mark.parametrize(
+    ("allowed", "newer", "after", "tries"),
+    [
+        (0, False, 9.9, 0),
+        (0, True, 1, 0),
+        (1, False, 1, 0),
+        (1, True, 0, 1),
+        (0, False, BUDGET_RETRY, 1),
+    ],
+)
+def test_a_budget_is_tried_again_when_it_opens_or_after_ten_seconds(allowed, newer, after, tries):
+    pods, budget = [values.pod("p1"), values.pod("p2")], values.budget(allowed=allowed, expected=2)
+    view = evicting(pods, around=Surroundings(budgets={pod.uid: [budget] for pod in pods}))
+    ledger = Ledger(budget_tries={budget.uid: BudgetTry(budget.version - newer, T0)})
+    assert len(decide(replace(view, ledger=ledger, now=T0 + after)).moves) == tries
+
+
+@pytest.mark.parametrize(
+    ("reply", "next_goes"), [(Reply.ACCEPTED, False), (Reply.UNKNOWN, False), (Reply.REFUSED, True)]
+)
+def test_rolling_does_not_trust_a_watch_that_has_yet_to_show_an_eviction(reply, next_goes):
+    here, elsewhere = values.pod("here"), values.pod("elsewhere", nodeName="b")
+    view = evicting(
+        [here],
+        {"strategy": "Rolling"},
+        around=Surroundings(workloads={here.workload: values.deployment(2)}),
+    )
+    (query,) = decide(view).follow
+    ledger = Ledger(attempts={elsewhere.uid: Attempt(Move(elsewhere), reply, T0)})
+    assert (
+        bool(decide(replace(view, followed={query: [here, elsewhere]}, ledger=ledger)).moves)
+        == next_goes
+    )
+
+
+@pytest.mark.parametrize("seed", range(100))
+def test_the_queue_keeps_its_limits_and_its_order(seed):
+    dice = random.Random(seed)
+    active = [
+        values.drainage(f"d{n}", dice.choice("abcdef"), created=T0 + n // 3) for n in range(12)
+    ]
+    ready, limit = set(dice.sample("abcdef", 5)), dice.randint(1, 4)
+    waits = line_up(dice.sample(active, 12), ready, set(), limit)
+    going = [each for each in active if waits[each.uid] is None]
+    firsts = list({each.spec.node_name: each for each in reversed(active)}.values())
+    oldest = sorted((each for each in firsts if each.spec.node_name in ready), key=active.index)[
+        :limit
+    ]
+    assert {each.uid for each in going} == {
+        e.uid for e in firsts if e in oldest or e.spec.node_name not in ready
+    }
+
+    older = values.drainage("older", "g", created=T0 - 1)
+    again = line_up([*active, older], ready | {"g"}, {each.uid for each in going}, len(oldest))
+    assert again["older"] == Wait(tuple(each.name for each in oldest), same_node=False)

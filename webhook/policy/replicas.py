@@ -1,0 +1,54 @@
+"""How a workload stands across the cluster, for Rolling and Surge."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+from webhook.model.pod import Pod
+from webhook.model.text import one_line
+from webhook.model.workload import WorkloadId
+from webhook.policy.leftovers import overdue_at
+from webhook.policy.view import View
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Sets of pod UIDs."""
+
+    ready: set[str]  # replicas that serve and are staying, as far as is known
+    released: set[str]  # extra copies, which no controller counts
+    moving: set[str]  # those that hold the workload's one turn
+    words: str  # on a replica that is not Ready
+
+    @classmethod
+    def of(cls, workload: WorkloadId, pods: Iterable[Pod], view: View) -> Self:
+        ledger = view.ledger
+        staying = [
+            pod
+            for pod in pods
+            if pod.workload == workload and not pod.terminating and not ledger.is_done(pod)
+        ]
+        return cls(
+            {pod.uid for pod in staying if pod.serving and not pod.release},
+            {pod.uid for pod in staying if pod.release},
+            {pod.uid for pod in staying if pod.serving and ledger.is_leaving(pod, view.now)},
+            words_on([pod for pod in staying if not pod.ready and not pod.finished]),
+        )
+
+    @classmethod
+    def of_unreplaced(cls, workload: WorkloadId, view: View) -> Self:
+        """With no replacement to wait for, a pod holds the turn until it has gone."""
+        moving = {
+            pod.uid
+            for pod in view.draining
+            if pod.workload == workload
+            and view.now < overdue_at(pod)
+            and (pod.terminating or view.ledger.is_leaving(pod, view.now))
+        }
+        return cls(set(), set(), moving, "")
+
+
+def words_on(replacements: Iterable[Pod]) -> str:
+    """What the scheduler or the kubelet says of a replacement, to end a message with."""
+    pod = min(replacements, key=lambda pod: (not pod.trouble, pod.name), default=None)
+    return f"; pod {pod.name} is not Ready: {one_line(pod.trouble or pod.phase)}" if pod else ""
