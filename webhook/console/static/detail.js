@@ -82,7 +82,7 @@ function request({ requestedBy, cancelledBy, reason, options }) {
     [words.columns.requester, requestedBy],
     [words.fields.reason.label, reason],
     [words.cancelledBy, cancelledBy],
-    ...Object.entries(options).map(([name, value]) => [words.fields[name].label, show(name, value)]),
+    ...Object.keys(options).map((name) => [words.fields[name].label, show(name, options[name])]),
   ];
   const given = facts.filter(([, value]) => value);
   return h("dl", {}, given.map(([label, value]) => [h("dt", {}, label), h("dd", {}, value)]));

@@ -63,7 +63,9 @@ export default {
     },
     force: {
       label: "强制排水",
-      help: "忽略 DaemonSet 管理的 Pod，永久删除不受 controller 管理的 Pod，并驱逐挂载了 emptyDir 卷的 Pod（卷中数据将丢失）。不会绕过干扰预算。",
+      help:
+        "忽略 DaemonSet 管理的 Pod，永久删除不受 controller 管理的 Pod，" +
+        "并驱逐挂载了 emptyDir 卷的 Pod（卷中数据将丢失）。不会绕过干扰预算。",
     },
     strategy: {
       label: "排水策略",
