@@ -122,15 +122,13 @@ class Scene:
 
     def volume(self, access_mode):
         """A pod's volume, on a claim that is bound."""
-        size, ref = {"storage": "1Gi"}, {"name": self.name, "namespace": self.name}
-        bound = {"name": self.name, "annotations": {"pv.kubernetes.io/bind-completed": "yes"}}
-        for kind, spec in {
-            "PersistentVolume": {"capacity": size, "hostPath": {"path": "/data"}, "claimRef": ref},
-            "PersistentVolumeClaim": {"resources": {"requests": size}, "volumeName": self.name},
-        }.items():
-            obj = {"apiVersion": "v1", "kind": kind, "metadata": bound}
-            obj["spec"] = {"accessModes": [access_mode], **spec}
-            objects.create(self.admin, obj, self.name if kind.endswith("Claim") else "")
+        size, modes = {"storage": "1Gi"}, {"accessModes": [access_mode]}
+        named = {"apiVersion": "v1", "metadata": {"name": self.name}}
+        spec = {**modes, "resources": {"requests": size}}
+        claim = self.create({**named, "kind": "PersistentVolumeClaim", "spec": spec})["metadata"]
+        ref = {key: claim[key] for key in ("namespace", "name", "uid")}
+        spec = {**modes, "capacity": size, "hostPath": {"path": "/data"}, "claimRef": ref}
+        objects.create(self.admin, {**named, "kind": "PersistentVolume", "spec": spec})
         return {"name": "data", "persistentVolumeClaim": {"claimName": self.name}}
 
     def held(self, on, app="held"):

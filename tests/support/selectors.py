@@ -16,7 +16,7 @@ NOISE = [*"(),=!<> \t-_./A", "in", "é", "a" * 64, "9" * 20, ",,", "()"]
 def selector(dice):
     def requirement():
         key, gap = dice.choice(KEYS), dice.choice(["", " "])
-        values = f",{gap}".join(dice.choices(VALUES, k=dice.randint(0, 3)))
+        values = f",{gap}".join(dice.sample(VALUES, k=dice.randint(0, 3)))
         return dice.choice(
             [
                 key,

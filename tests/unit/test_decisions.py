@@ -74,7 +74,7 @@ def test_what_holds_at_every_step_of_any_drain(seed):
             assert status.pods[:2] == (gone, len(counted))
             for pod in [p for p in pods if p.terminating and dice.random() < 0.5]:
                 pods.remove(pod)
-                gone += pod in counted
+                gone += pod.uid in {each.uid for each in counted}
         if dice.random() < 0.1:
             pods.append(values.random_pod(dice, f"late{number}"))
     assert decision.evidence is Evidence.PODS

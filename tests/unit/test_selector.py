@@ -39,6 +39,7 @@ def test_mangled_text_parses_or_gets_a_selector_error():
         ("app: web", "'app: web' is not a requirement"),
         ("app='web'", "\"'web'\" is not a label value"),
         ("Example.com/app", "'Example.com/app' is not a label key"),
+        ("app in (a,,)", "the values of 'app' end in too many commas"),
         ("n>x", "> needs a whole number, not 'x'"),
     ],
 )
