@@ -57,26 +57,6 @@ class ControlPlane:
             f"--initial-cluster=default={peer}",
         )
         self.start_api_server()
-        shared = [
-            "--leader-elect=false",
-            "--secure-port=0",
-            f"--bind-address={LOOPBACK}",
-            *_UNTHROTTLED,
-        ]
-        minor = int(self.client("admin").get("/version")["gitVersion"].split(".")[1])
-        if minor < 22:  # these still have a plain HTTP port, open on every address
-            shared.append("--port=0")
-        self._run(
-            "kube-controller-manager",
-            f"--kubeconfig={self.kubeconfig('controller-manager')}",
-            # With no kubelets, the lifecycle controller would declare every node dead.
-            "--controllers=*,-nodelifecycle,-ttl",
-            "--service-account-private-key-file=tls.key",
-            "--root-ca-file=ca.crt",
-            "--flex-volume-plugin-dir=plugins",
-            *shared,
-        )
-        self._run("kube-scheduler", f"--kubeconfig={self.kubeconfig('scheduler')}", *shared)
         self._processes.start(
             "kubelets",
             [*python("webhook.sandbox.kubelets"), str(start_seconds), str(stop_seconds)],
@@ -84,7 +64,7 @@ class ControlPlane:
         )
 
     def start_api_server(self) -> None:
-        """Kills the running one first, if there is one."""
+        """Kills a running one first. The controllers restart too, or they would back off 30 s."""
         self._run(
             "kube-apiserver",
             f"--etcd-servers={self._etcd}",
@@ -109,6 +89,29 @@ class ControlPlane:
         self._processes.wait_for(
             "the API server", lambda: admin.send("GET", "/readyz").status == 200
         )
+        self._start_controllers()
+
+    def _start_controllers(self) -> None:
+        shared = [
+            "--leader-elect=false",
+            "--secure-port=0",
+            f"--bind-address={LOOPBACK}",
+            *_UNTHROTTLED,
+        ]
+        minor = int(self.client("admin").get("/version")["gitVersion"].split(".")[1])
+        if minor < 22:  # these still have a plain HTTP port, open on every address
+            shared.append("--port=0")
+        self._run(
+            "kube-controller-manager",
+            f"--kubeconfig={self.kubeconfig('controller-manager')}",
+            # With no kubelets, the lifecycle controller would declare every node dead.
+            "--controllers=*,-nodelifecycle,-ttl",
+            "--service-account-private-key-file=tls.key",
+            "--root-ca-file=ca.crt",
+            "--flex-volume-plugin-dir=plugins",
+            *shared,
+        )
+        self._run("kube-scheduler", f"--kubeconfig={self.kubeconfig('scheduler')}", *shared)
 
     def kubeconfig(self, user: str, token: str | None = None, server: str | None = None) -> Path:
         """Of a built-in user, or with a token, of anyone."""
