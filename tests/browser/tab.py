@@ -1,0 +1,49 @@
+"""A browser tab, and the parts of the page as a user would name them."""
+
+from playwright.sync_api import expect
+
+
+def button(within, name):
+    return within.get_by_role("button", name=name, exact=True)
+
+
+class Tab:
+    def __init__(self, page):
+        self.page = page
+        self.dialog = page.get_by_role("dialog").last
+        self.banners = page.locator("#banners")
+        self._errors, self._expected = [], []
+        page.on("console", lambda entry: entry.type == "error" and self._errors.append(entry.text))
+        page.on("pageerror", lambda error: self._errors.append(str(error)))
+
+    def expect_failed_requests(self, *causes):
+        """Chromium itself logs an error for each request that fails, however it is handled."""
+        self._expected += causes
+
+    def unexpected_errors(self):
+        return [
+            text
+            for text in self._errors
+            if not (text.startswith("Failed to load") and any(c in text for c in self._expected))
+        ]
+
+    def row(self, node):
+        header = self.page.get_by_role("rowheader", name=node, exact=True)
+        return self.page.get_by_role("row").filter(has=header)
+
+    def press(self, node, name):
+        button(self.row(node), name).click()
+
+    def region(self, name):
+        return self.dialog.get_by_role("region", name=name, exact=True)
+
+    def shows(self, node, state):
+        expect(self.row(node).locator(".badge")).to_have_text(state)
+
+    def tab_to(self, target):
+        expect(target).to_be_visible()
+        for _ in range(40):
+            if target.evaluate("element => element === document.activeElement"):
+                return
+            self.page.keyboard.press("Tab")
+        raise AssertionError(f"the Tab key does not reach {target}")

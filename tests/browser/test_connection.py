@@ -1,0 +1,63 @@
+"""The token, and losing the console or the cluster."""
+
+import sys
+
+from playwright.sync_api import expect
+
+from webhook.sandbox.processes import free_port
+
+# In a process of its own, so that stopping it cuts the connections that are open.
+RELAY = """
+import signal, sys
+from webhook.sandbox.relay import Relay
+Relay(("127.0.0.1", int(sys.argv[1]))).endpoints.append(("127.0.0.1", int(sys.argv[2])))
+signal.pause()
+"""
+
+
+def test_the_token_leaves_the_address_bar_and_a_reload_still_works(scene, console, visit):
+    scene.node()
+    page, requested = visit().page, []
+    expect(page).to_have_url(f"{console.origin}/")
+    page.on("request", lambda request: requested.append(request.url))
+    page.reload()
+    expect(page.get_by_text("Live", exact=True)).to_be_visible()
+    assert all(url.startswith(console.origin) and console.token not in url for url in requested)
+
+    stranger = page.context.new_page()
+    stranger.goto(console.origin)
+    expect(stranger.get_by_text("This page has no valid token")).to_be_visible()
+    expect(stranger.get_by_role("row")).to_have_count(0)
+
+
+def test_a_lost_cluster_is_shown_and_the_page_catches_up_afterwards(scene, start_console, visit):
+    node, port = scene.node(), free_port()
+    plane, processes = scene.sandbox.plane, scene.sandbox.processes
+    relay = [sys.executable, "-c", RELAY, str(port), str(plane.port)]
+    processes.start("relay", relay)
+    scene.defer(processes.stop, "relay")
+    plane.kubeconfig("relayed", plane.tokens["editor"], f"https://127.0.0.1:{port}")
+    tab = visit(start_console("relayed"))
+    tab.expect_failed_requests("502")
+    tab.shows(node, "Schedulable")
+
+    processes.stop("relay")
+    expect(tab.banners).to_contain_text("may be out of date")
+    expect(tab.page.get_by_text("Disconnected")).to_be_visible()
+    scene.cordon(node)
+    processes.start("relay", relay)
+    tab.shows(node, "Cordoned")
+    expect(tab.banners).to_be_empty()
+
+
+def test_a_stopped_console_is_shown_and_a_new_one_needs_its_own_token(scene, start_console, visit):
+    node, first = scene.node(), start_console("editor")
+    tab = visit(first)
+    tab.shows(node, "Schedulable")
+    tab.expect_failed_requests("net::ERR_", "401")
+    first.interrupt()
+    expect(tab.banners).to_contain_text("The console does not answer")
+    second = start_console("editor", first.port)
+    expect(tab.banners).to_contain_text("no valid token")
+    tab.page.goto(second.address)
+    expect(tab.page.get_by_text("Live", exact=True)).to_be_visible()

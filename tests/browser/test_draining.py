@@ -1,0 +1,132 @@
+"""Planning a drain, starting it, following it and undoing it."""
+
+from playwright.sync_api import expect
+
+from tests.browser.tab import button
+from webhook.kube import paths
+from webhook.sandbox import objects
+
+
+def test_the_plan_shows_what_force_would_delete_before_the_drain_starts(scene, visit):
+    node = scene.node()
+    scene.pod("bare", node)
+    tab = visit()
+    tab.press(node, "Drain")
+    plan = tab.region("Plan")
+    expect(plan).to_contain_text("This drain would be abandoned")
+    expect(tab.dialog.get_by_label("Pod selector")).to_be_hidden()
+    tab.dialog.get_by_label("Force").check()
+    expect(plan.get_by_role("row", name=f"{scene.name}/bare")).to_contain_text("Delete")
+    expect(plan).to_contain_text("no controller will bring back")
+    assert scene.get_pod("bare")
+    assert not scene.is_cordoned(node)
+
+    tab.dialog.get_by_label("Timeout").fill("600")
+    button(tab.dialog, "Start drain").click()
+    tab.shows(node, "Drained")
+    expect(tab.row(node)).to_contain_text("1 of 1 removed")
+    specs = [each["spec"] for each in scene.admin.items(paths.DRAINAGES)]
+    assert {"nodeName": node, "force": True, "timeout": 600} in specs
+
+
+def test_a_late_plan_never_stands_in_for_that_of_the_present_options(scene, visit):
+    node = scene.node()
+    scene.pod("bare", node)
+    tab, held = visit(), []
+    tab.page.route(
+        "**/api/plan", lambda route: held.append(route) if not held else route.fallback()
+    )
+    with tab.page.expect_request("**/api/plan"):
+        tab.press(node, "Drain")
+    expect(button(tab.dialog, "Start drain")).to_be_disabled()
+    tab.dialog.get_by_label("Force").check()
+    expect(tab.region("Plan")).to_contain_text("can go ahead")
+
+    with tab.page.expect_request_finished(lambda request: request.url.endswith("/api/plan")):
+        held[0].continue_()
+    with tab.page.expect_response("**/api/changes*"):  # the page has had its turn by then
+        pass
+    expect(tab.region("Plan")).to_contain_text("can go ahead")
+
+
+def test_a_drain_can_start_when_no_plan_came_in_time(scene, visit):
+    node, tab = scene.node(), visit()
+    # What the console answers when the webhook runs out of time, which a test cannot arrange.
+    tab.page.route("**/api/plan", lambda route: route.fulfill(json={"plan": None}))
+    tab.press(node, "Drain")
+    expect(tab.region("Plan")).to_contain_text("could not work out a plan in time")
+    button(tab.dialog, "Start drain").click()
+    tab.shows(node, "Drained")
+
+
+def test_a_finding_of_downtime_offers_the_strategy_that_avoids_it(scene, visit):
+    node, _ = scene.node(), scene.node()
+    scene.deploy("web", on=node)
+    counts, tab = scene.ready_counts("web"), visit()
+    tab.press(node, "Drain")
+    button(tab.region("Plan"), "Use Surge").click()
+    expect(tab.dialog.get_by_label("Strategy")).to_have_value("Surge")
+    expect(tab.region("Plan")).to_contain_text("Nothing stands in the way")
+    button(tab.dialog, "Start drain").click()
+    tab.shows(node, "Drained")
+    assert min(counts) == 1
+
+
+def test_a_refusal_is_shown_in_the_webhooks_own_words(scene, visit):
+    node, tab = scene.node(), visit()
+    tab.press(node, "Drain")
+    tab.dialog.get_by_text("More options").click()
+    tab.dialog.get_by_label("Pod selector").fill("app in (")
+    words = "write a label selector such as app=web,tier!=db"
+    expect(tab.region("Plan")).to_contain_text(words)
+    tab.expect_failed_requests("400")
+    button(tab.dialog, "Start drain").click()
+    expect(tab.dialog.locator("footer")).to_contain_text(words)
+    expect(tab.dialog.get_by_label("Pod selector")).to_have_value("app in (")
+
+
+def test_a_blocker_appears_with_its_remedy_and_clears(scene, visit):
+    node, _ = scene.node(), scene.node()
+    budget, tab = scene.held(node), visit()
+    tab.shows(node, "Schedulable")
+    scene.drain(node, reason="kernel upgrade")
+    expect(tab.row(node)).to_contain_text("Stuck: Disruption budget")
+    tab.press(node, "Details")
+    expect(tab.region("Blockers")).to_contain_text("add replicas or relax the budget")
+    expect(tab.region("Request")).to_contain_text("Requested byeditorReasonkernel upgrade")
+
+    scene.delete(budget)
+    steps = tab.region("Timeline").locator("strong")
+    expect(steps).to_have_text(["Requested", "Started", "Succeeded"])
+    expect(tab.region("Blockers")).to_have_count(0)
+    expect(tab.region("Progress")).to_contain_text("1 of 1 removed")
+
+
+def test_cancel_asks_first_and_then_scheduling_can_be_enabled(scene, visit):
+    node = scene.node()
+    scene.held(node)
+    name, tab = scene.drain(node), visit()
+    tab.shows(node, "Draining")
+    tab.press(node, "Cancel drain")
+    expect(tab.dialog).to_contain_text("Pods that have already moved do not come back")
+    button(tab.dialog, "Keep draining").click()
+    assert scene.status(name)["phase"] == "Running"
+
+    tab.press(node, "Cancel drain")
+    button(tab.dialog, "Cancel drain").click()
+    tab.shows(node, "Cancelled")
+    assert scene.is_cordoned(node)
+    tab.press(node, "Enable scheduling")
+    tab.shows(node, "Schedulable")
+    assert not scene.is_cordoned(node)
+
+
+def test_a_drain_that_left_pods_behind_does_not_look_drained(scene, visit):
+    node = scene.node()
+    scene.pod("lost", node)
+    objects.set_ready(scene.admin, node, False)
+    scene.drain(node, force=True, gracePeriodSeconds=1)
+    tab = visit()
+    tab.shows(node, "Partly drained")
+    tab.press(node, "Details")
+    expect(tab.region("Pods left behind")).to_contain_text(f"{scene.name}/lost")

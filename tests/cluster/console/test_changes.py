@@ -1,0 +1,21 @@
+"""What the page is told about the cluster."""
+
+from tests.support.scene import until
+from webhook.kube import paths
+
+
+def test_a_page_is_sent_only_what_changed_and_told_what_has_gone(scene, console):
+    quiet, doomed = scene.node(), scene.node()
+
+    def changes(since, test):
+        def look():
+            reply = console.request("GET", f"/api/changes?since={since}").json()
+            return test(reply["nodes"]) and reply
+
+        return until("the change", look)
+
+    first = changes(0, lambda nodes: doomed in nodes)
+    assert first["nodes"][quiet]["state"] == "schedulable"
+    scene.delete(paths.named(paths.NODES, doomed))
+    later = changes(first["revision"], lambda nodes: nodes.get(doomed, "absent") is None)
+    assert quiet not in later["nodes"]
