@@ -1,18 +1,8 @@
 """The token, and losing the console or the cluster."""
 
-import sys
-
 from playwright.sync_api import expect
 
-from webhook.sandbox.processes import free_port
-
-# In a process of its own, so that stopping it cuts the connections that are open.
-RELAY = """
-import signal, sys
-from webhook.sandbox.relay import Relay
-Relay(("127.0.0.1", int(sys.argv[1]))).endpoints.append(("127.0.0.1", int(sys.argv[2])))
-signal.pause()
-"""
+from tests.cluster.console.link import Link
 
 
 def test_the_token_leaves_the_address_bar_and_a_reload_still_works(scene, console, visit):
@@ -31,21 +21,16 @@ def test_the_token_leaves_the_address_bar_and_a_reload_still_works(scene, consol
 
 
 def test_a_lost_cluster_is_shown_and_the_page_catches_up_afterwards(scene, start_console, visit):
-    node, port = scene.node(), free_port()
-    plane, processes = scene.sandbox.plane, scene.sandbox.processes
-    relay = [sys.executable, "-c", RELAY, str(port), str(plane.port)]
-    processes.start("relay", relay)
-    scene.defer(processes.stop, "relay")
-    plane.kubeconfig("relayed", plane.tokens["editor"], f"https://127.0.0.1:{port}")
-    tab = visit(start_console("relayed"))
+    node, link = scene.node(), Link(scene)
+    tab = visit(start_console(link.user))
     tab.expect_failed_requests("502")
     tab.shows(node, "Schedulable")
 
-    processes.stop("relay")
+    link.cut()
     expect(tab.banners).to_contain_text("may be out of date")
     expect(tab.page.get_by_text("Disconnected")).to_be_visible()
     scene.cordon(node)
-    processes.start("relay", relay)
+    link.mend()
     tab.shows(node, "Cordoned")
     expect(tab.banners).to_be_empty()
 

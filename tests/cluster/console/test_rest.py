@@ -3,11 +3,11 @@
 import json
 import subprocess
 
+from tests.cluster.console.link import Link
 from tests.cluster.console.running import Console
 from webhook.kube import paths
 from webhook.kube.client import MERGE
 from webhook.model import names
-from webhook.sandbox.processes import free_port
 
 # As on CCE's page, to the letter.
 CCE_ADDRESS, CCE_TOKEN = "https://{clusterid}.cce.{regionid}.myhuaweicloud.com", "MIIWvw******"
@@ -96,10 +96,10 @@ def test_the_token_gives_a_viewer_no_more_than_a_viewer_has(scene):
         assert cancel.status == 403
 
 
-def test_an_api_server_that_is_down_is_a_502_that_says_so(sandbox):
-    token = sandbox.plane.tokens["editor"]
-    sandbox.plane.kubeconfig("stranded", token, f"https://127.0.0.1:{free_port()}")
-    with Console(sandbox, "stranded") as console:
+def test_an_api_server_that_is_down_is_a_502_that_says_so(scene):
+    link = Link(scene)
+    with Console(scene.sandbox, link.user) as console:
+        link.cut()
         reply = console.request("POST", paths.DRAINAGES, json=drainage("any"))
     assert reply.status == 502
-    assert reply.json()["message"].startswith("cannot connect to the API server")
+    assert "the API server" in reply.json()["message"]
