@@ -4,19 +4,20 @@ import contextlib
 import selectors
 import socket
 import ssl
+import sys
 import threading
 import time
-from collections.abc import Callable
 from functools import partial
 from types import FrameType
 from typing import Any
 
-from flask import Flask
+import click
 from gunicorn import http, util
 from gunicorn.app.base import BaseApplication
+from gunicorn.arbiter import Arbiter
 from gunicorn.workers.gthread import TConn, ThreadWorker
 
-from webhook.tls.serving import SCRATCH, Serving
+from webhook.tls import SCRATCH
 
 # A client that stalls in the middle of a request holds a thread no longer than this.
 STALL_SECONDS = 5.0
@@ -28,15 +29,10 @@ class Server(BaseApplication):  # type: ignore[misc]
     """One worker with threads, so that counters and generated names need no coordination."""
 
     def __init__(
-        self,
-        address: tuple[str, int],
-        make_app: Callable[[], Flask],
-        serving: Serving,
-        stopping: threading.Event,
-        shutdown_delay: float,
+        self, address: tuple[str, int], shutdown_delay: float, settings: dict[str, Any]
     ) -> None:
-        self.serving, self.stopping, self.shutdown_delay = serving, stopping, shutdown_delay
-        self._address, self._make_app = address, make_app
+        self.stopping, self.shutdown_delay = threading.Event(), shutdown_delay
+        self._address, self._settings = address, settings
         super().__init__()
 
     def load_config(self) -> None:
@@ -54,9 +50,16 @@ class Server(BaseApplication):  # type: ignore[misc]
         for key, value in settings.items():
             self.cfg.set(key, value)
 
-    def load(self) -> Flask:
-        """Runs in the worker, after the fork, so the app may start threads."""
-        return self._make_app()
+    def load(self) -> object:
+        """Runs in the worker: threads must start after the fork, and the master stays small."""
+        from webhook.admission.boot import boot
+
+        try:
+            app, self.serving = boot(self.stopping, **self._settings)
+        except click.ClickException as error:
+            error.show()
+            sys.exit(Arbiter.WORKER_BOOT_ERROR)
+        return app
 
 
 class _ImpatientSocket(ssl.SSLSocket):

@@ -58,6 +58,9 @@ class Feed(Generic[T]):
         if self._watch:
             self._watch.interrupt()
 
+    def count(self) -> int:
+        return len(self._items)
+
     def get(self, key: str) -> T | None:
         return self._items.get(key)
 

@@ -1,12 +1,12 @@
-"""What both servers take from their command line and environment."""
+"""The flags that both servers have."""
 
-import os
 import socket
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import click
 
-from webhook.kube.client import Client
-from webhook.kube.errors import ConfigError
+F = TypeVar("F", bound=Callable[..., Any])
 
 
 class Address(click.ParamType[tuple[str, int]]):
@@ -24,12 +24,6 @@ class Address(click.ParamType[tuple[str, int]]):
         return host.strip("[]") or every, int(port)
 
 
-def pod_name() -> str:
-    return os.environ.get("POD_NAME") or socket.gethostname()
-
-
-def connect(agent: str) -> Client:
-    try:
-        return Client.for_server(agent)
-    except ConfigError as error:
-        raise click.ClickException(str(error)) from error
+def metrics_bind(port: int) -> Callable[[F], F]:
+    text = "Where to serve /healthz, /readyz and /metrics."
+    return click.option("--metrics-bind", type=Address(), default=f":{port}", help=text)

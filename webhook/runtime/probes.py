@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import click
 import prometheus_client
 
 # A check returns what is wrong, or nothing.
@@ -40,6 +41,9 @@ def serve(address: tuple[str, int], health: Check, readiness: Check) -> Threadin
     class Server(ThreadingHTTPServer):
         address_family = socket.AF_INET6 if ":" in address[0] else socket.AF_INET
 
-    server = Server(address, Handler)
+    try:
+        server = Server(address, Handler)
+    except OSError as error:
+        raise click.ClickException(f"cannot listen on --metrics-bind: {error.strerror}") from error
     threading.Thread(target=server.serve_forever, name="probes", daemon=True).start()
     return server

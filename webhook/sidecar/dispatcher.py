@@ -98,7 +98,9 @@ class Dispatcher:
                 self._in_flight -= Counter([order.uid])
                 if self._stopped:
                     self.lock.notify_all()
-            self._wake(order.node)
+            # After a plain success the pod's own event is news enough.
+            if error or not sent or move.spends or not self.is_sending(order.uid):
+                self._wake(order.node)
 
     def _take(self) -> tuple[Order, Move] | None:
         with self.lock:

@@ -8,18 +8,13 @@ import click
 
 from webhook import __version__
 from webhook.model import names
-from webhook.runtime import logs, options, probes
+from webhook.runtime import environment, logs, options, probes
 from webhook.sidecar.leader import Leader
 from webhook.sidecar.term import Term
 
 
 @click.command(context_settings={"show_default": True})
-@click.option(
-    "--metrics-bind",
-    type=options.Address(),
-    default=":8081",
-    help="Where to serve /healthz, /readyz and /metrics.",
-)
+@options.metrics_bind(8081)
 @click.option(
     "--max-concurrent-drains",
     type=click.IntRange(1),
@@ -50,14 +45,13 @@ def main(
     new_term = partial(
         Term, max_drains=max_concurrent_drains, max_evictions=max_concurrent_evictions
     )
-    leader = Leader(options.connect(names.SIDECAR), options.pod_name(), lease_seconds, new_term)
+    leader = Leader(
+        environment.connect(names.SIDECAR), environment.pod_name(), lease_seconds, new_term
+    )
     for number in (signal.SIGTERM, signal.SIGINT):
         # In a thread, because a handler may interrupt the holder of the lock that it needs.
         signal.signal(number, lambda *_: threading.Thread(target=leader.stop).start())
-    try:
-        probes.serve(metrics_bind, leader.health, leader.readiness)
-    except OSError as error:
-        raise click.ClickException(f"cannot listen on --metrics-bind: {error.strerror}") from error
+    probes.serve(metrics_bind, leader.health, leader.readiness)
     leader.run()
 
 

@@ -10,16 +10,19 @@ from webhook.kube.feed import Feed
 from webhook.model.pod import Pod
 from webhook.policy.view import PodQuery
 
+# A pass costs in step with the node's pods, so news of a known pod waits this long for each of them
+# and shares a pass with other news. The wait shrinks as the node empties, so the end is not late.
+GATHER_SECONDS = 0.005
+
 
 class Observer:
-    def __init__(self, client: Client, node: str, wake: Callable[[str], None]) -> None:
+    def __init__(self, client: Client, node: str, wake: Callable[[str, float], None]) -> None:
         self.quiet_since = time.time()
         self._client, self._node, self._wake = client, node, wake
         self._others: dict[PodQuery, Feed[Pod]] = {}
         # Unpaged: a limit would keep the API server from using its index by node.
-        self._pods = Feed(
-            client, paths.PODS, Pod.parse, on_node(node), self._changed, page=0
-        ).start()
+        self._pods = Feed(client, paths.PODS, Pod.parse, on_node(node), self._changed, page=0)
+        self._pods.start()
 
     @property
     def pods(self) -> list[Pod] | None:
@@ -47,7 +50,7 @@ class Observer:
             if query.pending_only:
                 params["fieldSelector"] = "status.phase=Pending"
             path = paths.within(query.namespace, "pods")
-            feed = Feed(self._client, path, Pod.parse, params, lambda *_: self._wake(self._node))
+            feed = Feed(self._client, path, Pod.parse, params, lambda *_: self._wake(self._node, 0))
             self._others[query] = feed.start()
 
     def stop(self) -> None:
@@ -57,7 +60,7 @@ class Observer:
     def _changed(self, old: Pod | None, new: Pod | None) -> None:
         if (old is None) != (new is None):
             self.quiet_since = time.time()
-        self._wake(self._node)
+        self._wake(self._node, min(self._pods.count() * GATHER_SECONDS, 0.5) if old else 0)
 
 
 def _listed(feed: Feed[Pod]) -> list[Pod] | None:

@@ -20,13 +20,16 @@ from webhook.sidecar.dispatcher import Dispatcher, Order
 from webhook.sidecar.observer import Observer
 from webhook.sidecar.writer import Writer
 
+Waits = Mapping[str, Wait | None]
+
 # A watch can die silently, so no eviction is decided on a Drainage or a Node that has not been
 # read from the API server within this long.
 VERIFY_SECONDS = 1.0
-# Progress is written at most this often. A change of phase is written at once.
-STATUS_SECONDS = 0.5
-# However long the queue, rewording its messages costs no more writes a second than this.
-QUEUE_WRITES = 5
+# Progress is written once a second, and less often where the running drains, or the queued ones,
+# would between them write more than this many times a second.
+WRITES_A_SECOND = 4
+# A new kind of blocker is worth an early write, but not one each time that it flickers.
+BLOCKER_SECONDS = 0.2
 
 
 @dataclass
@@ -48,10 +51,10 @@ class Stepper:
     cluster: Cluster
     dispatcher: Dispatcher
     writer: Writer
-    wake: Callable[[str], None]
+    wake: Callable[[str, float], None]
     memos: dict[str, Memo] = field(default_factory=dict)  # by the Drainage's UID
 
-    def step(self, drainage: Drainage, waits: Mapping[str, Wait | None]) -> float:
+    def step(self, drainage: Drainage, waits: Waits) -> float:
         """Returns when the next step is due if nothing happens first."""
         memo = self.memos.setdefault(drainage.uid, Memo(drainage.spec.node_name))
         try:
@@ -66,7 +69,7 @@ class Stepper:
         if (memo := self.memos.pop(uid, None)) and memo.observer:
             memo.observer.stop()
 
-    def _step(self, drainage: Drainage, memo: Memo, waits: Mapping[str, Wait | None]) -> float:
+    def _step(self, drainage: Drainage, memo: Memo, waits: Waits) -> float:
         view = self._observe(drainage, self.cluster.nodes.get(memo.node), memo, waits)
         decision, have = self._decide(view, memo), Evidence.CACHE
         while decision and have < (
@@ -91,11 +94,9 @@ class Stepper:
             memo.observer.stop()  # the list disagrees with the watch, which is therefore behind
             memo.observer = None
             return time.time()
-        return self._act(view, decision, memo, queue_length=len(waits))
+        return self._act(view, decision, memo, waits)
 
-    def _observe(
-        self, drainage: Drainage, node: Node | None, memo: Memo, waits: Mapping[str, Wait | None]
-    ) -> View:
+    def _observe(self, drainage: Drainage, node: Node | None, memo: Memo, waits: Waits) -> View:
         others = self.drainages.group(memo.node) if drainage.uncordon else ()
         running = (each for each in others if each.status.phase is Phase.RUNNING)
         rival = next((each for each in running if each.uid != drainage.uid), None)
@@ -156,7 +157,7 @@ class Stepper:
             and holds_node(View(now, node, 0))
         )
 
-    def _act(self, view: View, decision: Decision, memo: Memo, queue_length: int) -> float:
+    def _act(self, view: View, decision: Decision, memo: Memo, waits: Waits) -> float:
         node, old, new = view.node, view.drainage.status, decision.status
         memo.blocked = decision.blocked
         if memo.observer:
@@ -173,9 +174,8 @@ class Stepper:
         wake_at = view.now if decision.moves else decision.wake_at
         if new == old:
             return wake_at
-        pause = queue_length / QUEUE_WRITES if new.phase is Phase.PENDING else 0
-        due = memo.written_at + max(pause, STATUS_SECONDS)
-        if view.now < due and not _is_urgent(old, new):
+        due = memo.written_at + _pause(old, new, waits)
+        if view.now < due:
             return min(wake_at, due)
         self.writer.status(view.drainage, new)
         memo.written_at = time.time()
@@ -190,10 +190,16 @@ class Stepper:
                 self.writer.status(drainage, status)
 
 
-def _is_urgent(old: Status, new: Status) -> bool:
-    """Whether someone is waiting on this: a user on the phase, or an eviction on the checkpoint."""
-    return (
+def _pause(old: Status, new: Status, waits: Waits) -> float:
+    """How long after the last write this one may be made."""
+    # A user is waiting on the phase, and an eviction on the checkpoint.
+    if (
         (new.phase, new.conditions) != (old.phase, old.conditions)
         or new.checkpoint.checked != old.checkpoint.checked
         or not new.checkpoint.pods <= old.checkpoint.pods
-    )
+    ):
+        return 0
+    if {each.reason for each in new.blockers} - {each.reason for each in old.blockers}:
+        return BLOCKER_SECONDS
+    alike = sum(bool(wait) == (new.phase is Phase.PENDING) for wait in waits.values())
+    return max(1, alike / WRITES_A_SECOND)

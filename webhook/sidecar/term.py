@@ -15,6 +15,7 @@ from webhook.model.drainage import Drainage
 from webhook.model.meta import Resource
 from webhook.model.node import Node
 from webhook.model.status import Phase
+from webhook.model.workload import Workload
 from webhook.policy import marks
 from webhook.policy.view import NEVER
 from webhook.sidecar.dispatcher import Dispatcher
@@ -156,6 +157,8 @@ class Term:
             self.work.wake(node.name)
 
     def _on_other(self, old: Resource | None, new: Resource | None) -> None:
+        if isinstance(old, Workload) and isinstance(new, Workload) and old.replicas == new.replicas:
+            return  # its status follows its pods, and says nothing new
         if changed := new or old:
             for memo in list(self._stepper.memos.values()):
                 if changed.namespace in memo.namespaces:

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from cryptography import x509
 
+from webhook.tls import SCRATCH
+
 log = logging.getLogger(__name__)
 
-# In memory, and writable even on a read-only root.
-SCRATCH = "/dev/shm"
 # The kubelet itself takes up to a minute to bring a changed Secret into the pod.
 RELOAD_SECONDS = 1.0
 

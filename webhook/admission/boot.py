@@ -1,0 +1,43 @@
+"""Puts the webhook together, inside gunicorn's worker."""
+
+import threading
+from datetime import timedelta
+from pathlib import Path
+
+from flask import Flask
+from prometheus_client import Gauge
+
+from webhook.admission.app import create_app
+from webhook.admission.gatekeeper import Gatekeeper
+from webhook.kube.cluster import Cluster
+from webhook.runtime import environment, probes
+from webhook.tls.keeper import Keeper
+from webhook.tls.serving import Serving
+
+EXPIRY = Gauge("drainage_certificate_expiry_timestamp_seconds", "When the served one expires")
+
+
+def boot(
+    stopping: threading.Event,
+    metrics_bind: tuple[str, int],
+    version_gate: str,
+    tls_dir: Path | None,
+    certificate_lifetime: int,
+) -> tuple[Flask, Serving]:
+    client, serving = environment.connect("drainage-webhook"), Serving()
+
+    def readiness() -> str | None:
+        if stopping.is_set():
+            return "shutting down"
+        return None if serving.context else "no trusted certificate yet"
+
+    # gunicorn restarts a wedged worker, and with it this server.
+    probes.serve(metrics_bind, lambda: None, readiness)
+    EXPIRY.set_function(lambda: serving.expires)
+    if tls_dir:
+        serving.follow(tls_dir)
+    else:
+        Keeper(client, serving, timedelta(seconds=certificate_lifetime)).start()
+    enforce = version_gate == "enforce"
+    gatekeeper = Gatekeeper(client, Cluster(client).start(), environment.pod_name(), enforce)
+    return create_app(gatekeeper), serving
