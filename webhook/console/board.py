@@ -5,7 +5,7 @@ from itertools import takewhile
 from typing import Self
 
 from webhook.console.rows import drainage_row, node_row
-from webhook.kube import paths
+from webhook.kube import drainages, paths
 from webhook.kube.client import Client
 from webhook.kube.feed import Feed
 from webhook.model.drainage import Drainage
@@ -24,14 +24,7 @@ class Board:
         # By kind and name, the revision of the last change, oldest first.
         self._changed: dict[tuple[str, str], int] = {}
         self._nodes = Feed(client, paths.NODES, Node.parse, on_change=self._on_node)
-        self._drainages: Feed[Drainage] = Feed(
-            client,
-            paths.DRAINAGES,
-            Drainage.parse,
-            on_change=self._on_drainage,
-            group_by=lambda each: each.spec.node_name,
-            skip_unreadable=True,
-        )
+        self._drainages = drainages.feed(client, self._on_drainage)
         self._feeds = (self._nodes, self._drainages)
 
     def __enter__(self) -> Self:

@@ -1,14 +1,31 @@
-"""What a user does with Drainages, for the plugin and the console."""
+"""Following, creating and annotating Drainages."""
 
 import json
+from collections.abc import Callable
 
 from webhook.kube import paths
 from webhook.kube.client import MERGE, Client
+from webhook.kube.feed import Feed
 from webhook.model import names
+from webhook.model.drainage import Drainage
 from webhook.model.meta import Json
 
 # Both webhooks may take their full 10 s.
 ADMISSION_TIMEOUT = 25.0
+
+
+def feed(
+    client: Client, on_change: Callable[[Drainage | None, Drainage | None], None]
+) -> Feed[Drainage]:
+    """Every Drainage, grouped by the name of its node."""
+    return Feed(
+        client,
+        paths.DRAINAGES,
+        Drainage.parse,
+        on_change=on_change,
+        group_by=lambda each: each.spec.node_name,
+        skip_unreadable=True,
+    )
 
 
 def create(client: Client, spec: Json, name: str | None = None, dry_run: bool = False) -> Json:

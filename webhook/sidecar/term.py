@@ -6,11 +6,10 @@ from collections import Counter
 from collections.abc import Callable
 from functools import partial
 
-from webhook.kube import paths
+from webhook.kube import drainages
 from webhook.kube.client import Client
 from webhook.kube.cluster import Cluster
 from webhook.kube.errors import NotLeading
-from webhook.kube.feed import Feed
 from webhook.model.drainage import Drainage
 from webhook.model.meta import Resource
 from webhook.model.node import Node
@@ -39,14 +38,7 @@ class Term:
         client = client.fenced(self._fence)
         self.work = WorkQueue(self._pass)
         wake, mover = self.work.wake, Mover(client)
-        self._drainages: Feed[Drainage] = Feed(
-            client,
-            paths.DRAINAGES,
-            Drainage.parse,
-            on_change=self._on_drainage,
-            group_by=lambda each: each.spec.node_name,
-            skip_unreadable=True,
-        )
+        self._drainages = drainages.feed(client, self._on_drainage)
         self._cluster = Cluster(client, self._on_node, self._on_other)
         self._dispatcher = Dispatcher(mover, max_evictions, wake)
         self._strays = Strays(client, mover, self._dispatcher, wake)
