@@ -1,0 +1,1 @@
+"""The kubectl plugin. `main`, `commands` and `flags` stay light, so that `--help` is quick."""

@@ -1,0 +1,42 @@
+"""The `kubectl-drainage` command and its completion."""
+
+import contextlib
+import logging
+import sys
+
+import click
+from click.shell_completion import ShellComplete
+
+from webhook.plugin.commands import cli
+from webhook.plugin.errors import explain
+from webhook.plugin.wording import clean
+
+NAME = "kubectl drainage"
+
+
+def main() -> None:
+    # Failures reach the user as sentences, not as the libraries' log lines.
+    logging.getLogger().addHandler(logging.NullHandler())
+    try:
+        code = cli.main(prog_name=NAME, standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        code = 2
+    except click.Abort:
+        code = 130
+    except Exception as error:
+        click.echo(f"error: {clean(explain(error))}", err=True)
+        code = 2
+    sys.exit(code)
+
+
+def complete() -> None:
+    """`kubectl_complete-drainage`: a candidate a line, then a directive, as cobra has it."""
+    logging.disable()
+    *words, last = sys.argv[1:] or [""]
+    with contextlib.suppress(Exception):  # a shell has no place to show an error
+        for item in ShellComplete(cli, {}, NAME, "").get_completions(words, last):
+            if item.type == "plain":
+                print(f"{item.value}\t{item.help}" if item.help else item.value)
+    wants_file = words[-1:] in (["--kubeconfig"], ["--ca-file"])
+    print(":0" if wants_file else ":4")

@@ -1,0 +1,123 @@
+"""Who may do what, worked out from roles and bindings as the RBAC authorizer does. No I/O."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
+from typing import NamedTuple
+
+from webhook.model import names
+from webhook.model.meta import Json
+from webhook.model.selector import Selector
+
+
+class Right(NamedTuple):
+    verb: str
+    group: str
+    resource: str
+
+
+class Grant(NamedTuple):
+    subject: str
+    verb: str
+    names: list[str]  # empty for all
+    binding: str
+    role: str
+    rule: str
+
+
+DRAIN = Right("drain", "", "nodes")
+CREATE = Right("create", names.GROUP, "drainages")
+VIEW = [Right(verb, names.GROUP, "drainages") for verb in ("get", "list", "watch")]
+DELETE = [Right(verb, names.GROUP, "drainages") for verb in ("delete", "deletecollection")]
+BYPASS = [
+    Right("create", "", "pods/eviction"),
+    Right("delete", "", "pods"),
+    Right("deletecollection", "", "pods"),
+]
+_OPTIONAL, _EMPTIED = "drainage-surge", "drainage-certificates"
+
+
+def allows(rule: Json, right: Right) -> bool:
+    subresource = right.resource.partition("/")[2]
+    resources = {"*", right.resource, *([f"*/{subresource}"] if subresource else [])}
+    # Only a request for one object carries a name.
+    nameless = right == CREATE or right.verb == "deletecollection"
+    return bool(
+        {"*", right.verb} & set(rule.get("verbs") or ())
+        and {"*", right.group} & set(rule.get("apiGroups") or ())
+        and resources & set(rule.get("resources") or ())
+        and not (nameless and rule.get("resourceNames"))
+    )
+
+
+def grants(roles: Sequence[Json], bindings: Sequence[Json], rights: Sequence[Right]) -> list[Grant]:
+    """From ClusterRoleBindings: a RoleBinding grants nothing outside its namespace."""
+    by_name = {role["metadata"]["name"]: role for role in roles}
+    found = []
+    for binding in bindings:
+        role = by_name.get(binding["roleRef"]["name"], {})
+        for rule in role.get("rules") or ():
+            if verbs := ",".join(right.verb for right in rights if allows(rule, right)):
+                via = (binding["metadata"]["name"], _origin(role, rule, roles), _describe(rule))
+                found += [
+                    Grant(_subject(each), verbs, rule.get("resourceNames") or [], *via)
+                    for each in binding.get("subjects") or ()
+                ]
+    return sorted(found)
+
+
+def drift(shipped: Iterable[Json], installed: Iterable[Json]) -> Iterator[str]:
+    have = {_key(role): _rights(role) for role in installed}
+    for role in shipped:
+        key, name, want = _key(role), role["metadata"]["name"], _rights(role)
+        if key not in have:
+            if name != _OPTIONAL:
+                yield f"{key} is missing"
+        elif have[key] or name != _EMPTIED:
+            yield from (f"{key} adds: {each}" for each in sorted(have[key] - want))
+            yield from (f"{key} lacks: {each}" for each in sorted(want - have[key]))
+
+
+def _origin(role: Json, rule: Json, roles: Sequence[Json]) -> str:
+    """The controller copies aggregated rules into the role; this names where they came from."""
+    selectors = (role.get("aggregationRule") or {}).get("clusterRoleSelectors") or ()
+    sources = [
+        other["metadata"]["name"]
+        for other in roles
+        if any(
+            Selector.from_json(s).matches(other["metadata"].get("labels", {})) for s in selectors
+        )
+        and rule in (other.get("rules") or ())
+    ]
+    return str(role["metadata"]["name"]) + (f" (from {', '.join(sources)})" if sources else "")
+
+
+def _subject(subject: Json) -> str:
+    namespace = f"{subject['namespace']}/" if subject["kind"] == "ServiceAccount" else ""
+    return f"{subject['kind']} {namespace}{subject['name']}"
+
+
+def _describe(rule: Json) -> str:
+    targets = product(rule["resources"], rule["apiGroups"])
+    return f"{','.join(rule['verbs'])} on {','.join(_target(*each) for each in targets)}"
+
+
+def _target(resource: str, group: str) -> str:
+    return f"{resource}.{group}" if group else resource
+
+
+def _key(role: Json) -> str:
+    meta = role["metadata"]
+    namespace = meta.get("namespace")
+    return f"Role {namespace}/{meta['name']}" if namespace else f"ClusterRole {meta['name']}"
+
+
+def _rights(role: Json) -> set[str]:
+    found = set()
+    for rule in role.get("rules") or ():
+        targets = [
+            _target(*t) for t in product(rule.get("resources", ()), rule.get("apiGroups", ()))
+        ]
+        targets += rule.get("nonResourceURLs", ())
+        for each in product(rule["verbs"], targets, rule.get("resourceNames") or [""]):
+            found.add(" ".join(each).strip())
+    return found
