@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from tests.support.scene import PRODUCT, until
-from tests.support.servers import leader, restart_for
+from tests.support.servers import ROOT, leader, restart_for
 from webhook.kube import paths
 from webhook.model import names
 from webhook.sandbox.cluster import Sandbox
@@ -87,3 +87,12 @@ def test_it_holds_no_right_that_it_does_not_use(sandbox, scene, node, proxy):
         if each["requestURI"].startswith(f"{paths.PODS}?")
     )
     assert all("Selector=" in uri for uri in lists)
+
+
+def test_the_documented_uninstall_leaves_nothing_but_the_plugins_advice(sandbox):
+    """Last, since it takes the product off this sandbox."""
+    sandbox.kubectl("delete", "-k", ROOT / "manifests/surge")
+    sandbox.kubectl("delete", "-k", ROOT / "manifests")
+    assert list(granted(sandbox.admin)) == []
+    assert sandbox.admin.get(f"{RBAC}/clusterroles/cluster-admin")["rules"]
+    assert "Drainage is not installed" in sandbox.kubectl("drainage", "status", check=False).stderr

@@ -6,6 +6,7 @@ have no timeout and retry unseen, so the product leaves them alone.
 
 import contextlib
 import copy
+import email.utils
 import json
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -123,9 +124,16 @@ class Client:
         content_type: str = "application/json",
         params: Params | None = None,
         timeout: float = TIMEOUT,
+        warn: Callable[[str], None] = lambda warning: None,
     ) -> Json:
         data = None if body is None else json.dumps(body).encode()
         response = self.send(method, path, data, content_type, params, timeout)
+        for header in response.headers.getlist("Warning"):  # 299 - "the text"
+            warn(
+                email.utils.unquote(header.split(" ", 2)[-1])
+                .encode("latin-1")
+                .decode(errors="replace")
+            )
         _check(response)
         try:
             reply: Json = json.loads(response.data)

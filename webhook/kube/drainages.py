@@ -28,7 +28,13 @@ def feed(
     )
 
 
-def create(client: Client, spec: Json, name: str | None = None, dry_run: bool = False) -> Json:
+def create(
+    client: Client,
+    spec: Json,
+    name: str | None = None,
+    dry_run: bool = False,
+    warn: Callable[[str], None] = lambda warning: None,
+) -> Json:
     """Without a name, the webhook gives one."""
     body = {
         "apiVersion": names.API_VERSION,
@@ -36,8 +42,9 @@ def create(client: Client, spec: Json, name: str | None = None, dry_run: bool = 
         "metadata": {"name": name} if name else {},
         "spec": spec,
     }
-    return client.post(
-        paths.DRAINAGES, body, {"dryRun": "All"} if dry_run else {}, ADMISSION_TIMEOUT
+    params = {"dryRun": "All"} if dry_run else {}
+    return client.call(
+        "POST", paths.DRAINAGES, body, params=params, timeout=ADMISSION_TIMEOUT, warn=warn
     )
 
 

@@ -27,6 +27,10 @@ class Counts(NamedTuple):
     remaining: int = 0
     ignored: int = 0
 
+    @property
+    def progress(self) -> str:
+        return f"{self.removed}/{self.removed + self.remaining}"
+
 
 class PodNote(NamedTuple):
     """An entry of `blockers` or `leftBehind`."""
@@ -132,7 +136,7 @@ class Status:
             message=self.message,
             conditions=[each.to_json() for each in self.conditions],
             pods=pods and {"total": sum(pods), **pods._asdict()},
-            progress=pods and f"{pods.removed}/{pods.removed + pods.remaining}",
+            progress=pods and pods.progress,
             blockers=[each.to_json() for each in self.blockers],
             leftBehind=[each.to_json() for each in self.left_behind],
             nodeUID=self.node_uid,

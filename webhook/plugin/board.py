@@ -11,6 +11,7 @@ from rich.table import Table
 
 from webhook.model.status import Counts, Status
 from webhook.plugin.screen import text
+from webhook.plugin.wording import with_flags
 
 # A live display that is taller than the terminal cannot be redrawn.
 LIVE_NOTES = 5
@@ -20,26 +21,27 @@ class Row(NamedTuple):
     node: str
     status: Status
     remark: str = ""  # the plugin's own, in place of the status's message
+    stopped: bool = False  # the plugin gave up on the node, whatever its drain's phase
 
     @property
     def phase(self) -> str:
-        return self.status.phase.value or "New"
+        return "Stopped" if self.stopped else self.status.phase.value or "New"
 
     @property
     def message(self) -> str:
-        return self.remark or self.status.message
+        return with_flags(self.remark or self.status.message)
 
 
 def progress(status: Status) -> str:
-    pods = status.pods
-    return f"{pods.removed}/{pods.removed + pods.remaining}" if pods else "-"
+    return status.pods.progress if status.pods else "-"
 
 
 def notes(status: Status) -> list[str]:
-    return [
+    lines = [
         *(f"{n.key} {'is stuck' if n.stuck else 'waits'}: {n.message}" for n in status.blockers),
         *(f"{n.key} was left behind ({n.reason}): {n.message}" for n in status.left_behind),
     ]
+    return [with_flags(line) for line in lines]
 
 
 class Board:

@@ -7,9 +7,10 @@ import sys
 import click
 from click.shell_completion import ShellComplete
 
+from webhook.model.text import one_line
 from webhook.plugin.commands import cli
 from webhook.plugin.errors import explain
-from webhook.plugin.wording import clean
+from webhook.plugin.wording import with_flags
 
 NAME = "kubectl drainage"
 
@@ -25,7 +26,7 @@ def main() -> None:
     except click.Abort:
         code = 130
     except Exception as error:
-        click.echo(f"error: {clean(explain(error))}", err=True)
+        click.echo(f"error: {one_line(with_flags(explain(error)), 2000)}", err=True)
         code = 2
     sys.exit(code)
 

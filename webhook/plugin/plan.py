@@ -8,6 +8,7 @@ from webhook.model.meta import Json
 from webhook.model.text import count
 from webhook.plugin.errors import Problem
 from webhook.plugin.screen import COLOURS, dump, out, table, text
+from webhook.plugin.wording import with_flags
 
 
 def run(client: Client, nodes: Sequence[str], spec: Json, output: str | None) -> int:
@@ -40,4 +41,4 @@ def _show(plan: Json) -> None:
     out.line(bool(plan["findings"]))
     for each in plan["findings"]:
         mark, style = ("Stops", "red") if each["stuck"] else ("Note", "yellow")
-        out.print(text(f"{mark} ({each['reason']}):", style), text(each["message"]))
+        out.print(text(f"{mark} ({each['reason']}):", style), text(with_flags(each["message"])))

@@ -9,7 +9,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from webhook.plugin.wording import clean
+from webhook.model.text import one_line
+from webhook.plugin.wording import with_flags
 
 # Off a terminal nothing is wrapped, so that each line can be searched.
 out = Console(width=None if sys.stdout.isatty() else 10_000, highlight=False)
@@ -18,18 +19,18 @@ err = Console(stderr=True, width=None if sys.stderr.isatty() else 10_000, highli
 COLOURS = {
     **dict.fromkeys(("Clear", "Succeeded"), "green"),
     **dict.fromkeys(("Blocked", "Pending", "Cancelled", "Delete"), "yellow"),
-    **dict.fromkeys(("Abandoned", "Abandon", "Failed"), "red"),
+    **dict.fromkeys(("Abandoned", "Abandon", "Failed", "Stopped"), "red"),
     "Running": "cyan",
     "Ignore": "dim",
 }
 
 
 def text(words: str, style: str = "", indent: int = 0) -> Text:
-    return Text(" " * indent + clean(words), style or COLOURS.get(words, ""))
+    return Text(" " * indent + one_line(words, 2000), style or COLOURS.get(words, ""))
 
 
 def warn(words: str) -> None:
-    err.print(text(f"Warning: {words}", "yellow"))
+    err.print(text(f"Warning: {with_flags(words)}", "yellow"))
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:

@@ -1,8 +1,6 @@
 """`start`: create Drainages, a few at a time, and follow each to its end."""
 
-import json
 import queue
-import re
 import sys
 import threading
 import time
@@ -15,7 +13,6 @@ from webhook.kube import drainages, paths
 from webhook.kube.client import Client
 from webhook.kube.errors import ApiError
 from webhook.kube.feed import Feed
-from webhook.model import names
 from webhook.model.drainage import Drainage
 from webhook.model.meta import Json, Raw
 from webhook.model.status import Phase, Status
@@ -24,6 +21,7 @@ from webhook.plugin.board import Board, Row
 from webhook.plugin.errors import NO_SIDECAR, Problem, explain
 from webhook.plugin.maintenance import Maintenance
 from webhook.plugin.screen import dump, err, out, text, warn
+from webhook.plugin.wording import with_flags
 
 FRAME_SECONDS = 0.1
 # A sidecar that is up answers within a second.
@@ -38,18 +36,8 @@ def confirm(nodes: Sequence[str], parallel: int) -> bool:
 
 
 def create(client: Client, node: str, spec: Json) -> Json:
-    """Unlike `drainages.create`, this passes the webhook's warnings on."""
-    body = {"apiVersion": names.API_VERSION, "kind": "Drainage", "spec": {**spec, "nodeName": node}}
-    reply = client.send(
-        "POST", paths.DRAINAGES, json.dumps(body).encode(), timeout=drainages.ADMISSION_TIMEOUT
-    )
-    for header in reply.headers.getlist("Warning"):
-        words = re.sub(r"\\(.)", r"\1", header.partition('"')[2].rpartition('"')[0])
-        warn(f"{node}: {words}")
-    if reply.status >= 300:
-        raise ApiError.from_reply(reply.status, reply.data, "")
-    created: Json = json.loads(reply.data)
-    return created
+    spec = {**spec, "nodeName": node}
+    return drainages.create(client, spec, warn=lambda words: warn(f"{node}: {words}"))
 
 
 def without_waiting(client: Client, nodes: Sequence[str], spec: Json, output: str | None) -> int:
@@ -82,14 +70,15 @@ def run(
 ) -> int:
     waiting, code, jobs = list(nodes), 0, []
     active: dict[str, Job] = {}
+    board = Board(err if output else out)
     try:
-        with Board(err if output else out) as board:
+        with board:
             while active or (waiting and not code):
                 if waiting and not code and len(active) < parallel:
                     try:
                         job = Job(Row(waiting[0], Status()), create(client, waiting[0], spec))
                     except ApiError as error:  # those under way are still seen through
-                        err.print(text(f"error: {explain(error)}"))
+                        err.print(text(f"error: {with_flags(explain(error))}"))
                         code = 2
                         continue
                     jobs.append(active.setdefault(waiting.pop(0), job))
@@ -98,6 +87,7 @@ def run(
                 time.sleep(FRAME_SECONDS)
                 code = max(code, _report(board, active))
     except KeyboardInterrupt:
+        _report(board, active)
         err.print(text("Stopped following. Drains go on, but nothing more is run or uncordoned."))
         for node in active:
             err.print(text(f"To cancel: kubectl drainage cancel {node}"))
@@ -129,8 +119,8 @@ def _work(client: Client, job: Job, maintenance: Maintenance | None) -> None:
             job.row = job.row._replace(remark=maintenance.run(drainage, job.said.put))
         job.code = int(not succeeded)
     except Exception as error:  # a thread has nobody to raise to
-        status = replace(job.row.status, phase=Phase.FAILED, blockers=())
-        job.row = Row(job.row.node, status, explain(error))
+        status = replace(job.row.status, blockers=())
+        job.row = Row(job.row.node, status, explain(error), stopped=True)
         job.code = 1 if isinstance(error, Problem) else 2
 
 

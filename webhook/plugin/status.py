@@ -1,6 +1,7 @@
 """`status`: drains, their progress and what blocks them."""
 
 import queue
+import time
 from collections.abc import Iterable
 
 from webhook.kube import paths
@@ -40,7 +41,7 @@ def watch(client: Client, node: str | None, output: str | None) -> int:
         client, paths.DRAINAGES, Raw.parse, on_change=lambda old, new: changes.put((old, new))
     ).start()
     rows: dict[str, Row] = {}
-    trouble = ""
+    trouble, began = "", int(time.time())
     with Board(err if output else out) as board:
         while True:
             old, new = changes.get()
@@ -51,10 +52,11 @@ def watch(client: Client, node: str | None, output: str | None) -> int:
                 drainage = Drainage.parse(body)
                 row = _row(drainage) if new else _row(drainage)._replace(remark="deleted")
                 if output:
-                    dump({"type": "MODIFIED" if new else "DELETED", "object": body}, output)
+                    kind = "DELETED" if new is None else "MODIFIED" if old else "ADDED"
+                    dump({"type": kind, "object": body}, output)
                 elif new and not drainage.settled:
                     rows[drainage.uid] = row
-                else:
+                elif old or node or drainage.created >= began:  # not the whole of history
                     rows.pop(drainage.uid, None)
                     board.finish(drainage.uid, row)
             board.show(rows)

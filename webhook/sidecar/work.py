@@ -11,9 +11,9 @@ log = logging.getLogger(__name__)
 
 # More than the drains that run at once, so that one waiting on the API holds up no other.
 WORKERS = 16
-# After a pass, a node rests this many times the CPU that the pass took. Events that come
-# meanwhile share the next pass, so a node of a thousand pods does not cost a thousand passes.
-REST = 6
+# After a long pass, a node rests this many times the CPU that it took beyond a short one's. Events
+# that come meanwhile share the next pass, so a node of a thousand pods leaves time for the others.
+REST, SHORT_PASS = 4, 0.025
 FIRST_RETRY, LAST_RETRY = 0.05, 3.0
 
 
@@ -57,7 +57,7 @@ class WorkQueue:
             try:
                 self._run_pass(node)
                 self._backoff.pop(node, None)
-                rest = (time.thread_time() - cpu) * REST
+                rest = max(time.thread_time() - cpu - SHORT_PASS, 0) * REST
             except Exception as error:
                 if not isinstance(error, ApiError):
                     log.exception("the pass for node %s crashed", node)

@@ -1,30 +1,19 @@
 """Each command through kubectl, as the role that is meant for it."""
 
+import contextlib
 import json
+import os
+import pty
+import re
+import signal
 import subprocess
 
 import pytest
+import yaml
 
+from tests.support.scene import TOLERATES_CORDON, until
 from webhook.kube import paths
-
-
-@pytest.fixture
-def run(sandbox):
-    return lambda *args, user="editor": sandbox.kubectl("drainage", *args, user=user, check=False)
-
-
-@pytest.fixture
-def follow(scene, sandbox):
-    def begin(node):
-        command = [sandbox.binaries / "kubectl", "drainage", "start", node]
-        process = subprocess.Popen(
-            command, env=sandbox.environment("editor"), stdout=subprocess.PIPE, text=True
-        )
-        scene.defer(process.kill)
-        assert any("PodDisruptionBudget" in line for line in process.stdout)
-        return process
-
-    return begin
+from webhook.sandbox import objects
 
 
 def test_a_plan_names_the_flag_that_lifts_a_refusal(scene, run):
@@ -36,10 +25,10 @@ def test_a_plan_names_the_flag_that_lifts_a_refusal(scene, run):
     assert json.loads(forced.stdout)["items"][0]["outcome"] == "Clear"
 
 
-def test_a_drain_is_seen_cancelled_and_uncordoned(scene, run, follow):
+def test_a_drain_is_seen_cancelled_and_uncordoned(scene, run, begin):
     node = scene.node()
     scene.held(node)
-    process = follow(node)
+    process = begin("start", node, until="PodDisruptionBudget")
     assert "is stuck" in run("status", node, user="viewer").stdout
     assert run("cancel", node).returncode == 0
     assert process.wait(30) == 1
@@ -59,10 +48,10 @@ def test_exec_uncordons_a_rebooted_node_and_a_failure_starts_no_more(scene, sand
     assert [scene.is_cordoned(node) for node in (first, second, third)] == [False, True, False]
 
 
-def test_following_survives_a_restart_and_ends_when_the_drainage_is_deleted(scene, sandbox, follow):
+def test_following_survives_a_restart_and_ends_when_the_drainage_is_deleted(scene, sandbox, begin):
     node = scene.node()
     scene.held(node)
-    process = follow(node)
+    process = begin("start", node, until="PodDisruptionBudget")
     sandbox.plane.start_api_server()
     sandbox.wait_for_admission()
     for each in scene.admin.items(paths.DRAINAGES):
@@ -72,51 +61,114 @@ def test_following_survives_a_restart_and_ends_when_the_drainage_is_deleted(scen
     assert process.returncode == 1
 
 
-def test_the_audit_agrees_with_subject_access_reviews(scene, run):
-    rules = {
-        "one": {"resources": ["nodes"], "verbs": ["drain"], "resourceNames": ["a"]},
-        "wild": {"resources": ["*"], "verbs": ["drain"]},
-        "evicts": {"resources": ["*/eviction"], "verbs": ["create"]},
-    }
-    for name, rule in rules.items():
-        scene.user(name, [{"apiGroups": [""], **rule}])
-    report = json.loads(run("audit", "-o", "json", user="auditor").stdout)
-    assert report["drift"] == []
-    questions = [
-        ("drain", {"verb": "drain", "resource": "nodes", "name": "a"}),
-        ("drain", {"verb": "drain", "resource": "nodes", "name": "b"}),
-        ("bypass", {"verb": "create", "resource": "pods", "subresource": "eviction", "name": "p"}),
-    ]
-    for name in rules:
-        for key, asked in questions:
-            spec = {
-                "user": f"system:serviceaccount:{scene.name}:{name}",
-                "resourceAttributes": asked,
-            }
-            review = scene.admin.post(
-                "/apis/authorization.k8s.io/v1/subjectaccessreviews", {"spec": spec}
-            )
-            assert review["status"]["allowed"] == any(
-                grant["subject"] == f"ServiceAccount {scene.name}/{name}"
-                and asked["name"] in (grant["names"] or [asked["name"]])
-                for grant in report[key]
-            )
-
-
 def test_manifests_need_no_cluster(run):
     result = run("manifests", "--kubeconfig=/missing", "--image=example.test/d:2", "--surge")
     assert "image: example.test/d:2" in result.stdout
     assert "ValidatingAdmissionPolicy" in result.stdout
 
 
-@pytest.mark.parametrize(
-    ("args", "remedy"),
-    [
-        (["--kubeconfig", "/missing", "status"], "set KUBECONFIG"),
-        (["plan", "system"], "drainage-editor"),
-        (["start", "a", "--disable-eviction"], "budgets always hold"),
-    ],
-)
-def test_an_error_is_a_sentence_with_a_remedy(run, args, remedy):
-    result = run(*args, user="viewer")
-    assert (result.returncode, remedy in result.stderr) == (2, True), result
+def test_manifests_for_cert_manager_drop_the_right_to_patch(run):
+    install = list(yaml.safe_load_all(run("manifests", "--certificates=cert-manager").stdout))
+    roles = [each for each in install if each["kind"] == "ClusterRole"]
+    assert "Certificate" in {each["kind"] for each in install}
+    assert "webhookconfigurations" not in json.dumps(roles)
+
+
+def test_start_passes_its_flags_on_and_shows_the_warnings(scene, node, run):
+    scene.deploy("web")
+    flags = ["--timeout=1h30m", "--grace-period", "5", "--ignore-daemonsets", "--reason=升级"]
+    result = run("--as=editor", "start", node, *flags, "-oyaml", user="admin")
+    (drainage,) = yaml.safe_load(result.stdout)["items"]
+    assert (result.returncode, drainage["status"]["phase"]) == (0, "Succeeded")
+    assert drainage["metadata"]["annotations"]["node.cce.io/requested-by"] == "editor"
+    assert drainage["spec"] == {
+        "nodeName": node, "force": False, "timeout": 5400, "gracePeriodSeconds": 5,
+        "ignoreDaemonSets": True, "reason": "升级",
+    }  # fmt: skip
+    assert "no Ready replica during the drain; use --strategy Surge" in result.stderr
+
+
+def test_no_wait_returns_while_the_drain_goes_on(scene, node, run):
+    scene.held(node)
+    result = run("start", node, "--no-wait", "-o", "json")
+    scene.blocker(json.loads(result.stdout)["items"][0]["metadata"]["name"], "DisruptionBudget")
+    assert result.returncode == 0
+
+
+def test_ctrl_c_stops_following_and_says_how_to_cancel(scene, node, run, begin):
+    scene.held(node)
+    process = begin("start", node, until="is stuck")
+    process.send_signal(signal.SIGINT)
+    assert f"To cancel: kubectl drainage cancel {node}" in process.stdout.read()
+    assert process.wait() == 130
+    shown = json.loads(run("status", node, "-ojson", user="viewer").stdout)
+    assert shown["items"][0]["status"]["phase"] == "Running"
+
+
+def test_status_watch_follows_a_drain_to_its_end(scene, node, begin):
+    budget = scene.held(node)
+    scene.drain(node)
+    process = begin("status", "--watch", until=f"{node}: {scene.name}/held", user="viewer")
+    scene.delete(budget)
+    assert any(f"{node}: Succeeded" in line for line in process.stdout)
+
+
+@pytest.mark.parametrize("answer", ["y", "n"])
+def test_on_a_terminal_it_asks_first_and_draws_bars(sandbox, scene, answer):
+    nodes = [scene.node(), scene.node()]
+    ours, theirs = pty.openpty()
+    command = [sandbox.binaries / "kubectl", "drainage", "start", *nodes]
+    env = {**sandbox.environment("editor"), "TERM": "xterm", "NO_COLOR": "1"}
+    with subprocess.Popen(command, env=env, stdin=theirs, stdout=theirs, stderr=theirs) as process:
+        os.close(theirs)
+        os.write(ours, f"{answer}\n".encode())
+        shown = b""
+        with contextlib.suppress(OSError):  # how a terminal says that it has closed
+            while chunk := os.read(ours, 4096):
+                shown += chunk
+    os.close(ours)
+    assert f"2 nodes, 1 at a time: {', '.join(nodes)}" in shown.decode()
+    assert not re.search(rb"\x1b\[(\d+;)*3\dm", shown)
+    assert process.returncode == (answer == "n")
+    assert ("━" in shown.decode(), *map(scene.is_cordoned, nodes)) == (answer == "y",) * 3
+
+
+def test_with_no_terminal_several_nodes_need_yes(scene, run):
+    nodes = [scene.node(), scene.node()]
+    result = run("start", *nodes)
+    assert (result.returncode, "add --yes" in result.stderr) == (2, True)
+    assert not any(map(scene.is_cordoned, nodes))
+
+
+def test_a_node_holds_its_place_until_it_is_ready_again(scene, begin, tmp_path):
+    nodes = [scene.node() for _ in range(3)]
+    gate = tmp_path / "go"
+    wait = f"touch {tmp_path}/$NODE; until [ -e {gate} ]; do sleep 0.05; done"
+    flags = ["--yes", "--parallel=2", "--settle=0", "--exec", wait]
+    process = begin("start", *nodes, *flags, until="running the command")
+    until("both commands", lambda: all((tmp_path / each).exists() for each in nodes[:2]))
+    assert not scene.is_cordoned(nodes[2])
+    objects.set_ready(scene.admin, nodes[0], False)
+    gate.touch()
+    assert any(f"node {nodes[2]} is schedulable again" in line for line in process.stdout)
+    assert [scene.is_cordoned(each) for each in nodes] == [True, False, False]
+    objects.set_ready(scene.admin, nodes[0], True)
+    assert (process.wait(30), scene.is_cordoned(nodes[0])) == (0, False)
+
+
+def test_pods_left_behind_are_shown_and_keep_exec_from_running(scene, node, run, tmp_path):
+    scene.deploy("sticky", tolerations=TOLERATES_CORDON)
+    result = run("start", node, "--exec", f"touch {tmp_path}/ran")
+    assert "was left behind (Returns)" in result.stdout
+    assert f"{node}: Stopped: --exec was not run" in result.stdout
+    assert (result.returncode, list(tmp_path.iterdir())) == (1, [])
+
+
+def test_kubectl_completes_commands_flags_and_nodes(sandbox, scene, node):
+    def complete(*words):
+        lines = sandbox.kubectl("__complete", "drainage", *words, user="viewer").stdout.splitlines()
+        return [line.partition("\t")[0] for line in lines[:-1]]
+
+    assert complete("st") == ["start", "status"]
+    assert complete("start", "--ign") == ["--ignore-daemonsets"]
+    assert complete("plan", scene.name) == [node]

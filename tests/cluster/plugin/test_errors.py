@@ -1,0 +1,88 @@
+"""An error is one sentence with a remedy."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.servers import restart
+from webhook.sandbox.processes import free_port
+
+
+def says(result, remedy):
+    assert (result.returncode, remedy in result.stderr) == (2, True), result
+    assert "Traceback" not in result.stderr
+    return True
+
+
+@pytest.mark.parametrize(
+    ("args", "remedy"),
+    [
+        (["--kubeconfig", "/missing", "status"], "set KUBECONFIG"),
+        (["status", "--context", "other"], "check --context"),
+        (["plan", "system"], "drainage-editor"),
+        (["audit"], "drainage-auditor"),
+        (["status", "--as=admin"], "leave out --as"),
+        (["start", "a", "--disable-eviction"], "budgets always hold"),
+        (["start", "a", "--timeout=soon"], "90, 5m or 1h30m"),
+        (["manifests", "--image", "a b"], "NAME:TAG"),
+    ],
+)
+def test_a_mistake_or_a_missing_role(run, args, remedy):
+    assert says(run(*args, user="viewer"), remedy)
+
+
+def test_a_mistyped_node(scene, node, run):
+    assert says(run("start", node.upper()), f"did you mean '{node}'?")
+
+
+@pytest.mark.parametrize(
+    ("cluster", "user", "remedy"),
+    [
+        ({"server": f"https://127.0.0.1:{free_port()}"}, {"token": "x"}, "check the network"),
+        ({}, {"token": "expired"}, "log in again"),
+        (
+            {},
+            {"exec": {"apiVersion": "client.authentication.k8s.io/v1", "command": "false"}},
+            "plugin failed",
+        ),
+    ],
+)
+def test_a_cluster_that_cannot_be_used(sandbox, run, tmp_path, cluster, user, remedy):
+    config = json.loads(sandbox.plane.kubeconfig("viewer").read_text())
+    config["clusters"][0]["cluster"] |= cluster
+    config["users"][0]["user"] = user
+    (tmp_path / "config").write_text(json.dumps(config))
+    assert says(run("status", "--kubeconfig", tmp_path / "config"), remedy)
+
+
+def test_a_webhook_that_is_down(sandbox, scene, node, run):
+    scene.defer(sandbox.wait_for_admission)
+    scene.defer(restart, sandbox.webhooks)
+    sandbox.webhooks[0].stop()
+    assert says(run("plan", node), "webhook does not answer")
+
+
+def test_a_sidecar_that_is_down(sandbox, scene, node, begin):
+    sandbox.sidecars[0].stop(gently=True)
+    try:
+        process = begin("start", node, until="no sidecar has answered")
+    finally:
+        restart(sandbox.sidecars)
+    assert process.wait(30) == 0
+
+
+def test_a_closed_pipe_is_no_error_to_report(sandbox):
+    script = "kubectl drainage audit | true; kubectl drainage audit -ojson | true"
+    result = subprocess.run(
+        script, shell=True, env=sandbox.environment("auditor"), capture_output=True
+    )
+    assert result.stderr == b""
+
+
+def test_help_loads_nothing_heavy():
+    code = (
+        "import sys, webhook.plugin.main; print({'kubernetes', 'flask', 'rich'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
