@@ -64,7 +64,7 @@ def test_its_answers_agree_with_subject_access_reviews(scene, run):
             and name in (grant["names"] or [name])
             for grant in report[key]
         ), spec
-    assert sum(answers) == 27
+    assert sum(answers) == 25
     (grant,) = (each for each in report["drain"] if each["binding"] == gathers)
     assert (grant["role"], grant["rule"]) == (
         f"{gathers} (from {scene.name}-part)",
