@@ -1,12 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+# Compiling every module of the dependencies takes a minute, so each is cached on first import.
+INSTALL := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo sandbox test lint test-browser test-versions test-faults test-image bench
 
 $(INSTALLED): setup.cfg pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[sandbox,dev]'
+	$(INSTALL) '.[sandbox,dev]'
 	touch $@
 
 demo: $(INSTALLED)
@@ -16,7 +19,7 @@ sandbox: $(INSTALLED)
 	$(BIN)/drainage-sandbox --surge
 
 test: $(INSTALLED)
-	$(BIN)/pytest tests/unit tests/cluster
+	$(BIN)/pytest --numprocesses=3 tests/cluster tests/unit
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -40,4 +43,5 @@ test-image: $(INSTALLED)
 	$(BIN)/pytest tests/image
 
 bench: $(INSTALLED)
+	$(INSTALL) '.[bench]'
 	$(BIN)/python -m benchmarks $(CASES)

@@ -1,9 +1,18 @@
-"""One control plane for the whole run. If it cannot start, the tests that need it fail."""
+"""One control plane for each test process. If it cannot start, the tests that need it fail."""
 
 import pytest
 
 from tests.support.scene import Scene
 from webhook.sandbox.cluster import Sandbox
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a costly fixture go to one process."""
+    for item in items:
+        folder = item.path.parent.name
+        group = folder if folder == "replicas" else f"{folder}.{item.path.stem}"
+        item.add_marker(pytest.mark.xdist_group(group))
 
 
 @pytest.fixture(scope="session")

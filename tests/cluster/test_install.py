@@ -63,34 +63,33 @@ def processes_in(folder):
     return [each.name for each in Path("/proc").glob("[0-9]*") if is_there(each)]
 
 
+@pytest.fixture(scope="module")
+def venv(tmp_path_factory):
+    """Empty at first. It is shared because fetching the dependencies is most of an install."""
+    folder = tmp_path_factory.mktemp("venv")
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    return folder
+
+
 @pytest.mark.parametrize(("source", "ending"), [("wheel", signal.SIGINT), ("git", signal.SIGKILL)])
-def test_an_installed_sandbox_drains_and_leaves_nothing_behind(tmp_path, source, ending):
+def test_an_installed_sandbox_drains_and_leaves_nothing_behind(tmp_path, venv, source, ending):
     def run(*command, **options):
         return subprocess.run(
             command, cwd=tmp_path, check=True, text=True, stdout=subprocess.PIPE, **options
         ).stdout
 
-    pip = [sys.executable, "-m", "pip", "--quiet"]
-    wanted = f"drainage[sandbox] @ git+{ROOT.as_uri()}"
+    pip = [sys.executable, "-m", "pip", "--quiet", "--python", venv / "bin/python"]
+    wanted = f"drainage[sandbox] @ git+file://localhost{ROOT}"
     if source == "wheel":
         litter = shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__")
         shutil.copytree(ROOT, tmp_path / "source", symlinks=True, ignore=litter)
         run(*pip, "wheel", "--no-deps", tmp_path / "source")
         shutil.rmtree(tmp_path / "source")
         wanted = f"{next(tmp_path.glob('*.whl'))}[sandbox]"
-    run(sys.executable, "-m", "venv", "--without-pip", "venv")
-    run(
-        *pip,
-        "--python",
-        "venv/bin/python",
-        "install",
-        "--no-compile",
-        "-c",
-        ROOT / "constraints.txt",
-        wanted,
-    )
+    run(*pip, "uninstall", "--yes", "drainage")
+    run(*pip, "install", "--no-compile", "--constraint", ROOT / "constraints.txt", wanted)
 
-    command = [tmp_path / "venv/bin/drainage-sandbox", "--start-seconds=0", "--stop-seconds=0"]
+    command = [venv / "bin/drainage-sandbox", "--start-seconds=0", "--stop-seconds=0"]
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as sandbox:
         try:
             greeting = "".join(
@@ -107,6 +106,6 @@ def test_an_installed_sandbox_drains_and_leaves_nothing_behind(tmp_path, source,
         finally:
             sandbox.send_signal(ending)
     assert "kind: ValidatingAdmissionPolicy" in output
-    assert output.endswith(f"{tmp_path}/venv/bin/kubectl-drainage\n")
+    assert output.endswith(f"{venv}/bin/kubectl-drainage\n")
     assert sandbox.returncode == (0 if ending == signal.SIGINT else -ending)
     until("every process and file to go", lambda: not processes_in(folder) and not folder.exists())
