@@ -170,5 +170,5 @@ spec:
                     checked: {type: boolean, description: The check after the cordon has passed.}
                     pods: {type: string, description: The ends of the remaining pods' UIDs.}
                     returned: {type: string, description: Those that are out of rounds.}
-                    quota: {type: string, description: How often each workload may still return.}
+                    landings: {type: string, description: How many pods each workload has had here.}
                     expectsReturns: {type: boolean, description: A pod may come back.}

@@ -30,7 +30,7 @@ RUNNING = {
         "checked": True,
         "pods": "aa bb",
         "returned": "bb",
-        "quota": "0f=0 1e=2",
+        "landings": "0f=4/1 1e=2/2",
         "expectsReturns": True,
     },
 }
@@ -39,7 +39,7 @@ RUNNING = {
 def test_a_stored_status_opens_whole():
     status = Status.parse(RUNNING)
     assert status.checkpoint == Checkpoint(
-        7, True, "earlier", True, {"aa", "bb"}, {"bb"}, {"0f": 0, "1e": 2}, True
+        7, True, "earlier", True, {"aa", "bb"}, {"bb"}, {"0f": (4, 1), "1e": (2, 2)}, True
     )
     assert status.to_json() == RUNNING
 

@@ -53,6 +53,13 @@ class PodNote(NamedTuple):
         return {key: value for key, value in self._asdict().items() if value is not False}
 
 
+class Landings(NamedTuple):
+    """How many pods of a group the node has had during the drain."""
+
+    in_all: int
+    at_once: int
+
+
 @dataclass(frozen=True, slots=True)
 class Checkpoint:
     """All that a new leader needs to go on with a drain. It is dropped when the drain ends."""
@@ -63,11 +70,12 @@ class Checkpoint:
     checked: bool = False  # the check after the cordon has passed
     pods: frozenset[str] = frozenset()  # tokens of the pods counted as remaining
     returned: frozenset[str] = frozenset()  # those among them that are out of rounds
-    quota: Mapping[str, int] = field(default_factory=dict)  # returns left, by workload token
+    landings: Mapping[str, Landings] = field(default_factory=dict)  # by the group's token
     expects_returns: bool = False
 
     @classmethod
     def parse(cls, obj: Json) -> Self:
+        landings = re.findall(r"(\w+)=(\d+)/(\d+)", obj.get("landings", ""))
         return cls(
             obj.get("order", 0),
             obj.get("foundCordoned", False),
@@ -75,7 +83,7 @@ class Checkpoint:
             obj.get("checked", False),
             frozenset(obj.get("pods", "").split()),
             frozenset(obj.get("returned", "").split()),
-            {key: int(left) for key, left in re.findall(r"(\w+)=(\d+)", obj.get("quota", ""))},
+            {key: Landings(int(in_all), int(at_once)) for key, in_all, at_once in landings},
             obj.get("expectsReturns", False),
         )
 
@@ -87,7 +95,9 @@ class Checkpoint:
             checked=self.checked,
             pods=" ".join(sorted(self.pods)),
             returned=" ".join(sorted(self.returned)),
-            quota=" ".join(f"{key}={left}" for key, left in sorted(self.quota.items())),
+            landings=" ".join(
+                f"{k}={n.in_all}/{n.at_once}" for k, n in sorted(self.landings.items())
+            ),
             expectsReturns=self.expects_returns,
         )
 

@@ -4,7 +4,6 @@ from webhook.model.pod import Pod
 from webhook.model.status import PodNote
 from webhook.model.text import some
 
-ROUNDS = 3
 # The end of a grace period is stored rounded down, and the kubelet needs a moment after it.
 GRACE_MARGIN = 2
 
@@ -31,8 +30,8 @@ def unconfirmed(pod: Pod) -> PodNote:
 
 def returns(pod: Pod) -> PodNote:
     message = (
-        f"{pod.workload} kept landing on the node through {ROUNDS} rounds; take away its "
-        "nodeName or its toleration of node.kubernetes.io/unschedulable"
+        f"pods like it kept landing on the node; take from {pod.workload} its nodeName or its "
+        "toleration of node.kubernetes.io/unschedulable"
     )
     return note(pod, "Returns", message)
 
