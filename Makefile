@@ -29,7 +29,7 @@ lint: $(INSTALLED)
 
 # Needs chromium on PATH.
 test-browser: $(INSTALLED)
-	$(BIN)/pytest tests/browser
+	$(BIN)/pytest --numprocesses=2 tests/browser
 
 test-versions: $(INSTALLED)
 	$(BIN)/pytest tests/versions
