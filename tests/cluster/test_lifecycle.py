@@ -118,6 +118,17 @@ def test_someone_elses_cordon_is_not_taken(scene, node):
     assert "cordoned by someone else" in refusal(scene.uncordon, drainage).message
 
 
+def test_a_cordon_that_another_client_has_applied_too_is_not_lifted(sandbox, scene, node):
+    drainage = scene.drain(node)
+    scene.reaches(drainage, "Succeeded")
+    theirs = (
+        f"{{apiVersion: v1, kind: Node, metadata: {{name: {node}}}, spec: {{unschedulable: true}}}}"
+    )
+    sandbox.kubectl("apply", "--server-side", "-f", "-", stdin=f"---\n{theirs}")
+    assert "cordoned by someone else" in refusal(scene.uncordon, drainage).message
+    assert scene.is_cordoned(node)
+
+
 def test_a_later_drainage_takes_the_cordon_over(scene, node):
     first = scene.drain(node)
     scene.reaches(first, "Succeeded")

@@ -2,27 +2,38 @@
 
 import time
 
+import pytest
+
 from tests.support.scene import TOLERATES_CORDON, until
 from tests.support.servers import metric, restart, restart_for
 from webhook.kube import paths
+from webhook.kube.client import Client
+from webhook.kube.feed import SHORTEST_WATCH, Feed
 from webhook.model.meta import parse_time
+from webhook.model.node import Node
 from webhook.sandbox.kubelets import STOP_SECONDS
 
 JOB = ("example.com/v1", "Job")
 
 
 def test_a_restart_keeps_the_counts_the_cordon_and_the_deadline(sandbox, scene, node):
-    scene.held(node)
-    scene.deploy("plain", 2)
+    hurried = scene.node()
+    budgets = [scene.held(node), scene.held(hurried, "also-held")]
+    scene.deploy("plain", 2, on=node)
     scene.pod("slow", node, JOB, {STOP_SECONDS: "30"})
-    drainage = scene.drain(node, timeout=3)
+    drainage, timed = scene.drain(node), scene.drain(hurried, timeout=3)
     scene.status_when(drainage, "two to go", lambda s: s.get("progress") == "2/4")
     sandbox.sidecars[0].stop(gently=True)
     scene.delete(scene.path("pods", "slow"), gracePeriodSeconds=0)
     scene.pod("late", node, JOB)
+    for each in budgets:
+        scene.delete(each)
+    created = parse_time(scene.drainage(timed)["metadata"]["creationTimestamp"])
+    until("the deadline", lambda: time.time() > created + 4)
     sandbox.sidecars[0].start()
-    scene.fails(drainage, "Timeout")
-    assert scene.status(drainage)["pods"]["total"] == 5
+    scene.fails(timed, "Timeout")
+    assert scene.reaches(drainage, "Succeeded")["progress"] == "5/5"
+    assert any(pod.name.startswith("also-held") for pod in scene.pods(on=hurried))
     assert scene.uncordon(drainage)["reason"] == "Uncordoned"
 
 
@@ -117,6 +128,29 @@ def test_a_drainage_that_cannot_be_handled_says_why_and_holds_up_no_other(
     scene.reaches(scene.drain(scene.node()), "Succeeded")
     proxy.heal()
     scene.reaches(broken, "Succeeded")
+
+
+@pytest.mark.parametrize(("fault", "timeout"), [("403", 0), ("500", 3)])
+def test_a_drain_ends_though_the_nodes_conditions_cannot_be_set(
+    sandbox, scene, node, proxy, fault, timeout
+):
+    restart_for(scene, sandbox.sidecars, through=proxy)
+    proxy.fault = lambda method, path: fault if f"/nodes/{node}/status" in path else None
+    scene.deploy("web")
+    status = scene.reaches(scene.drain(node, timeout=timeout), "Succeeded")
+    assert f"cannot set the Node's conditions: HTTP {fault}" in status["message"]
+    assert "Drained" not in scene.marks(node)
+
+
+def test_a_watch_that_ends_at_once_is_not_hammered(sandbox, scene, proxy):
+    tries = []
+    proxy.fault = lambda method, path: "watch=" in path and (tries.append(time.time()) or "200")
+    path = sandbox.plane.kubeconfig("cut-short", sandbox.token, proxy.url)
+    scene.defer(
+        Feed(Client.from_kubeconfig("test", str(path)), paths.NODES, Node.parse).start().stop
+    )
+    until("a fourth watch", lambda: len(tries) > 3)
+    assert tries[3] - tries[1] > SHORTEST_WATCH
 
 
 def test_a_drain_outlasts_a_restart_of_the_api_server(sandbox, scene, node):

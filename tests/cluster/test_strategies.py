@@ -199,6 +199,20 @@ def test_the_policy_confines_the_right_to_patch_pods(scene, node, patch):
     scene.admin.patch(path, patch, STRATEGIC)
 
 
+def test_a_second_surge_says_that_it_waits_for_the_first(scene, node):
+    (first,), other = scene.deploy("web"), scene.node()
+    scene.budget("web", minAvailable=4)
+    scene.cordon(node)
+    scene.admin.patch(scene.path("deployments", "web", "apps/v1"), {"spec": {"replicas": 2}})
+    scene.ready("web", 2)
+    scene.cordon(other)
+    scene.node()
+    held = scene.drain(node, strategy="Surge")
+    assert scene.blocker(held, "DisruptionBudget", "needs 4 healthy pods of 3")["stuck"]
+    waiting = scene.drain(other, strategy="Surge")
+    scene.blocker(waiting, "ReplacementNotReady", f"{first.name} has yet to leave node {node}")
+
+
 def test_surge_is_refused_until_the_overlay_is_applied(sandbox, scene, node):
     overlay = ROOT / "manifests/surge"
     sandbox.kubectl("delete", "-k", overlay)

@@ -55,7 +55,10 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class FaultProxy(_Server):
-    """Passes requests to the API server, unless `fault(method, path)` names one of FAULTS."""
+    """Passes requests to the API server, unless `fault(method, path)` names a fault.
+
+    FAULTS are those that pass. The others are "hang", "403", and "200" with no body.
+    """
 
     FAULTS = ("500", "503", "429", "slow", "drop", "lose reply")
 
@@ -90,7 +93,9 @@ class _Forwarder(_Handler):
 
     def forward(self):
         body, fault = self.body(), self.server.fault(self.command, self.path)
-        if fault in ("500", "503", "429"):
+        if fault == "200":
+            return self.reply(200, b"")
+        if fault in ("403", "500", "503", "429"):
             return self.reply(
                 int(fault), b"injected", **{"Retry-After": 1} if fault == "429" else {}
             )

@@ -53,8 +53,8 @@ def pod(
     return Pod.parse(obj)
 
 
-def budget(name="web", allowed=0, healthy=1, needed=1, expected=1):
-    obj = stored(objects.budget(name, "web"), "ns")
+def budget(name="web", allowed=0, healthy=1, needed=1, expected=1, **spec):
+    obj = stored(objects.budget(name, "web", **spec), "ns")
     obj["status"] = {
         "disruptionsAllowed": allowed,
         "currentHealthy": healthy,

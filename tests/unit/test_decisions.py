@@ -7,8 +7,10 @@ import pytest
 
 from tests.support import values
 from tests.support.values import T0
+from webhook.model.pod import Release
 from webhook.model.status import Phase, Status
 from webhook.model.surroundings import Surroundings
+from webhook.policy.budgets import why_closed
 from webhook.policy.drain import decide
 from webhook.policy.pacing import BUDGET_RETRY
 from webhook.policy.queue import line_up
@@ -84,6 +86,53 @@ def test_what_holds_at_every_step_of_any_drain(seed):
         assert status.outcome == "Abandoned"
         assert view.node.unschedulable or not moved
     assert decide(view).status == status
+
+
+def evicted_until_success(first, then):
+    """How many pods are evicted if each batch of `then` lands once the last pods have gone."""
+    view, evicted = evicting(first, {"force": True}), 0
+    for batch in then:
+        decision, view = step(step(view)[1])
+        evicted += len(decision.moves)
+        if decision.status.phase.ended:
+            return evicted, [each.reason for each in decision.status.left_behind]
+        view = replace(view, pods=batch)
+    raise AssertionError("it never ended")
+
+
+def batches(*sizes, **pod):
+    return [[values.pod(f"p{i}-{n}", **pod) for n in range(size)] for i, size in enumerate(sizes)]
+
+
+@pytest.mark.parametrize(
+    ("sizes", "pod", "evicted", "left"),
+    [
+        ([1] * 9, {}, 3, 1),
+        ([2] * 9, {}, 6, 2),
+        ([1, 5, 0, 0], {}, 6, 0),  # a scale-up is no return
+        ([1] * 20, {"owner": None}, 10, 1),  # each is a workload of its own
+    ],
+)
+def test_only_pods_that_keep_coming_back_are_left_behind(sizes, pod, evicted, left):
+    first, *then = batches(*sizes, **pod)
+    assert evicted_until_success(first, then) == (evicted, ["Returns"] * left)
+
+
+@pytest.mark.parametrize(("min_available", "stuck"), [(2, True), ("100%", False)])
+def test_a_budget_that_counts_surges_extra_copy_does_not_count_it_twice(min_available, stuck):
+    pod = replace(values.pod(), release=Release("d", "web-h", "r", "h"))
+    budget = values.budget(healthy=2, needed=2, expected=2, minAvailable=min_available)
+    around = Surroundings(workloads={pod.workload: values.deployment(1)})
+    assert why_closed(budget, pod, around, surges=True)[1] == stuck
+
+
+def test_rolling_names_a_replica_that_will_not_stop():
+    here, dead = values.pod("here"), replace(values.pod("dead", nodeName="b"), gone_by=T0 - 60)
+    around = Surroundings(workloads={here.workload: values.deployment(2)})
+    view = evicting([here], {"strategy": "Rolling"}, around=around)
+    (query,) = decide(view).follow
+    (blocker,) = decide(replace(view, followed={query: [here, dead]})).status.blockers
+    assert blocker.message.endswith("; pod dead is past its grace period on node b")
 
 
 def test_a_pod_that_slips_in_with_the_cordon_leaves_the_node_as_it_was():

@@ -11,6 +11,7 @@ from webhook.policy.plan import MAX_BYTES, make_plan
 from webhook.policy.rules import Action, judge
 
 NODE, SPARE = values.node("a"), values.node("b")
+CLAIM = {"persistentVolumeClaim": {"claimName": "data"}}
 LIFTS = {
     "force": "force",
     "ignoreDaemonSets": "ignore_daemon_sets",
@@ -55,6 +56,31 @@ def test_a_budget_closed_now_is_told_from_one_that_waiting_cannot_open(figures, 
     pods, budget = [values.pod("p1"), values.pod("p2")], values.budget("web", *figures)
     made = plan(pods, nodes=nodes, budgets={pod.uid: [budget] for pod in pods})
     assert [(each.reason, each.stuck) for each in made.findings] == found
+
+
+@pytest.mark.parametrize(
+    ("strategy", "ready", "found"),
+    [("Rolling", 2, ["ReplacementNotReady"]), ("Rolling", 3, []), ("Parallel", 2, [])],
+)
+def test_a_workload_that_is_short_already_holds_a_rolling_drain(strategy, ready, found):
+    pod, workload = values.pod(), replace(values.deployment(3), ready_replicas=ready)
+    made = plan([pod], {"strategy": strategy}, workloads={pod.workload: workload})
+    assert [each.reason for each in made.findings] == found
+
+
+@pytest.mark.parametrize(
+    ("strategy", "volume", "remedy"),
+    [
+        ("Parallel", {"configMap": {}}, "; use strategy Surge"),
+        ("Parallel", CLAIM, "or use strategy Surge if its volumes are ReadWriteMany"),
+        ("Parallel", {"iscsi": {}}, "; add a replica first"),
+        ("Surge", CLAIM, "; add a replica first"),
+    ],
+)
+def test_downtime_suggests_surge_wherever_it_may_help(strategy, volume, remedy):
+    pod = values.pod(volumes=[volume])
+    made = plan([pod], {"strategy": strategy}, workloads={pod.workload: values.deployment(1)})
+    assert made.findings[0].message.endswith(remedy)
 
 
 def test_a_large_plan_drops_plain_evictions_first():

@@ -63,10 +63,6 @@ class Cluster:
             feed.start()
         return self
 
-    @property
-    def synced(self) -> bool:
-        return all(feed.synced.is_set() for feed in self.feeds)
-
     def around(self, pods: Sequence[Pod], with_claims: bool) -> Surroundings:
         workloads = {
             each: workload

@@ -3,6 +3,7 @@
 import logging
 import random
 import threading
+import time
 from collections.abc import Callable, Hashable
 from typing import Generic, Self, TypeVar
 
@@ -16,6 +17,8 @@ T = TypeVar("T", bound=Resource)
 
 # Short at first, because a drain may be waiting; never so long that a recovery goes unseen.
 FIRST_RETRY, LAST_RETRY = 0.1, 3.0
+# Against a proxy that ends each watch at once, without an error.
+SHORTEST_WATCH = 0.5
 
 
 class Feed(Generic[T]):
@@ -96,8 +99,10 @@ class Feed(Generic[T]):
         version, delay = "", FIRST_RETRY
         while not self._stopped.is_set():
             try:
+                began = time.monotonic()
                 version = self._follow(version or self._list())
                 delay = FIRST_RETRY
+                self._stopped.wait(began + SHORTEST_WATCH - time.monotonic())
             except Exception as error:
                 if self._stopped.is_set():
                     return

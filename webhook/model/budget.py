@@ -16,6 +16,7 @@ class Budget(Resource):
     healthy: int
     needed: int
     expected: int
+    counts_pods: bool  # `expected` is the pods that match, and not their controllers' scale
     always_allows_unready: bool
     failure: str  # the controller's words if it cannot work the figures out
 
@@ -31,6 +32,7 @@ class Budget(Resource):
             healthy=status.get("currentHealthy", 0),
             needed=status.get("desiredHealthy", 0),
             expected=status.get("expectedPods", 0),
+            counts_pods=isinstance(spec.get("minAvailable"), int),
             always_allows_unready=spec.get("unhealthyPodEvictionPolicy") == "AlwaysAllow",
             failure=condition.get("message", "") if condition.get("reason") == "SyncFailed" else "",
         )

@@ -51,6 +51,7 @@ class Node(Resource):
     # The UID of the Drainage whose cordon this is. Unlike the label, it is gone once anyone
     # has uncordoned the node, even if they cordoned it again before we looked.
     cordon_owner: str | None
+    cordon_shared: bool  # another client has applied the cordon too, so it is not ours to lift
     conditions: tuple[Condition, ...]  # only the product's own
 
     @property
@@ -58,7 +59,7 @@ class Node(Resource):
         return self.labels.get(names.CORDONED_BY)
 
     def is_cordoned_by_other(self, drainage_uid: str) -> bool:
-        return self.unschedulable and self.cordon_owner != drainage_uid
+        return self.unschedulable and (self.cordon_owner != drainage_uid or self.cordon_shared)
 
     def condition(self, kind: str) -> Condition | None:
         return next((each for each in self.conditions if each.type == kind), None)
@@ -67,7 +68,8 @@ class Node(Resource):
     def parse(cls, obj: Json) -> Self:
         spec, labels, conditions = obj.get("spec", {}), labels_of(obj), conditions_of(obj)
         unschedulable = spec.get("unschedulable", False)
-        ours = unschedulable and not _cordoned_by_another_client(obj)
+        clients = _cordoning_clients(obj)
+        ours = unschedulable and (not clients or names.SIDECAR in clients)
         return cls(
             *identity(obj),
             created=parse_time(obj["metadata"]["creationTimestamp"]),
@@ -81,6 +83,7 @@ class Node(Resource):
             ready=conditions.get("Ready", {}).get("status") == "True",
             unschedulable=unschedulable,
             cordon_owner=labels.get(names.CORDONED_BY) if ours else None,
+            cordon_shared=len(clients) > 1,
             conditions=tuple(
                 Condition.parse(conditions[kind])
                 for kind in (names.DRAIN_IN_PROGRESS, names.DRAINED)
@@ -89,13 +92,12 @@ class Node(Resource):
         )
 
 
-def _cordoned_by_another_client(obj: Json) -> bool:
-    managers = {
+def _cordoning_clients(obj: Json) -> set[str | None]:
+    return {
         entry.get("manager")
         for entry in obj["metadata"].get("managedFields") or ()
         if "f:unschedulable" in entry.get("fieldsV1", {}).get("f:spec", {})
     }
-    return bool(managers) and names.SIDECAR not in managers
 
 
 @dataclass(frozen=True, slots=True)

@@ -77,13 +77,20 @@ class Pod(Resource):
         return self.gone_by is not None
 
     @property
+    def daemon(self) -> bool:
+        return self.owner is not None and self.owner.kind == "DaemonSet"  # of any API group
+
+    @property
     def serving(self) -> bool:
         return self.ready and not self.terminating and not self.finished
 
     def is_released_by(self, drainage_uids: Container[str]) -> bool:
         """False again once it is being given back, though it still has the marks."""
-        detached = self.release is not None and names.TEMPLATE_HASH not in self.labels
-        return detached and self.labels[names.RELEASED_BY] in drainage_uids
+        return (
+            self.release is not None
+            and self.release.drainage_uid in drainage_uids
+            and names.TEMPLATE_HASH not in self.labels
+        )
 
     @classmethod
     def parse(cls, obj: Json) -> Self:

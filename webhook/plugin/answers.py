@@ -41,7 +41,7 @@ def uncordon(client: Client, name: str) -> int:
     done = False
     if not node.unschedulable:
         done, words = True, f"node {name} was already schedulable"
-    elif not node.cordon_owner:
+    elif not node.cordon_owner or node.cordon_shared:
         words = cordoned_by_other(node)
     elif owner is None:
         words = f"the Drainage that cordoned {name} is deleted; run `kubectl uncordon {name}`"

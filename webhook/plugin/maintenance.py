@@ -5,7 +5,7 @@ import subprocess
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from webhook.kube import paths
 from webhook.kube.client import Client
@@ -13,9 +13,11 @@ from webhook.kube.errors import ApiError
 from webhook.model.drainage import Drainage
 from webhook.model.node import Node
 from webhook.model.text import count
-from webhook.plugin.answers import POLL_SECONDS, lift_cordon
+from webhook.plugin.answers import ANSWER_SECONDS, POLL_SECONDS, lift_cordon
 from webhook.plugin.connection import is_passing
-from webhook.plugin.errors import Problem
+from webhook.plugin.errors import Problem, explain
+
+T = TypeVar("T")
 
 
 class Sighting(NamedTuple):
@@ -37,7 +39,7 @@ class Maintenance:
         name = drainage.spec.node_name
         if left := drainage.status.left_behind:
             raise Problem(f"--exec was not run, with {count(len(left), 'pod')} left; see to them")
-        before = self._look(name)
+        before = _patiently(lambda: self._look(name), tell)
         if not before.cordoned:
             raise Problem("--exec was not run, as someone uncordoned the node; drain it again")
         tell("running the command")
@@ -47,7 +49,7 @@ class Maintenance:
             raise Problem(f"the command exited with {code}; the node stays cordoned")
         tell(f"waiting for the node to {'reboot and ' * self.reboots}be Ready")
         self._await_return(name, before.boot)
-        done, words = lift_cordon(self.client, drainage)
+        done, words = _patiently(lambda: lift_cordon(self.client, drainage), tell)
         if not done:
             raise Problem(words)
         return words
@@ -87,3 +89,18 @@ class Maintenance:
         obj = self.client.get(paths.named(paths.NODES, name))
         node, boot = Node.parse(obj), obj["status"].get("nodeInfo", {}).get("bootID", "")
         return Sighting(node.ready, boot, node.unschedulable)
+
+
+def _patiently(call: Callable[[], T], tell: Callable[[str], None]) -> T:
+    """The API server or the webhook may have been on the node that has just rebooted."""
+    deadline, said = time.monotonic() + ANSWER_SECONDS, ""
+    while True:
+        try:
+            return call()
+        except ApiError as error:
+            if not is_passing(error) or time.monotonic() > deadline:
+                raise
+            if (why := explain(error)) != said:
+                tell(f"will try again: {why}")
+            said = why
+        time.sleep(1)

@@ -213,7 +213,7 @@ def _uncordon(change: Change, node: Node | None) -> Iterator[Cause]:
 
 
 def cordoned_by_other(node: Node) -> str:
-    if node.cordon_owner:
+    if node.cordon_owner and not node.cordon_shared:
         return (
             f"node {node.name} is cordoned by another Drainage (UID {node.cordon_owner}); "
             "uncordon it through that one"

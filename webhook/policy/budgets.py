@@ -41,7 +41,11 @@ def why_closed(budget: Budget, pod: Pod, around: Surroundings, surges: bool) -> 
     if budget.expected == 0 and pod.owner is None:
         return f"{name} cannot count pods with no controller; give it a whole minAvailable", True
     needs = f"needs {count(budget.needed, 'healthy pod')}"
-    if spare(budget, pod, around) + surges < 1:
+    workload = around.workloads.get(pod.workload)
+    counted = (
+        pod.release and budget.counts_pods and workload and budget.expected > workload.replicas
+    )
+    if spare(budget, pod, around) + (surges and not counted) < 1:  # with Surge's extra copy
         return (
             f"{name} {needs} of {budget.expected}, so it can never allow an eviction; "
             "add replicas or relax the budget"

@@ -91,7 +91,9 @@ def _run(view: View, node: Node) -> Decision:
     found = refusals(verdicts)
     # Ahead of the test for an uncordon, which this step's own uncordon would trip on a retry.
     if found and not _has_touched(view, status):
-        as_found = Cordon(checkpoint.found_cordoned, checkpoint.found_owner or None)
+        as_found = Cordon(
+            checkpoint.found_cordoned or node.cordon_shared, checkpoint.found_owner or None
+        )
         cordon = as_found if node.cordon_owner == uid else None
         return Decision(report.abandoned(status, found, False, now), Evidence.PODS, cordon)
     if _was_uncordoned(node, uid, checkpoint):

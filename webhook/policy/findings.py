@@ -1,7 +1,7 @@
 """What a user should know before a drain."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
 
 from webhook.model.budget import Budget
@@ -44,8 +44,7 @@ def find(
     going = [
         pod
         for pod in present
-        if not (pod.finished or pod.terminating or pod is staying)
-        and not (pod.owner and pod.owner.kind == "DaemonSet")
+        if not (pod.finished or pod.terminating or pod.daemon or pod is staying)
     ]
     replaced = [pod for pod in going if pod.owner]
     returning = [pod for pod in replaced if placement.may_return(pod, node, around)]
@@ -60,6 +59,7 @@ def find(
         *_budgets(case),
         *_data_loss(verdicts),
         *_downtime(case),
+        *_short(case),
         *_homeless(case),
         *_returns(returning),
         *_no_surge(case),
@@ -133,8 +133,27 @@ def _downtime(case: _Case) -> Iterator[Finding]:
         remedies = ["Rolling"] * (len(pods) > 1)
         remedies += ["Surge"] * (not strategy.why_no_surge(pods[0], case.around))
         remedy = f"use strategy {' or '.join(remedies)}" if remedies else "add a replica first"
+        # Claims are read only for Surge, so until it is chosen each counts as ReadWriteOnce.
+        if not (
+            remedies
+            or case.spec.strategy is Strategy.SURGE
+            or strategy.why_no_surge(replace(pods[0], claims=()), case.around)
+        ):
+            remedy += ", or use strategy Surge if its volumes are ReadWriteMany"
         message = f"{name} would have no Ready replica during the drain; {remedy}"
         yield Finding("Downtime", False, pods, message)
+
+
+def _short(case: _Case) -> Iterator[Finding]:
+    paced = [pod for pod in case.going if case.strategy(pod) is not Strategy.PARALLEL]
+    for name, pods in _group(paced, lambda pod: pod.workload).items():
+        workload = case.around.workloads.get(name)
+        if workload and workload.ready_replicas < workload.replicas:
+            message = (
+                f"{name} has {workload.ready_replicas} of {workload.replicas} replicas Ready, and "
+                "its pods stay until all are; see to the others, or use strategy Parallel"
+            )
+            yield Finding("ReplacementNotReady", False, pods, message)
 
 
 def _homeless(case: _Case) -> Iterator[Finding]:

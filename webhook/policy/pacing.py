@@ -133,8 +133,15 @@ class _Pacer:
             )
             self._block(pod, "ReplacementNotReady", message + standing.words)
             return False
-        if move.release and others(standing.released):
-            return False  # one extra copy at a time
+        if move.release and standing.released:  # one extra copy at a time
+            first = min(standing.released, key=lambda each: each.name)
+            if first.node != pod.node:  # or else this drain's own blockers tell of it
+                message = (
+                    f"{pod.workload} may have one extra copy, and pod {first.name} has yet to "
+                    f"leave node {first.node}; see the drain of that node"
+                )
+                self._block(pod, "ReplacementNotReady", message)
+            return False
         return not others(standing.moving) and pod.workload not in self._turn_taken
 
     def _standing(self, name: WorkloadId) -> Standing | None:

@@ -13,26 +13,23 @@ from webhook.policy.view import View
 
 @dataclass(frozen=True)
 class Standing:
-    """Sets of pod UIDs."""
+    """The sets hold pod UIDs."""
 
     ready: set[str]  # replicas that serve and are staying, as far as is known
-    released: set[str]  # extra copies, which no controller counts
+    released: list[Pod]  # extra copies, which no controller counts
     moving: set[str]  # those that hold the workload's one turn
     words: str  # on a replica that is not Ready
 
     @classmethod
     def of(cls, workload: WorkloadId, pods: Iterable[Pod], view: View) -> Self:
         ledger = view.ledger
-        staying = [
-            pod
-            for pod in pods
-            if pod.workload == workload and not pod.terminating and not ledger.is_done(pod)
-        ]
+        own = [pod for pod in pods if pod.workload == workload and not pod.finished]
+        staying = [pod for pod in own if not pod.terminating and not ledger.is_done(pod)]
         return cls(
             {pod.uid for pod in staying if pod.serving and not pod.release},
-            {pod.uid for pod in staying if pod.release},
+            [pod for pod in staying if pod.release],
             {pod.uid for pod in staying if pod.serving and ledger.is_leaving(pod, view.now)},
-            words_on([pod for pod in staying if not pod.ready and not pod.finished]),
+            words_on([pod for pod in staying if not pod.ready]) or _words_on_overdue(own, view.now),
         )
 
     @classmethod
@@ -45,10 +42,16 @@ class Standing:
             and view.now < overdue_at(pod)
             and (pod.terminating or view.ledger.is_leaving(pod, view.now))
         }
-        return cls(set(), set(), moving, "")
+        return cls(set(), [], moving, "")
 
 
 def words_on(replacements: Iterable[Pod]) -> str:
     """What the scheduler or the kubelet says of a replacement, to end a message with."""
     pod = min(replacements, key=lambda pod: (not pod.trouble, pod.name), default=None)
     return f"; pod {pod.name} is not Ready: {one_line(pod.trouble or pod.phase)}" if pod else ""
+
+
+def _words_on_overdue(pods: Iterable[Pod], now: float) -> str:
+    """A StatefulSet starts no replacement while the old pod is there."""
+    pod = min((pod for pod in pods if now >= overdue_at(pod)), key=lambda p: p.name, default=None)
+    return f"; pod {pod.name} is past its grace period on node {pod.node}" if pod else ""

@@ -56,7 +56,7 @@ def judge(pod: Pod, spec: Spec) -> Verdict:
         return Verdict(pod, Action.IGNORE)
     if pod.finished:
         return Verdict(pod, Action.DELETE)
-    if pod.owner and pod.owner.kind == "DaemonSet":  # of any API group
+    if pod.daemon:
         return unless(spec.ignore_daemon_sets, Action.IGNORE, DAEMON_SET)
     if pod.terminating:
         return Verdict(pod, Action.WAIT)

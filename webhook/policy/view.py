@@ -34,6 +34,10 @@ class Reply(StrEnum):
     REFUSED = "refused"
     UNKNOWN = "unknown"  # a 5xx or no answer: it may have happened
 
+    @property
+    def done(self) -> bool:
+        return self in (Reply.ACCEPTED, Reply.GONE)
+
 
 class Attempt(NamedTuple):
     """The last finished move of a pod."""
@@ -61,7 +65,7 @@ class Ledger:
     def is_done(self, pod: Pod) -> bool:
         """Whether a move has succeeded that this state of the pod does not show."""
         attempt = self.attempts.get(pod.uid)
-        return attempt is not None and attempt.reply in _DONE and _is_news(attempt, pod)
+        return attempt is not None and attempt.reply.done and _is_news(attempt, pod)
 
     def may_be_done(self, pod: Pod, now: float) -> bool:
         attempt = self.attempts.get(pod.uid)
@@ -72,7 +76,6 @@ class Ledger:
         return pod.uid in self.claimed or self.may_be_done(pod, now)
 
 
-_DONE = (Reply.ACCEPTED, Reply.GONE)
 # By then even a watch that died silently has been replaced and has shown what happened.
 _DOUBT_SECONDS = 30
 

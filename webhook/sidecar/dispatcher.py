@@ -16,6 +16,8 @@ log = logging.getLogger(__name__)
 
 # Far longer than any watch can lag.
 REMEMBER_SECONDS = 600
+# A move that the caches forbid and a fresh read allows must not spin until the caches catch up.
+UNSENT_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Order:
 
 
 class Dispatcher:
-    def __init__(self, mover: Mover, limit: int, wake: Callable[[str], None]) -> None:
+    def __init__(self, mover: Mover, limit: int, wake: Callable[[str, float], None]) -> None:
         # Held from reading the ledger until the moves are submitted, so that two drains cannot
         # both take a budget's or a workload's one turn.
         self.lock = threading.Condition()
@@ -100,7 +102,7 @@ class Dispatcher:
                     self.lock.notify_all()
             # After a plain success the pod's own event is news enough.
             if error or not sent or move.spends or not self.is_sending(order.uid):
-                self._wake(order.node)
+                self._wake(order.node, 0 if sent else UNSENT_SECONDS)
 
     def _take(self) -> tuple[Order, Move] | None:
         with self.lock:
@@ -128,9 +130,10 @@ class Dispatcher:
     def _record(self, move: Move, error: ApiError | None) -> None:
         reply, now = classify(error, move.pod) if error else Reply.ACCEPTED, time.time()
         last = self.ledger.attempts.get(move.pod.uid)
-        done = reply in (Reply.ACCEPTED, Reply.GONE)
         failures = (
-            0 if done else 1 + (last.failures if last and last.reply is not Reply.BUDGET else 0)
+            0
+            if reply.done
+            else 1 + (last.failures if last and last.reply is not Reply.BUDGET else 0)
         )
         message = error.causes.get("DisruptionBudget", error.message) if error else ""
         self.ledger.attempts[move.pod.uid] = Attempt(move, reply, now, failures, message)
@@ -140,7 +143,7 @@ class Dispatcher:
         if error and reply is Reply.THROTTLED:
             self._window = max(self._window / 2, 1)
             self._paused_until = time.monotonic() + min(error.retry_after or 1, 30)
-        elif done:
+        elif reply.done:
             self._window = min(self._window + 1 / self._window, self._limit)
         if not move.release:
             metrics.EVICTIONS.labels(reply).inc()

@@ -30,6 +30,8 @@ VERIFY_SECONDS = 1.0
 WRITES_A_SECOND = 4
 # A new kind of blocker is worth an early write, but not one each time that it flickers.
 BLOCKER_SECONDS = 0.2
+# No watch tells when a refused write of the Node's conditions would pass.
+MARK_RETRY = 5
 
 
 @dataclass
@@ -164,14 +166,10 @@ class Stepper:
             memo.observer.follow(decision.follow)
         if node and decision.cordon:
             node = self.writer.cordon(node, decision.cordon)
-        if node and decision.conditions:
-            try:
-                self.writer.set_conditions(node, decision.conditions)
-            except ApiError:
-                if not new.phase.ended and new != old:  # progress does not wait on the Node
-                    self.writer.status(view.drainage, new)
-                raise
         wake_at = view.now if decision.moves else decision.wake_at
+        if node and decision.conditions and (words := self._mark(view, node, decision)):
+            new = replace(new, message=f"{new.message}; {words}")
+            wake_at = min(wake_at, view.now + MARK_RETRY)
         if new == old:
             return wake_at
         due = memo.written_at + _pause(old, new, waits)
@@ -181,13 +179,31 @@ class Stepper:
         memo.written_at = time.time()
         return wake_at
 
+    def _mark(self, view: View, node: Node, decision: Decision) -> str:
+        """Returns why the Node's conditions are not set, if the drain is to go on without them."""
+        drainage, new = view.drainage, decision.status
+        try:
+            self.writer.set_conditions(node, decision.conditions)
+        except ApiError as error:
+            # An end is worth more tries, since nothing sets `Drained` after it.
+            may_wait = new.phase.ended and view.now < (drainage.deadline or NEVER)
+            if _is_lasting(error) and not (may_wait and error.code >= 500):
+                return f"cannot set the Node's conditions: {one_line(error.message)}"
+            if not new.phase.ended and new != drainage.status:
+                self.writer.status(drainage, new)
+            raise
+        return ""
+
     def _tell(self, drainage: Drainage, error: ApiError) -> None:
         """Puts a failure into the status, for a user who cannot read our log."""
         status = replace(drainage.status, message=f"will try again: {one_line(error.message)}")
-        lasting = error.code not in (0, 404, 409, 429)
-        if lasting and not status.phase.ended and status != drainage.status:
+        if _is_lasting(error) and not status.phase.ended and status != drainage.status:
             with contextlib.suppress(ApiError):
                 self.writer.status(drainage, status)
+
+
+def _is_lasting(error: ApiError) -> bool:
+    return error.code not in (0, 404, 409, 429)
 
 
 def _pause(old: Status, new: Status, waits: Waits) -> float:

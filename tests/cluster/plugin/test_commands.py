@@ -48,6 +48,19 @@ def test_exec_uncordons_a_rebooted_node_and_a_failure_starts_no_more(scene, sand
     assert [scene.is_cordoned(node) for node in (first, second, third)] == [False, True, False]
 
 
+def test_exec_outlasts_a_webhook_that_went_down_with_the_node(scene, sandbox, node, begin):
+    webhook = sandbox.webhooks[0]
+    scene.defer(sandbox.wait_for_admission)
+    pid = sandbox.processes.pid(webhook.name)
+    try:
+        process = begin(
+            "start", node, "--settle=0", "--exec", f"kill -s KILL -- -{pid}", until="try again"
+        )
+    finally:
+        webhook.start()
+    assert (process.wait(60), scene.is_cordoned(node)) == (0, False)
+
+
 def test_following_survives_a_restart_and_ends_when_the_drainage_is_deleted(scene, sandbox, begin):
     node = scene.node()
     scene.held(node)

@@ -18,7 +18,9 @@ LEFT = (PodNote("shop", "db-0", "Unconfirmed", ""),)
 
 def node(cordoned=False, by=None, conditions=()):
     labels = {names.CORDONED_BY: by} if by else {}
-    return Node("", "n", "uid", 1, 0, labels, (), (), True, cordoned or bool(by), by, conditions)
+    return Node(
+        "", "n", "uid", 1, 0, labels, (), (), True, cordoned or bool(by), by, False, conditions
+    )
 
 
 def drainage(name, phase, selector="", uncordon=False, **status):
