@@ -3,11 +3,12 @@ from pathlib import Path
 
 import click
 
-from benchmarks import cases, figures, scale
+from benchmarks import cases, figures, profile, scale
 from webhook.sandbox.cluster import Sandbox
 
 PARTS = {
     "speed": cases.speed,
+    "profile": profile.profile,
     "reaction": cases.reaction,
     "strategies": cases.strategies,
     "failover": cases.failover,

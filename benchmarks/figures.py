@@ -25,11 +25,15 @@ def table(*titles):
     row(*["---"] * len(titles))
 
 
+def family(sandbox, name):
+    """A program's process, and its workers."""
+    pid = sandbox.processes.pid(name)
+    return [pid, *Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
 def peak_mib(sandbox, server):
     """The sum of the peak RSS of a program's processes, which counts shared pages twice."""
-    pid = sandbox.processes.pid(server.name)
-    family = [pid, *Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
-    statuses = (Path(f"/proc/{each}/status").read_text() for each in family)
+    statuses = (Path(f"/proc/{each}/status").read_text() for each in family(sandbox, server.name))
     return sum(int(text.partition("VmHWM:")[2].split()[0]) for text in statuses) / 1024
 
 
