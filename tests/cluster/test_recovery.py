@@ -91,7 +91,7 @@ def seconds_since_last_read(scene, drainage):
 
 
 def test_errors_and_throttling_are_shown_and_outlasted(sandbox, scene, node, proxy):
-    restart_for(scene, sandbox.sidecars, through=proxy)
+    restart_for(scene, sandbox.sidecars, "--max-concurrent-evictions=16", through=proxy)
     scene.deploy("web", 30)
     tries = []
 

@@ -94,7 +94,7 @@ def test_another_webhooks_refusal_is_shown_and_retried(scene, node, code):
 
 
 def test_evictions_that_hang_are_bounded_and_delay_no_other_drain(scene, node):
-    scene.deploy("slow", 20)
+    scene.deploy("slow", 56)
     other = scene.node()
     scene.pod("quick", other, JOB)
     hanging, release = [], threading.Event()
@@ -107,16 +107,16 @@ def test_evictions_that_hang_are_bounded_and_delay_no_other_drain(scene, node):
     EvictionGuard(scene, judge)
     scene.defer(release.set)
     slow = scene.drain(node)
-    until("its share to be in flight", lambda: len(hanging) == 12)
+    until("its share to be in flight", lambda: len(hanging) == 48)
     scene.reaches(scene.drain(other), "Succeeded")
-    assert len(hanging) == 12
+    assert len(hanging) == 48
 
     scene.cancel(slow)
     scene.reaches(scene.drain(scene.node()), "Succeeded")
     assert scene.status(slow)["phase"] == "Running"  # not while evictions may still land
     release.set()
     scene.reaches(slow, "Cancelled")
-    assert len(hanging) == 12
+    assert len(hanging) == 48
 
 
 def test_a_pod_that_arrives_is_drained_too(scene, node):

@@ -41,7 +41,7 @@ class Client:
     def __init__(
         self, configuration: Configuration, agent: str, headers: Sequence[tuple[str, str]] = ()
     ) -> None:
-        configuration.connection_pool_maxsize = 64
+        configuration.connection_pool_maxsize = 128
         self.host: str = configuration.host.rstrip("/")
         self._configuration, self._agent = configuration, agent
         self._pool = RESTClientObject(configuration).pool_manager

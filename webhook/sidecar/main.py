@@ -24,7 +24,7 @@ from webhook.sidecar.term import Term
 @click.option(
     "--max-concurrent-evictions",
     type=click.IntRange(1, 256),
-    default=16,
+    default=64,
     help="Eviction requests that may be in flight, over all drains.",
 )
 @click.option(
