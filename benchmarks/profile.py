@@ -35,8 +35,13 @@ def sample(sandbox, build):
     return [seconds, *(end - start for start, end in zip(before, after, strict=True))]
 
 
-def profile(sandbox, repeats):
+def report(cases):
+    """`cases` is {title: samples}."""
     table("CPU seconds", "Elapsed", *PROGRAMS)
-    for case in list(SPEED)[:2]:
-        samples = [sample(sandbox, SPEED[case]) for _ in range(repeats)]
-        row(case, *(f"{median(column):.2f}" for column in zip(*samples, strict=True)))
+    for title, samples in cases.items():
+        row(title, *(f"{median(column):.2f}" for column in zip(*samples, strict=True)))
+
+
+def profile(sandbox, repeats):
+    cases = list(SPEED)[:2]
+    report({case: [sample(sandbox, SPEED[case]) for _ in range(repeats)] for case in cases})

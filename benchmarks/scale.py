@@ -4,7 +4,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from statistics import median, quantiles
 
-from benchmarks import runs
+from benchmarks import profile, runs
 from benchmarks.cases import fill, once, one_node
 from benchmarks.figures import peak_mib, row, spread, table
 from tests.support.servers import restart
@@ -34,13 +34,18 @@ def scale(sandbox, repeats):
         row(title, *cells)
         return results
 
+    def profiled():
+        return [profile.sample(sandbox, one_node) for _ in range(repeats)]
+
     table("Work", "Drainage", "A bare loop")
     small = compare("110 pods, empty cluster", one_node)
+    empty = profiled()
     compare("1,100 pods, empty cluster", lambda scene: fill(scene, 1, 1100), small)
     populate(sandbox)
     restart([*sandbox.webhooks, *sandbox.sidecars])  # so that the peak includes their first lists
     sandbox.wait_for_admission()
     compare("110 pods, large cluster", one_node, small)
+    profile.report({"110 pods, empty cluster": empty, "110 pods, large cluster": profiled()})
 
     table("In the large cluster", "Result")
     with runs.stage(sandbox) as scene:

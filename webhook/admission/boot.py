@@ -1,5 +1,6 @@
 """Puts the webhook together, inside gunicorn's worker."""
 
+import gc
 import threading
 from datetime import timedelta
 from pathlib import Path
@@ -24,6 +25,9 @@ def boot(
     tls_dir: Path | None,
     certificate_lifetime: int,
 ) -> tuple[Flask, Serving]:
+    # A node's pod list is thousands of short-lived objects. At Python's default threshold they set
+    # off a full collection every tenth create or so, which doubles its time in a large cluster.
+    gc.set_threshold(50_000)
     client, serving = environment.connect("drainage-webhook"), Serving()
 
     def readiness() -> str | None:
