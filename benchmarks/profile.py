@@ -1,6 +1,7 @@
 """Which program the processor's time goes to during a drain."""
 
 import os
+import time
 from pathlib import Path
 from statistics import median
 
@@ -23,6 +24,14 @@ def cpu_seconds(sandbox, names):
     stats = (Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in pids)
     ticks = sum(int(fields[11]) + int(fields[12]) for fields in stats)  # utime and stime
     return ticks / os.sysconf("SC_CLK_TCK")
+
+
+def busy_cores(sandbox, seconds=10):
+    """How many cores all the programs keep busy over the next seconds."""
+    names = [name for names in PROGRAMS.values() for name in names]
+    before = cpu_seconds(sandbox, names)
+    time.sleep(seconds)
+    return (cpu_seconds(sandbox, names) - before) / seconds
 
 
 def sample(sandbox, build):

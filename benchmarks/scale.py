@@ -15,14 +15,14 @@ from webhook.sandbox.waiting import wait_for
 
 NODES, PODS, BUDGETS, DRAINAGES, NAMESPACES = 5000, 20_000, 1000, 5000, 100
 CREATES = 300
+QUIET_CORES = 0.4
 
 
 def scale(sandbox, repeats):
-    def times(build, tool):
-        return [once(sandbox, build, tool).seconds for _ in range(repeats)]
-
     def compare(title, build, bases=None):
-        results = [times(build, tool) for tool in (runs.product, runs.bare_loop)]
+        tools = (runs.product, runs.bare_loop)
+        turns = [[once(sandbox, build, tool).seconds for tool in tools] for _ in range(repeats)]
+        results = list(zip(*turns, strict=True))
         cells = [spread(each, digits=2) for each in results]
         if bases:
             ratios = [
@@ -44,6 +44,7 @@ def scale(sandbox, repeats):
     populate(sandbox)
     restart([*sandbox.webhooks, *sandbox.sidecars])  # so that the peak includes their first lists
     sandbox.wait_for_admission()
+    wait_for("the set-up's backlog", lambda: profile.busy_cores(sandbox) < QUIET_CORES, 600)
     compare("110 pods, large cluster", one_node, small)
     profile.report({"110 pods, empty cluster": empty, "110 pods, large cluster": profiled()})
 
@@ -100,4 +101,3 @@ def populate(sandbox):
             list(pool.map(make, range(number)))
     pending = {"fieldSelector": "status.phase=Pending", "resourceVersion": "0"}
     wait_for("the pods", lambda: not admin.get(paths.PODS, pending, 60)["items"], 900, every=5)
-    time.sleep(20)  # for the controllers' backlog
