@@ -136,6 +136,13 @@ class Scene:
         self.deploy(app, on=on)
         return self.budget(app, minAvailable=1)
 
+    def crowd(self, on):
+        """More pods than a plan can list. Long names get there with few."""
+        self.defer(self.clear_away)
+        owner, metadata = ("example.com/v1", "K" * 250), {"labels": {}}
+        for number in range(250):
+            self.pod(f"{number}-{'p' * 240}", on, owner, metadata=metadata, wait=False)
+
     def cordon(self, node, unschedulable=True):
         self.admin.patch(
             paths.named(paths.NODES, node), {"spec": {"unschedulable": unschedulable or None}}

@@ -31,7 +31,8 @@ def _plan(client: Client, node: str, spec: Json) -> Json:
 
 def _show(plan: Json) -> None:
     outcome, pods = plan["outcome"], plan["pods"]
-    title = f"Node {plan['node']}: {outcome}, {count(len(pods), 'pod')}"
+    bound = "at least " if plan["truncated"] else ""
+    title = f"Node {plan['node']}: {outcome}, {bound}{count(len(pods), 'pod')}"
     out.print(text(title, f"bold {COLOURS[outcome]}"))
     if pods:
         rows = ((p["namespace"], p["name"], p["owner"] or "<none>", p["action"]) for p in pods)

@@ -25,6 +25,12 @@ def test_a_plan_names_the_flag_that_lifts_a_refusal(scene, run):
     assert json.loads(forced.stdout)["items"][0]["outcome"] == "Clear"
 
 
+def test_a_truncated_plan_does_not_give_its_count_as_the_total(scene, run):
+    node = scene.node()
+    scene.crowd(node)
+    assert run("plan", node).stdout.startswith(f"Node {node}: Clear, at least ")
+
+
 def test_a_drain_is_seen_cancelled_and_uncordoned(scene, run, begin):
     node = scene.node()
     scene.held(node)

@@ -22,9 +22,9 @@ export function planView(plan, apply) {
   return [
     h(`p.verdict.${OUTCOME_TONES[outcome]}`, { role: "status" }, words.outcomes[outcome]),
     h("p.tallies", {}, tallies.length ? tallies : words.noPods),
+    plan.truncated && h("p.note.warn", {}, words.truncated),
     findings.length > 0 && h("ul.notes", {}, findings),
     tallies.length > 0 && table(words.pods, ["pod", "owner", "action"], groups.flat().map(row)),
-    plan.truncated && h("p.muted", {}, words.truncated),
   ];
 }
 
