@@ -59,12 +59,13 @@ def test_a_drain_can_start_when_no_plan_came_in_time(scene, visit):
     tab.shows(node, "Drained")
 
 
-def test_a_truncated_plan_says_so_beside_its_counts(scene, visit):
+def test_a_plan_of_many_long_names_fits_and_says_that_it_is_truncated(scene, visit):
     node = scene.node()
     scene.crowd(node)
     tab = visit()
     tab.press(node, "Drain")
     expect(tab.region("Plan").get_by_text("neither listed nor counted")).to_be_in_viewport()
+    expect(tab.region("Plan").get_by_role("columnheader", name="Action")).to_be_in_viewport()
 
 
 def test_a_finding_of_downtime_offers_the_strategy_that_avoids_it(scene, visit):
