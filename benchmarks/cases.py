@@ -59,16 +59,19 @@ def once(sandbox, build, tool):
         return tool(scene, build(scene))
 
 
+def take_turns(sandbox, build, tools, repeats):
+    """Each tool's runs. They alternate, so that a noisy spell falls on all alike."""
+    turns = [[once(sandbox, build, tool) for tool in tools] for _ in range(repeats)]
+    return list(zip(*turns, strict=True))
+
+
 def speed(sandbox, repeats):
     """Returns the seconds by case and tool."""
     tools = {"kubectl drain": runs.kubectl, "Drainage": runs.product, "A bare loop": runs.bare_loop}
     table("Work", *tools, "kubectl / Drainage")
     results = {}
     for case, build in SPEED.items():
-        done = {name: [] for name in tools}
-        for _ in range(repeats):
-            for name, tool in tools.items():
-                done[name].append(once(sandbox, build, tool))
+        done = dict(zip(tools, take_turns(sandbox, build, tools.values(), repeats), strict=True))
         seconds = results[case] = {
             name: [run.seconds for run in each] for name, each in done.items()
         }

@@ -44,13 +44,18 @@ def sample(sandbox, build):
     return [seconds, *(end - start for start, end in zip(before, after, strict=True))]
 
 
+def medians(sandbox, build, repeats):
+    samples = [sample(sandbox, build) for _ in range(repeats)]
+    return [median(column) for column in zip(*samples, strict=True)]
+
+
 def report(cases):
-    """`cases` is {title: samples}."""
+    """`cases` is {title: medians}."""
     table("CPU seconds", "Elapsed", *PROGRAMS)
-    for title, samples in cases.items():
-        row(title, *(f"{median(column):.2f}" for column in zip(*samples, strict=True)))
+    for title, seconds in cases.items():
+        row(title, *(f"{each:.2f}" for each in seconds))
 
 
 def profile(sandbox, repeats):
     cases = list(SPEED)[:2]
-    report({case: [sample(sandbox, SPEED[case]) for _ in range(repeats)] for case in cases})
+    report({case: medians(sandbox, SPEED[case], repeats) for case in cases})

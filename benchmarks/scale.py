@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from statistics import median, quantiles
 
 from benchmarks import profile, runs
-from benchmarks.cases import fill, once, one_node
+from benchmarks.cases import fill, one_node, take_turns
 from benchmarks.figures import peak_mib, row, spread, table
 from tests.support.servers import restart
 from webhook.kube import paths
@@ -20,9 +20,8 @@ QUIET_CORES = 0.4
 
 def scale(sandbox, repeats):
     def compare(title, build, bases=None):
-        tools = (runs.product, runs.bare_loop)
-        turns = [[once(sandbox, build, tool).seconds for tool in tools] for _ in range(repeats)]
-        results = list(zip(*turns, strict=True))
+        done = take_turns(sandbox, build, (runs.product, runs.bare_loop), repeats)
+        results = [[run.seconds for run in each] for each in done]
         cells = [spread(each, digits=2) for each in results]
         if bases:
             ratios = [
@@ -34,19 +33,17 @@ def scale(sandbox, repeats):
         row(title, *cells)
         return results
 
-    def profiled():
-        return [profile.sample(sandbox, one_node) for _ in range(repeats)]
-
     table("Work", "Drainage", "A bare loop")
     small = compare("110 pods, empty cluster", one_node)
-    empty = profiled()
+    empty = profile.medians(sandbox, one_node, repeats)
     compare("1,100 pods, empty cluster", lambda scene: fill(scene, 1, 1100), small)
     populate(sandbox)
     restart([*sandbox.webhooks, *sandbox.sidecars])  # so that the peak includes their first lists
     sandbox.wait_for_admission()
     wait_for("the set-up's backlog", lambda: profile.busy_cores(sandbox) < QUIET_CORES, 600)
     compare("110 pods, large cluster", one_node, small)
-    profile.report({"110 pods, empty cluster": empty, "110 pods, large cluster": profiled()})
+    large = profile.medians(sandbox, one_node, repeats)
+    profile.report({"110 pods, empty cluster": empty, "110 pods, large cluster": large})
 
     table("In the large cluster", "Result")
     with runs.stage(sandbox) as scene:
