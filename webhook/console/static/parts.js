@@ -12,7 +12,7 @@ export const time = (seconds) =>
   h("time", { datetime: new Date(seconds * 1000).toISOString() }, formatTime(seconds));
 
 /** The cluster's words are English in either language, which a screen reader needs to know. */
-export const quoted = (message) => h("p.quoted", { lang: "en" }, message);
+export const quoted = (message) => h("p", { lang: "en" }, message);
 
 export const refusal = (message) =>
   h("div.note.bad", { role: "alert" }, h("strong", {}, words.refused), quoted(message));
