@@ -5,7 +5,7 @@ INSTALLED := .venv/installed
 INSTALL := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo sandbox test lint test-browser test-versions test-faults test-image bench
+.PHONY: demo sandbox test test-unit lint test-browser test-versions test-faults test-image bench
 
 $(INSTALLED): setup.cfg pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -20,6 +20,9 @@ sandbox: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses=3 tests/cluster tests/unit
+
+test-unit: $(INSTALLED)
+	$(BIN)/pytest tests/unit
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -10,7 +10,7 @@ from benchmarks import runs
 from benchmarks.figures import peak_mib, row, spread, table
 from tests.support.servers import leader, restart
 from webhook.kube import paths
-from webhook.kube.feed import Feed
+from webhook.kube.informer import Informer
 from webhook.model.budget import Budget
 from webhook.model.pod import Pod
 from webhook.sandbox import objects
@@ -28,8 +28,8 @@ def fill(scene, nodes, pods, deployments=10, annotations=None):
     for number in range(deployments):
         template = scene.template(f"app-{number}", annotations)
         scene.create(objects.workload("Deployment", template, replicas=pods // deployments))
-    watcher.until(lambda: sum(pod.ready for pod in watcher.feed.values()) == pods)
-    watcher.feed.stop()
+    watcher.until(lambda: sum(pod.ready for pod in watcher.informer.values()) == pods)
+    watcher.informer.stop()
     for _ in range(nodes):
         scene.node()
     time.sleep(QUIET_SECONDS)
@@ -103,7 +103,7 @@ def reaction(sandbox, repeats):
                 opened.append(time.time())
 
         path = paths.within(scene.name, "poddisruptionbudgets", "policy/v1")
-        scene.defer(Feed(scene.admin, path, Budget.parse, on_change=note).start().stop)
+        scene.defer(Informer(scene.admin, path, Budget.parse, on_change=note).start().stop)
         evictions = runs.product(scene, nodes).evictions
         # The product may hear of it a moment before this watch does.
         waits = [

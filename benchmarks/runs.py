@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from tests.support.scene import PRODUCT, Scene
 from webhook.kube import paths
 from webhook.kube.errors import ApiError
-from webhook.kube.feed import Feed
+from webhook.kube.informer import Informer
 from webhook.model.drainage import Drainage
 from webhook.model.meta import parse_time
 from webhook.model.pod import Pod
@@ -38,9 +38,11 @@ class Watcher:
 
     def __init__(self, scene, path, parse, params=None):
         self._changed = threading.Event()
-        self.feed = Feed(scene.admin, path, parse, params, lambda *_: self._changed.set()).start()
-        scene.defer(self.feed.stop)
-        self.feed.synced.wait()
+        self.informer = Informer(
+            scene.admin, path, parse, params, lambda *_: self._changed.set()
+        ).start()
+        scene.defer(self.informer.stop)
+        self.informer.synced.wait()
 
     def until(self, test):
         while not test():
@@ -72,8 +74,8 @@ def product(scene, nodes, **spec):
 
     def drain(node, watcher):
         scene.drain(node, name=node, **spec)
-        watcher.until(lambda: (found := watcher.feed.get(node)) and found.status.phase.ended)
-        status = watcher.feed.get(node).status
+        watcher.until(lambda: (found := watcher.informer.get(node)) and found.status.phase.ended)
+        status = watcher.informer.get(node).status
         assert (status.outcome, status.left_behind) in (("Succeeded", ()), ("Timeout", ())), status
         return status.phase is Phase.SUCCEEDED
 
@@ -95,7 +97,10 @@ def kubectl(scene, nodes, timeout=0):
 def bare_loop(scene, nodes):
     """The floor: no admission, no checks, no status. It only evicts, and asks again if refused."""
     watcher = Watcher(scene, paths.within(scene.name, "pods"), Pod.parse)
-    pods, mover = [pod for pod in watcher.feed.values() if pod.node in nodes], Mover(scene.admin)
+    pods, mover = (
+        [pod for pod in watcher.informer.values() if pod.node in nodes],
+        Mover(scene.admin),
+    )
 
     def evict(pod):
         while True:
@@ -109,7 +114,7 @@ def bare_loop(scene, nodes):
         with ThreadPoolExecutor(16) as pool:
             list(pool.map(evict, pods))
         for pod in pods:
-            watcher.until(lambda key=pod.key: watcher.feed.get(key) is None)
+            watcher.until(lambda key=pod.key: watcher.informer.get(key) is None)
         return True
 
     return timed(scene, work, lambda each: each["user"].get("username") == "admin")

@@ -94,6 +94,50 @@ spec:
                     How a workload's pods leave. Parallel, the default: all at once, as budgets
                     allow. Rolling: one at a time, the next when the replacement is Ready.
                     Surge: a Deployment's replacement is Ready before its pod is evicted.
+                onHarm:
+                  type: string
+                  enum: [Warn, Refuse]
+                  description: >-
+                    What to do if the plan is not safe. Warn, the default: go ahead. Refuse: the
+                    create is refused, and a drain that was queued is judged again at its start.
+                waitFor:
+                  type: array
+                  maxItems: 64
+                  items: {type: string, enum: [Protected, Jobs]}
+                  description: >-
+                    Pods that are left to finish while the others leave. Protected: those marked
+                    as not to be disrupted. Jobs: those of a Job.
+                waitSeconds:
+                  type: integer
+                  format: int32
+                  minimum: 0
+                  maximum: 2147483647
+                  description: >-
+                    Seconds from the start until pods that are left to finish are evicted after
+                    all. By default they never are. 0 waits for none.
+                disposableVolumes:
+                  type: array
+                  maxItems: 64
+                  items: {type: string, minLength: 1, maxLength: 63}
+                  description: >-
+                    Names of emptyDir volumes whose data may be lost, in which * stands for any
+                    text. A pod whose emptyDirs all match is evicted like any other.
+                volumeDetachSeconds:
+                  type: integer
+                  format: int32
+                  minimum: 0
+                  maximum: 2147483647
+                  description: >-
+                    Seconds to wait for volumes to detach once the pods have gone. 120 by default.
+                    0 does not wait.
+                loadBalancerSeconds:
+                  type: integer
+                  format: int32
+                  minimum: 0
+                  maximum: 2147483647
+                  description: >-
+                    Take the node out of external load balancers with the cordon, and wait this
+                    many seconds before the first eviction. By default it is not taken out.
             status:
               type: object
               description: How far the drain has come. Only the sidecar writes it.
@@ -146,6 +190,62 @@ spec:
                       reason: {type: string, description: The kind of blocker.}
                       message: {type: string, description: The cause and the remedy.}
                       stuck: {type: boolean, description: True if waiting cannot clear it.}
+                      cause: {type: string, description: "With remedies: the cause alone."}
+                      advice: {type: string, description: "With remedies: what else would help."}
+                      remedies: &remedies
+                        type: array
+                        description: Changes of the spec, each of which lifts it.
+                        items:
+                          type: object
+                          required: [field, value]
+                          properties:
+                            field: {type: string, description: A field of the spec.}
+                            value:
+                              {x-kubernetes-preserve-unknown-fields: true, description: Its value.}
+                blockersOmitted: {type: integer, description: Blockers that the list has no room for.}
+                held:
+                  type: array
+                  maxItems: 20
+                  description: The blockers by cause, those that hold most pods first. At most 20.
+                  items:
+                    type: object
+                    required: [reason, pods, message]
+                    properties:
+                      reason: {type: string, description: The kind of blocker.}
+                      pods: {type: integer, description: How many pods it holds.}
+                      message: {type: string, description: The cause and the remedy.}
+                      stuck: {type: boolean, description: True if waiting cannot clear it.}
+                      cause: {type: string, description: "With remedies: the cause alone."}
+                      advice: {type: string, description: "With remedies: what else would help."}
+                      remedies: *remedies
+                foundCordoned:
+                  type: boolean
+                  description: True if the node was cordoned before this drain.
+                untouched:
+                  type: boolean
+                  description: True if the drain was abandoned before any pod was moved.
+                evicted:
+                  type: array
+                  maxItems: 500
+                  description: The pods whose eviction was accepted, oldest first. At most 500.
+                  items:
+                    type: object
+                    required: [namespace, name, time]
+                    properties:
+                      namespace: {type: string, description: The pod's namespace.}
+                      name: {type: string, description: The pod's name.}
+                      owner: {type: string, description: "Its workload, as Kind/name."}
+                      time: {type: string, format: date-time, description: When it was evicted.}
+                      unconfirmed:
+                        type: boolean
+                        description: >-
+                          True if the pod was due, and went while no sidecar could hear the reply.
+                evictedOmitted: {type: integer, description: Evictions that the list has no room for.}
+                attachedVolumes:
+                  type: array
+                  maxItems: 256
+                  items: {type: string}
+                  description: Volumes that are still attached, but for those of pods that stay.
                 leftBehind:
                   type: array
                   maxItems: 50

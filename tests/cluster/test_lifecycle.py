@@ -165,7 +165,8 @@ def test_an_abandoned_drain_gives_back_the_cordon_that_it_found(scene, node):
     second = scene.drain(node)
     scene.blocker(second, "DisruptionBudget")
     scene.pod("bare", node)
-    assert "no pod touched" in scene.fails(second, "Abandoned")
+    scene.fails(second, "Abandoned")
+    assert scene.status(second)["untouched"]
     assert scene.marks(node)["cordoned-by"] == uid(scene, first)
     assert scene.uncordon(first)["reason"] == "Uncordoned"
 

@@ -74,7 +74,7 @@ def test_a_budget_that_only_surge_can_open_says_so(scene, node):
     assert findings(scene, node, strategy="Surge") == {}
 
 
-def test_lost_data_returns_and_homeless_pods_are_found(scene, node):
+def test_lost_data_returns_and_unplaceable_pods_are_found(scene, node):
     scene.deploy("cache", volumes=EMPTY_DIR)
     scene.deploy("sticky", tolerations=TOLERATES_CORDON)
     scene.node(taints=[{"key": "gpu", "effect": "NoSchedule"}])

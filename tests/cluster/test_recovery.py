@@ -8,7 +8,7 @@ from tests.support.scene import TOLERATES_CORDON, until
 from tests.support.servers import metric, restart, restart_for
 from webhook.kube import paths
 from webhook.kube.client import Client
-from webhook.kube.feed import SHORTEST_WATCH, Feed
+from webhook.kube.informer import SHORTEST_WATCH, Informer
 from webhook.model.meta import parse_time
 from webhook.model.node import Node
 from webhook.sandbox.kubelets import STOP_SECONDS
@@ -147,7 +147,7 @@ def test_a_watch_that_ends_at_once_is_not_hammered(sandbox, scene, proxy):
     proxy.fault = lambda method, path: "watch=" in path and (tries.append(time.time()) or "200")
     path = sandbox.plane.kubeconfig("cut-short", sandbox.token, proxy.url)
     scene.defer(
-        Feed(Client.from_kubeconfig("test", str(path)), paths.NODES, Node.parse).start().stop
+        Informer(Client.from_kubeconfig("test", str(path)), paths.NODES, Node.parse).start().stop
     )
     until("a fourth watch", lambda: len(tries) > 3)
     assert tries[3] - tries[1] > SHORTEST_WATCH

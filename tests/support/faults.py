@@ -9,7 +9,7 @@ from tests.support.scene import EMPTY_DIR, ENDED, until
 from tests.support.servers import leader
 from webhook.kube import paths
 from webhook.kube.errors import ApiError
-from webhook.kube.feed import Feed
+from webhook.kube.informer import Informer
 from webhook.model.meta import Raw
 from webhook.sandbox import objects
 from webhook.sandbox.kubelets import START_SECONDS, STOP_SECONDS
@@ -117,15 +117,15 @@ class Round:
             self.story.append(f"{target}")
 
     def _record(self, path, keep):
-        feed = Feed(
+        informer = Informer(
             self.scene.admin,
             path,
             Raw.parse,
             None,
             lambda old, new: new and keep((time.time(), new.body)),
         )
-        self.scene.defer(feed.start().stop)
-        assert feed.synced.wait(30)
+        self.scene.defer(informer.start().stop)
+        assert informer.synced.wait(30)
 
     def _note_drainage(self, state):
         for target in self.targets:

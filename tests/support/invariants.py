@@ -41,9 +41,7 @@ def _status(target):
 
 
 def _untouched(target):
-    return any(
-        "no pod touched" in each["message"] for each in _status(target).get("conditions", ())
-    )
+    return _status(target).get("untouched", False)
 
 
 def _no_orphan(scene):

@@ -7,7 +7,7 @@ import uuid
 from webhook.kube import drainages, paths
 from webhook.kube.client import STRATEGIC, Client
 from webhook.kube.errors import ApiError
-from webhook.kube.feed import Feed
+from webhook.kube.informer import Informer
 from webhook.model import names
 from webhook.model.meta import Raw, conditions_of
 from webhook.model.pod import Pod
@@ -293,10 +293,10 @@ class Scene:
 
         def note(old, new):
             with lock:
-                counts.append(sum(Pod.parse(each.body).serving for each in feed.values()))
+                counts.append(sum(Pod.parse(each.body).serving for each in informer.values()))
 
         params = {"labelSelector": f"app={app}"}
-        feed = Feed(self.admin, paths.within(self.name, "pods"), Raw.parse, params, note)
-        self.defer(feed.start().stop)
+        informer = Informer(self.admin, paths.within(self.name, "pods"), Raw.parse, params, note)
+        self.defer(informer.start().stop)
         until("the watch", lambda: counts)
         return counts

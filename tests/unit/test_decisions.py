@@ -11,11 +11,10 @@ from webhook.model.pod import Release
 from webhook.model.status import Phase, Status
 from webhook.model.surroundings import Surroundings
 from webhook.policy.budgets import why_closed
-from webhook.policy.drain import decide
-from webhook.policy.pacing import BUDGET_RETRY
-from webhook.policy.queue import line_up
-from webhook.policy.rules import Action, judge, wave
-from webhook.policy.view import (
+from webhook.policy.drain.decide import decide
+from webhook.policy.drain.pacing import BUDGET_RETRY
+from webhook.policy.drain.queue import line_up
+from webhook.policy.drain.view import (
     Attempt,
     BudgetTry,
     Cordon,
@@ -26,6 +25,24 @@ from webhook.policy.view import (
     View,
     Wait,
 )
+
+
+def fate(pod, spec):
+    """The manual's table, written out apart from the rules that are under test."""
+    if (spec.pod_selector and pod.labels["app"] == "db") or pod.mirror:
+        return "stays"
+    if pod.phase in ("Succeeded", "Failed"):
+        return "goes"
+    if pod.owner and pod.owner.kind == "DaemonSet":
+        return "stays" if spec.force or spec.ignore_daemon_sets else "abandons"
+    if pod.gone_by:
+        return "is going"
+    loses_data = pod.owner is None or (pod.empty_dir and not spec.delete_empty_dir_data)
+    return "abandons" if loses_data and not spec.force else "goes"
+
+
+def is_late(pod):
+    return pod.critical and pod.phase not in ("Succeeded", "Failed")
 
 
 def step(view):
@@ -60,15 +77,15 @@ def test_what_holds_at_every_step_of_any_drain(seed):
         decision, view = step(view)
         status, counted = (
             decision.status,
-            [p for p in pods if judge(p, spec).action is not Action.IGNORE],
+            [p for p in pods if fate(p, spec) != "stays"],
         )
         assert len(status.blockers) <= 50
         assert list(status.blockers) == sorted(status.blockers)
         for move in decision.moves:
             assert view.node.unschedulable
-            assert judge(move.pod, spec).action in (Action.EVICT, Action.DELETE)
-            assert wave(move.pod) == min(map(wave, counted))
-            assert not any(judge(pod, spec).refusal for pod in pods)
+            assert fate(move.pod, spec) == "goes"
+            assert not is_late(move.pod) or all(map(is_late, counted))
+            assert not any(fate(pod, spec) == "abandons" for pod in pods)
             pods[pods.index(move.pod)], moved = replace(move.pod, gone_by=T0 + 30), True
         if status.phase.ended:
             break
@@ -79,7 +96,7 @@ def test_what_holds_at_every_step_of_any_drain(seed):
                 gone += pod.uid in {each.uid for each in counted}
         if dice.random() < 0.1:
             pods.append(values.random_pod(dice, f"late{number}"))
-    assert decision.evidence is Evidence.PODS
+    assert decision.evidence is Evidence.CURRENT_PODS
     if status.phase is Phase.SUCCEEDED:
         assert {pod.name for pod in counted} == {each.name for each in status.left_behind}
     else:
@@ -122,14 +139,14 @@ def test_only_pods_that_keep_coming_back_are_left_behind(sizes, pod, evicted, le
 def test_a_budget_that_counts_surges_extra_copy_does_not_count_it_twice(min_available, stuck):
     pod = replace(values.pod(), release=Release("d", "web-h", "r", "h"))
     budget = values.budget(healthy=2, needed=2, expected=2, minAvailable=min_available)
-    around = Surroundings(workloads={pod.workload: values.deployment(1)})
-    assert why_closed(budget, pod, around, surges=True)[1] == stuck
+    surroundings = Surroundings(workloads={pod.workload: values.deployment(1)})
+    assert why_closed(budget, pod, surroundings, surges=True)[1] == stuck
 
 
 def test_rolling_names_a_replica_that_will_not_stop():
     here, dead = values.pod("here"), replace(values.pod("dead", nodeName="b"), gone_by=T0 - 60)
-    around = Surroundings(workloads={here.workload: values.deployment(2)})
-    view = evicting([here], {"strategy": "Rolling"}, around=around)
+    surroundings = Surroundings(workloads={here.workload: values.deployment(2)})
+    view = evicting([here], {"strategy": "Rolling"}, surroundings=surroundings)
     (query,) = decide(view).follow
     (blocker,) = decide(replace(view, followed={query: [here, dead]})).status.blockers
     assert blocker.message.endswith("; pod dead is past its grace period on node b")
@@ -159,7 +176,7 @@ def test_a_pod_that_slips_in_with_the_cordon_leaves_the_node_as_it_was():
 )
 def test_a_budget_is_tried_again_when_it_opens_or_after_ten_seconds(allowed, newer, after, tries):
     pods, budget = [values.pod("p1"), values.pod("p2")], values.budget(allowed=allowed, expected=2)
-    view = evicting(pods, around=Surroundings(budgets={pod.uid: [budget] for pod in pods}))
+    view = evicting(pods, surroundings=Surroundings(budgets={pod.uid: [budget] for pod in pods}))
     ledger = Ledger(budget_tries={budget.uid: BudgetTry(budget.version - newer, T0)})
     assert len(decide(replace(view, ledger=ledger, now=T0 + after)).moves) == tries
 
@@ -172,7 +189,7 @@ def test_rolling_does_not_trust_a_watch_that_has_yet_to_show_an_eviction(reply, 
     view = evicting(
         [here],
         {"strategy": "Rolling"},
-        around=Surroundings(workloads={here.workload: values.deployment(2)}),
+        surroundings=Surroundings(workloads={here.workload: values.deployment(2)}),
     )
     (query,) = decide(view).follow
     ledger = Ledger(attempts={elsewhere.uid: Attempt(Move(elsewhere), reply, T0)})

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import values
 from webhook.model.selector import is_subdomain
-from webhook.policy.naming import drainage_name, next_millis, probably_meant
+from webhook.policy.admission.naming import drainage_name, next_millis, probably_meant
 
 
 def test_a_name_has_the_form_that_cce_uses():

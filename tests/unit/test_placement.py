@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support import values
-from webhook.policy.placement import has_other_home
+from webhook.policy.placement import has_other_node
 
 GPU = [{"key": "gpu", "value": "yes", "effect": "NoSchedule"}]
 
@@ -41,5 +41,5 @@ def term(key, operator, *choices, of="matchExpressions"):
 def test_whether_another_node_suits(pod, other, fits):
     here = values.node("a")
     assert (
-        has_other_home(values.pod(**pod).placement, here, [here, values.node("b", **other)]) == fits
+        has_other_node(values.pod(**pod).placement, here, [here, values.node("b", **other)]) == fits
     )

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from tests.support import values
-from webhook.model.drainage import Spec
+from webhook.model.spec import Spec
 from webhook.model.surroundings import Surroundings
-from webhook.policy.plan import MAX_BYTES, make_plan
+from webhook.policy.plan.plan import MAX_BYTES, make_plan
 from webhook.policy.rules import Action, judge
 
 NODE, SPARE = values.node("a"), values.node("b")
@@ -19,9 +19,9 @@ LIFTS = {
 }
 
 
-def plan(pods, spec=None, nodes=(NODE, SPARE), **around):
+def plan(pods, spec=None, nodes=(NODE, SPARE), **surroundings):
     spec = Spec.parse({"nodeName": "a", **(spec or {})})
-    return make_plan(spec, NODE, pods, Surroundings(nodes, **around), values.T0)
+    return make_plan(spec, NODE, pods, Surroundings(nodes, **surroundings), values.T0)
 
 
 @pytest.mark.parametrize("seed", range(200))
@@ -36,7 +36,7 @@ def test_what_holds_for_any_node(seed):
     abandoning = {verdict.pod.uid for verdict in made.verdicts if verdict.action is Action.ABANDON}
     assert (made.outcome == "Abandoned") == bool(abandoning)
     assert abandoning == {pod.uid for each in made.findings if each.stuck for pod in each.pods}
-    for pod, action, refusal in made.verdicts:
+    for pod, action, _, _, refusal in made.verdicts:
         assert judge(pod, replace(spec, force=True)).action is not Action.ABANDON
         assert not pod.mirror or action is Action.IGNORE
         assert action is not Action.DELETE or pod.finished or (spec.force and pod.owner is None)

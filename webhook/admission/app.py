@@ -8,12 +8,12 @@ from flask import Flask, abort, request
 from prometheus_client import Counter, Histogram
 from werkzeug.exceptions import HTTPException
 
-from webhook.admission.gatekeeper import Gatekeeper
 from webhook.admission.review import Answer, Malformed, Review
+from webhook.admission.webhooks import Webhooks
 from webhook.kube.errors import ApiError
 from webhook.model import names
 from webhook.model.meta import Json
-from webhook.policy.admission import Cause
+from webhook.policy.admission.checks import Cause
 
 log = logging.getLogger(__name__)
 
@@ -24,18 +24,18 @@ ADMISSIONS = Counter("drainage_admissions", "Admission decisions", ["webhook", "
 LATENCY = Histogram("drainage_admission_duration_seconds", "Time to decide", ["webhook"])
 
 
-def create_app(gatekeeper: Gatekeeper) -> Flask:
+def create_app(webhooks: Webhooks) -> Flask:
     app = Flask(__name__, static_folder=None)
     # One more, because Werkzeug cuts a chunked body at the limit and does not refuse it.
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY + 1
 
     @app.post("/mutate")
     def mutate() -> Json:
-        return _serve("mutate", gatekeeper.mutate)
+        return _serve("mutate", webhooks.mutate)
 
     @app.post("/validate")
     def validate() -> Json:
-        return _serve("validate", gatekeeper.validate)
+        return _serve("validate", webhooks.validate)
 
     @app.errorhandler(Malformed)
     def malformed(error: Malformed) -> tuple[Json, int]:

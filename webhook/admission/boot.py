@@ -9,7 +9,7 @@ from flask import Flask
 from prometheus_client import Gauge
 
 from webhook.admission.app import create_app
-from webhook.admission.gatekeeper import Gatekeeper
+from webhook.admission.webhooks import Webhooks
 from webhook.kube.cluster import Cluster
 from webhook.runtime import environment, probes
 from webhook.tls.keeper import Keeper
@@ -43,5 +43,5 @@ def boot(
     else:
         Keeper(client, serving, timedelta(seconds=certificate_lifetime)).start()
     enforce = version_gate == "enforce"
-    gatekeeper = Gatekeeper(client, Cluster(client).start(), environment.pod_name(), enforce)
-    return create_app(gatekeeper), serving
+    webhooks = Webhooks(client, Cluster(client).start(), environment.pod_name(), enforce)
+    return create_app(webhooks), serving

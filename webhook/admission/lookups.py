@@ -8,12 +8,12 @@ from webhook.kube.client import Client
 from webhook.kube.cluster import Cluster
 from webhook.kube.errors import ApiError
 from webhook.model import names
-from webhook.model.drainage import Strategy
 from webhook.model.meta import Json
 from webhook.model.node import Node
 from webhook.model.selector import is_subdomain
-from webhook.policy.admission import Facts
-from webhook.policy.naming import probably_meant
+from webhook.model.spec import Strategy
+from webhook.policy.admission.checks import Facts
+from webhook.policy.admission.naming import probably_meant
 
 # The API server gives up on us after 10 s. Answering well before lets us say why.
 DEADLINE_SECONDS = 6.0

@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from webhook.kube.client import Client
 from webhook.kube.cluster import Cluster, pods_on
 from webhook.kube.errors import ApiError
-from webhook.model.drainage import Spec, Strategy
 from webhook.model.selector import SelectorError, is_subdomain, parse_selector
-from webhook.policy.plan import Plan, make_plan
+from webhook.model.spec import Spec, Strategy
+from webhook.policy.plan.plan import Plan, make_plan
 
 log = logging.getLogger(__name__)
 
@@ -48,12 +48,12 @@ class Previewer:
         name, cluster = spec.node_name, self._cluster
         if not is_subdomain(name):
             return None
-        for feed in cluster.feeds:
-            if not feed.synced.wait(deadline - time.monotonic()):
+        for informer in cluster.informers:
+            if not informer.synced.wait(deadline - time.monotonic()):
                 raise TimeoutError
         node = cluster.nodes.get(name) or cluster.nodes.reread(name, PLAN_SECONDS)
         if node is None:
             return None
         pods = pods_on(self._client, name, "0", PLAN_SECONDS)
-        around = cluster.around(pods, with_claims=spec.strategy is Strategy.SURGE)
-        return make_plan(spec, node, pods, around, time.time())
+        surroundings = cluster.surroundings(pods, with_claims=spec.strategy is Strategy.SURGE)
+        return make_plan(spec, node, pods, surroundings, time.time())

@@ -8,8 +8,8 @@ from typing import Any, Self, TypeVar
 
 from webhook.model.meta import Json
 from webhook.model.text import one_line
-from webhook.policy.admission import Cause, Change
-from webhook.policy.plan import MAX_WARNING_LENGTH
+from webhook.policy.admission.checks import Cause, Change
+from webhook.policy.plan.plan import MAX_WARNING_LENGTH
 
 T = TypeVar("T")
 API_VERSION = "admission.k8s.io/v1"

@@ -6,7 +6,7 @@ from flask import Flask, Response, abort, request
 from werkzeug.exceptions import HTTPException
 
 from webhook.console import access
-from webhook.console.board import Board
+from webhook.console.changes import ChangeLog
 from webhook.console.guard import guard
 from webhook.kube import drainages, paths
 from webhook.kube.client import MERGE, Client
@@ -19,7 +19,7 @@ WRITE_OPTIONS = ("dryRun", "fieldManager", "fieldValidation", "pretty")
 PASSED_HEADERS = ("Warning", "Retry-After")
 
 
-def create_app(client: Client, board: Board, token: str) -> Flask:
+def create_app(client: Client, change_log: ChangeLog, token: str) -> Flask:
     # Windows may have another type on record, and a browser would then not run the modules.
     mimetypes.add_type("text/javascript", ".js")
     app = Flask(__name__)
@@ -31,14 +31,14 @@ def create_app(client: Client, board: Board, token: str) -> Flask:
 
     @app.get("/api/changes")
     def changes() -> Json:
-        return board.changes(request.args.get("since", 0, type=int))
+        return change_log.changes(request.args.get("since", 0, type=int))
 
     @app.post("/api/access")
     def rights() -> Json:
         nodes = _body().get("nodes")
         if not (isinstance(nodes, list) and all(isinstance(each, str) for each in nodes)):
             abort(400, "nodes must be a list of names")
-        return access.review(client, filter(board.has_node, nodes))
+        return access.review(client, filter(change_log.has_node, nodes))
 
     @app.post("/api/plan")
     def plan() -> Json:

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from webhook.console.states import standing_of, state_of
+from webhook.console.states import node_state, state_of
 from webhook.model.drainage import Drainage
 from webhook.model.meta import Json
 from webhook.model.node import Node
 
 
 def node_row(node: Node, drainages: Sequence[Drainage]) -> Json:
-    state, drainage = standing_of(node, drainages)
+    state, drainage = node_state(node, drainages)
     return {
         "name": node.name,
         "ready": node.ready,

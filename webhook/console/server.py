@@ -9,7 +9,7 @@ import webbrowser
 from werkzeug.serving import WSGIRequestHandler, make_server
 
 from webhook.console.app import create_app
-from webhook.console.board import Board
+from webhook.console.changes import ChangeLog
 from webhook.kube.client import Client
 
 LOOPBACK = "127.0.0.1"
@@ -25,8 +25,8 @@ class _Handler(WSGIRequestHandler):
 
 def serve(client: Client, port: int, open_browser: bool) -> None:
     """Blocks until Ctrl-C. Port 0 is any free one. Raises OSError if it cannot listen."""
-    token, board = secrets.token_urlsafe(32), Board(client)
-    app = create_app(client, board, token)
+    token, change_log = secrets.token_urlsafe(32), ChangeLog(client)
+    app = create_app(client, change_log, token)
     # Bound here, because Werkzeug would exit the process if the port were taken.
     with socket.create_server((LOOPBACK, port), backlog=128) as listener:
         server = make_server(
@@ -34,7 +34,7 @@ def serve(client: Client, port: int, open_browser: bool) -> None:
         )
     # A browser sends a fragment to no server.
     address = f"http://{LOOPBACK}:{server.port}/#token={token}"
-    with server, board, contextlib.suppress(KeyboardInterrupt):
+    with server, change_log, contextlib.suppress(KeyboardInterrupt):
         print(f"The console is at {address}\nCtrl-C stops it. Drains go on without it.", flush=True)
         if open_browser:  # opening some browsers returns only when they are closed
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()

@@ -21,7 +21,7 @@ class State(StrEnum):
     FAILED = "failed"
 
 
-class Standing(NamedTuple):
+class NodeState(NamedTuple):
     state: State
     drainage: Drainage | None = None  # the one that explains it, or a later one that failed
 
@@ -42,19 +42,19 @@ def state_of(drainage: Drainage) -> State:
     return State.PARTIAL if state is State.DRAINED and has_exceptions else state
 
 
-def standing_of(node: Node, drainages: Iterable[Drainage]) -> Standing:
+def node_state(node: Node, drainages: Iterable[Drainage]) -> NodeState:
     """An ended Drainage gives its state to a node only while the cordon of its time lasts."""
     own = sorted((each for each in drainages if each.is_for(node)), key=lambda d: d.age_order)
     if active := _active(own):
-        return Standing(state_of(active), active)
+        return NodeState(state_of(active), active)
     if ended := _behind_cordon(node, own):
         state = state_of(ended)
     else:
         state = State.CORDONED if node.unschedulable else State.SCHEDULABLE
     # An abandoned drain leaves the node as it was, and must not look as if nobody had asked.
     if own and own[-1].status.phase is Phase.FAILED and not own[-1].uncordon:
-        return Standing(state, own[-1])
-    return Standing(state, ended)
+        return NodeState(state, own[-1])
+    return NodeState(state, ended)
 
 
 def _active(own: list[Drainage]) -> Drainage | None:

@@ -9,6 +9,7 @@ import copy
 import email.utils
 import json
 import os
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Self
 from urllib.parse import urlencode
@@ -19,6 +20,7 @@ from kubernetes.client.configuration import Configuration
 from kubernetes.client.rest import RESTClientObject
 
 from webhook import __version__
+from webhook.kube.clock import Clock
 from webhook.kube.errors import ApiError, ConfigError, Unreachable
 from webhook.model.meta import Json
 
@@ -43,6 +45,7 @@ class Client:
     ) -> None:
         configuration.connection_pool_maxsize = 128
         self.host: str = configuration.host.rstrip("/")
+        self.clock = Clock()
         self._configuration, self._agent = configuration, agent
         self._pool = RESTClientObject(configuration).pool_manager
         self._headers = [("User-Agent", f"{agent}/{__version__}"), *headers]
@@ -186,8 +189,9 @@ class Client:
         # Asked each time, because tokens rotate.
         if token := self._configuration.get_api_key_with_prefix("BearerToken"):
             headers["Authorization"] = token
+        sent = time.monotonic()
         try:
-            return self._pool.urlopen(
+            response = self._pool.urlopen(
                 method,
                 f"{self.host}{path}?{urlencode(query)}",
                 body=data,
@@ -201,6 +205,8 @@ class Client:
             # What killed one connection has probably killed the idle ones, each worth a timeout.
             self._pool.clear()
             raise _unreachable(error) from error
+        self.clock.observe(response.headers.get("Date", ""), sent, time.monotonic())
+        return response
 
 
 class Watch:
@@ -208,6 +214,7 @@ class Watch:
 
     def __init__(self, response: urllib3.BaseHTTPResponse) -> None:
         self._response = response
+        self.accepted = response.status == 200
 
     def __iter__(self) -> Iterator[tuple[str, Json]]:
         try:

@@ -7,7 +7,7 @@ from typing import Any, Self
 from webhook.kube import paths
 from webhook.kube.client import TIMEOUT, Client
 from webhook.kube.errors import ApiError
-from webhook.kube.feed import Feed
+from webhook.kube.informer import Informer
 from webhook.model import names
 from webhook.model.budget import Budget
 from webhook.model.meta import Resource
@@ -35,22 +35,22 @@ class Cluster:
         on_other: Callable[[Resource | None, Resource | None], None] = lambda old, new: None,
     ) -> None:
         self._client = client
-        self.nodes = Feed(client, paths.NODES, Node.parse, on_change=on_node)
-        self.own_pods: Feed[Pod] = Feed(
+        self.nodes = Informer(client, paths.NODES, Node.parse, on_change=on_node)
+        self.own_pods: Informer[Pod] = Informer(
             client,
             paths.within(names.NAMESPACE, "pods"),
             Pod.parse,
             {"labelSelector": names.OWN_PODS},
             on_other,
         )
-        self._budgets: Feed[Budget] = Feed(
+        self._budgets: Informer[Budget] = Informer(
             client, paths.BUDGETS, Budget.parse, None, on_other, lambda budget: budget.anchor
         )
-        self._workloads: dict[str, Feed[Workload]] = {
-            kind: Feed(client, path, Workload.parse, params, on_other)
+        self._workloads: dict[str, Informer[Workload]] = {
+            kind: Informer(client, path, Workload.parse, params, on_other)
             for kind, (path, params) in _WORKLOADS.items()
         }
-        self.feeds: list[Feed[Any]] = [
+        self.informers: list[Informer[Any]] = [
             self.nodes,
             self.own_pods,
             self._budgets,
@@ -59,16 +59,16 @@ class Cluster:
         self._claims: dict[tuple[str, str], tuple[float, bool]] = {}
 
     def start(self) -> Self:
-        for feed in self.feeds:
-            feed.start()
+        for informer in self.informers:
+            informer.start()
         return self
 
-    def around(self, pods: Sequence[Pod], with_claims: bool) -> Surroundings:
+    def surroundings(self, pods: Sequence[Pod], with_claims: bool) -> Surroundings:
         workloads = {
             each: workload
             for each in {pod.workload for pod in pods}
-            if (feed := self._workloads.get(each.kind))
-            and (workload := feed.get(f"{each.namespace}/{each.name}"))
+            if (informer := self._workloads.get(each.kind))
+            and (workload := informer.get(f"{each.namespace}/{each.name}"))
         }
         claims = {
             (pod.namespace, claim)

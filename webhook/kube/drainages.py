@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from webhook.kube import paths
 from webhook.kube.client import MERGE, Client
-from webhook.kube.feed import Feed
+from webhook.kube.informer import Informer
 from webhook.model import names
 from webhook.model.drainage import Drainage
 from webhook.model.meta import Json
@@ -14,11 +14,11 @@ from webhook.model.meta import Json
 ADMISSION_TIMEOUT = 25.0
 
 
-def feed(
+def informer(
     client: Client, on_change: Callable[[Drainage | None, Drainage | None], None]
-) -> Feed[Drainage]:
+) -> Informer[Drainage]:
     """Every Drainage, grouped by the name of its node."""
-    return Feed(
+    return Informer(
         client,
         paths.DRAINAGES,
         Drainage.parse,

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from webhook.kube import paths
 from webhook.kube.client import Client
 from webhook.kube.errors import ApiError
-from webhook.kube.feed import Feed
+from webhook.kube.informer import Informer
 from webhook.model import names
 from webhook.model.meta import Json, Raw
 
@@ -26,7 +26,7 @@ class Lease:
         self._client, self._identity, self._seconds = client, identity, seconds
         self._interval = seconds / 7.5  # four more tries before the leader must stop
         self._timeout = seconds / 5
-        self.feed = Feed(
+        self.informer = Informer(
             client,
             LEASES,
             Raw.parse,
@@ -35,7 +35,7 @@ class Lease:
         )
         self._known: Raw | None = None
         self._known_since = float("-inf")
-        self._fed: Raw | None = None
+        self._cached: Raw | None = None
         self._expires = 0.0
         self._next_try = 0.0
 
@@ -49,12 +49,12 @@ class Lease:
 
     def tend(self) -> float:
         """Takes or renews the Lease if that is due. Returns the seconds until the next call."""
-        if not self.feed.synced.is_set():
+        if not self.informer.synced.is_set():
             return self._interval
-        fed = self.feed.get(f"{names.NAMESPACE}/{NAME}")
-        if fed is not self._fed:
-            self._fed = fed
-            self._observe(fed)
+        cached = self.informer.get(f"{names.NAMESPACE}/{NAME}")
+        if cached is not self._cached:
+            self._cached = cached
+            self._observe(cached)
         due = self._next_try
         if not self._expires and self._holder != "":
             seconds = self._spec.get("leaseDurationSeconds", self._seconds)
@@ -69,10 +69,10 @@ class Lease:
             log.warning("cannot write the Lease: %s", error)
             self._next_try = time.monotonic() + self._interval / 4
             with contextlib.suppress(ApiError):
-                self._observe(self.feed.reread(NAME, self._timeout))
+                self._observe(self.informer.reread(NAME, self._timeout))
         return 0
 
-    def release(self) -> None:
+    def resign(self) -> None:
         self._expires = 0
         if self._holder == self._identity:
             with contextlib.suppress(ApiError):  # then it runs out instead
@@ -104,4 +104,4 @@ class Lease:
         metadata = self._known.body["metadata"] if self._known else {"name": NAME}
         body = {"metadata": metadata, "spec": spec}
         reply = self._client.call("PUT", f"{LEASES}/{NAME}", body, timeout=self._timeout)
-        self._observe(self.feed.put(reply))
+        self._observe(self.informer.put(reply))

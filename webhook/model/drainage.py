@@ -2,46 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import Self
 
 from webhook.model import names
 from webhook.model.meta import Json, Resource, identity, parse_time
 from webhook.model.node import Node
+from webhook.model.spec import Spec
 from webhook.model.status import Phase, Status
-
-
-class Strategy(StrEnum):
-    PARALLEL = "Parallel"
-    ROLLING = "Rolling"
-    SURGE = "Surge"
-
-
-@dataclass(frozen=True, slots=True)
-class Spec:
-    node_name: str
-    force: bool = False
-    timeout: int = 0
-    ignore_daemon_sets: bool = False
-    delete_empty_dir_data: bool = False
-    grace_period_seconds: int | None = None
-    pod_selector: str = ""
-    reason: str = ""
-    strategy: Strategy = Strategy.PARALLEL
-
-    @classmethod
-    def parse(cls, obj: Json) -> Self:
-        return cls(
-            obj["nodeName"],
-            obj.get("force", False),
-            obj.get("timeout", 0),
-            obj.get("ignoreDaemonSets", False),
-            obj.get("deleteEmptyDirData", False),
-            obj.get("gracePeriodSeconds"),
-            obj.get("podSelector", "").strip(),
-            obj.get("reason", ""),
-            Strategy(obj.get("strategy", Strategy.PARALLEL)),
-        )
 
 
 def is_set(annotations: Mapping[str, str], key: str) -> bool:
@@ -57,6 +24,7 @@ class Drainage(Resource):
     cancelled_by: str
     cancel: bool  # also when it is deleted but someone's finalizer keeps it in view
     uncordon: bool
+    uncordoned_by: str = ""
 
     @classmethod
     def parse(cls, obj: Json) -> Self:
@@ -71,6 +39,7 @@ class Drainage(Resource):
             cancelled_by=annotations.get(names.CANCELLED_BY, ""),
             cancel=is_set(annotations, names.CANCEL) or "deletionTimestamp" in meta,
             uncordon=is_set(annotations, names.UNCORDON),
+            uncordoned_by=annotations.get(names.UNCORDONED_BY, ""),
         )
 
     @property

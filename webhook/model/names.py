@@ -15,6 +15,7 @@ CANCEL = f"{GROUP}/drainage-disable"
 UNCORDON = f"{GROUP}/drainage-uncordon"
 REQUESTED_BY = f"{GROUP}/requested-by"
 CANCELLED_BY = f"{GROUP}/cancelled-by"
+UNCORDONED_BY = f"{GROUP}/uncordoned-by"
 PLAN = f"{GROUP}/plan"
 
 # Marks on a Node: a label and two conditions.

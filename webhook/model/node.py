@@ -1,5 +1,6 @@
-"""A Node, and the rules by which a pod may be placed on one."""
+"""A Node."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -14,7 +15,6 @@ from webhook.model.meta import (
     labels_of,
     parse_time,
 )
-from webhook.model.selector import Selector
 
 
 class Taint(NamedTuple):
@@ -24,20 +24,6 @@ class Taint(NamedTuple):
 
 
 CORDON_TAINT = Taint("node.kubernetes.io/unschedulable", "", "NoSchedule")
-
-
-class Toleration(NamedTuple):
-    key: str
-    operator: str
-    value: str
-    effect: str
-
-    def covers(self, taint: Taint) -> bool:
-        return (
-            self.effect in ("", taint.effect)
-            and self.key in ("", taint.key)
-            and (self.operator == "Exists" or self.value == taint.value)
-        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,13 +39,11 @@ class Node(Resource):
     cordon_owner: str | None
     cordon_shared: bool  # another client has applied the cordon too, so it is not ours to lift
     conditions: tuple[Condition, ...]  # only the product's own
+    allocatable: tuple[tuple[str, str], ...] = ()  # quantities as written, by resource
 
     @property
     def cordon_label(self) -> str | None:
         return self.labels.get(names.CORDONED_BY)
-
-    def is_cordoned_by_other(self, drainage_uid: str) -> bool:
-        return self.unschedulable and (self.cordon_owner != drainage_uid or self.cordon_shared)
 
     def condition(self, kind: str) -> Condition | None:
         return next((each for each in self.conditions if each.type == kind), None)
@@ -89,6 +73,10 @@ class Node(Resource):
                 for kind in (names.DRAIN_IN_PROGRESS, names.DRAINED)
                 if kind in conditions
             ),
+            allocatable=tuple(
+                (sys.intern(name), sys.intern(amount))
+                for name, amount in obj.get("status", {}).get("allocatable", {}).items()
+            ),
         )
 
 
@@ -98,48 +86,3 @@ def _cordoning_clients(obj: Json) -> set[str | None]:
         for entry in obj["metadata"].get("managedFields") or ()
         if "f:unschedulable" in entry.get("fieldsV1", {}).get("f:spec", {})
     }
-
-
-@dataclass(frozen=True, slots=True)
-class Placement:
-    """Where a pod may run, capacity aside."""
-
-    node_selector: Selector
-    # Required node affinity: alternatives, each a selector of labels and one of fields.
-    terms: tuple[tuple[Selector, Selector], ...] | None
-    tolerations: tuple[Toleration, ...]
-
-    @classmethod
-    def parse(cls, spec: Json) -> Self:
-        affinity = spec.get("affinity", {}).get("nodeAffinity", {})
-        required = affinity.get("requiredDuringSchedulingIgnoredDuringExecution")
-        terms = tuple(
-            (
-                Selector.of({}, term.get("matchExpressions")),
-                Selector.of({}, term.get("matchFields")),
-            )
-            for term in (required or {}).get("nodeSelectorTerms") or ()
-            if any(term.values())  # an empty term matches no node
-        )
-        tolerations = tuple(
-            Toleration(*(each.get(field, "") for field in Toleration._fields))
-            for each in spec.get("tolerations") or ()
-        )
-        return cls(Selector.of(spec.get("nodeSelector")), terms if required else None, tolerations)
-
-    def tolerates(self, taint: Taint) -> bool:
-        return any(each.covers(taint) for each in self.tolerations)
-
-    def fits(self, node: Node) -> bool:
-        """Whether the node's labels and taints suit. A cordon is judged apart from this."""
-        return (
-            self.node_selector.matches(node.labels)
-            and all(taint == CORDON_TAINT or self.tolerates(taint) for taint in node.taints)
-            and (
-                self.terms is None
-                or any(
-                    labels.matches(node.labels) and fields.matches({"metadata.name": node.name})
-                    for labels, fields in self.terms
-                )
-            )
-        )

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 from webhook.model import names
 from webhook.model.meta import Json, Resource, conditions_of, identity, labels_of, parse_time
-from webhook.model.node import Placement
+from webhook.model.placement import Placement
 from webhook.model.workload import WorkloadId
 
 # The priority of system-cluster-critical; system-node-critical is higher still.
@@ -127,7 +127,7 @@ class Pod(Resource):
                 if "persistentVolumeClaim" in volume
             ),
             has_disk=any(not _DISKS.isdisjoint(volume) for volume in volumes),
-            placement=Placement.parse(spec),
+            placement=Placement.parse(obj),
             unschedulable=conditions.get("PodScheduled", {}).get("reason") == "Unschedulable",
             trouble=_trouble(status, conditions),
         )

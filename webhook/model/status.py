@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple, Self
 
-from webhook.model.meta import Condition, Json
+from webhook.model.explanation import Explanation
+from webhook.model.meta import Condition, Json, format_time, parse_time
 
 
 class Phase(StrEnum):
@@ -38,22 +39,65 @@ class PodNote(NamedTuple):
     namespace: str
     name: str
     reason: str
-    message: str
+    explanation: Explanation
     stuck: bool = False
 
     @property
     def key(self) -> str:
         return f"{self.namespace}/{self.name}"
 
+    @property
+    def message(self) -> str:
+        return self.explanation.message
+
     @classmethod
     def parse(cls, obj: Json) -> Self:
-        return cls(**{key: obj[key] for key in cls._fields if key in obj})
+        why = Explanation.parse(obj)
+        return cls(obj["namespace"], obj["name"], obj["reason"], why, obj.get("stuck", False))
 
     def to_json(self) -> Json:
-        return {key: value for key, value in self._asdict().items() if value is not False}
+        about = {"namespace": self.namespace, "name": self.name, "reason": self.reason}
+        return {**about, **self.explanation.to_json(), **_without_empty(stuck=self.stuck)}
 
 
-class Landings(NamedTuple):
+class Eviction(NamedTuple):
+    """An entry of `evicted`."""
+
+    namespace: str
+    name: str
+    owner: str
+    time: float
+    unconfirmed: bool = False  # it went while no sidecar could hear the reply
+
+    @classmethod
+    def parse(cls, obj: Json) -> Self:
+        pod = obj["namespace"], obj["name"], obj.get("owner", "")
+        return cls(*pod, parse_time(obj["time"]), obj.get("unconfirmed", False))
+
+    def to_json(self) -> Json:
+        about = {"namespace": self.namespace, "name": self.name, "owner": self.owner}
+        doubt = _without_empty(unconfirmed=self.unconfirmed)
+        return {**about, "time": format_time(self.time), **doubt}
+
+
+class Hold(NamedTuple):
+    """An entry of `held`: one cause, however many pods it holds."""
+
+    reason: str
+    pods: int
+    explanation: Explanation
+    stuck: bool = False
+
+    @classmethod
+    def parse(cls, obj: Json) -> Self:
+        return cls(obj["reason"], obj["pods"], Explanation.parse(obj), obj.get("stuck", False))
+
+    def to_json(self) -> Json:
+        about = {"reason": self.reason, "pods": self.pods}
+        return {**about, **self.explanation.to_json(), **_without_empty(stuck=self.stuck)}
+
+
+class Arrivals(NamedTuple):
     """How many pods of a group the node has had during the drain."""
 
     in_all: int
@@ -70,7 +114,7 @@ class Checkpoint:
     checked: bool = False  # the check after the cordon has passed
     pods: frozenset[str] = frozenset()  # tokens of the pods counted as remaining
     returned: frozenset[str] = frozenset()  # those among them that are out of rounds
-    landings: Mapping[str, Landings] = field(default_factory=dict)  # by the group's token
+    landings: Mapping[str, Arrivals] = field(default_factory=dict)  # by the group's token
     expects_returns: bool = False
 
     @classmethod
@@ -83,7 +127,7 @@ class Checkpoint:
             obj.get("checked", False),
             frozenset(obj.get("pods", "").split()),
             frozenset(obj.get("returned", "").split()),
-            {key: Landings(int(in_all), int(at_once)) for key, in_all, at_once in landings},
+            {key: Arrivals(int(in_all), int(at_once)) for key, in_all, at_once in landings},
             obj.get("expectsReturns", False),
         )
 
@@ -115,6 +159,13 @@ class Status:
     left_behind: tuple[PodNote, ...] = ()
     node_uid: str = ""
     checkpoint: Checkpoint = NO_CHECKPOINT
+    held: tuple[Hold, ...] = ()
+    blockers_omitted: int = 0
+    found_cordoned: bool = False
+    untouched: bool = False  # it was abandoned before any pod was moved
+    evicted: tuple[Eviction, ...] = ()
+    evicted_omitted: int = 0
+    attached_volumes: tuple[str, ...] = ()
 
     def condition(self, kind: str) -> Condition | None:
         return next((each for each in self.conditions if each.type == kind), None)
@@ -137,6 +188,13 @@ class Status:
             tuple(map(PodNote.parse, obj.get("leftBehind", ()))),
             obj.get("nodeUID", ""),
             Checkpoint.parse(checkpoint) if checkpoint else NO_CHECKPOINT,
+            tuple(map(Hold.parse, obj.get("held", ()))),
+            obj.get("blockersOmitted", 0),
+            obj.get("foundCordoned", False),
+            obj.get("untouched", False),
+            tuple(map(Eviction.parse, obj.get("evicted", ()))),
+            obj.get("evictedOmitted", 0),
+            tuple(obj.get("attachedVolumes", ())),
         )
 
     def to_json(self) -> Json:
@@ -151,6 +209,13 @@ class Status:
             leftBehind=[each.to_json() for each in self.left_behind],
             nodeUID=self.node_uid,
             checkpoint=self.checkpoint.to_json(),
+            held=[each.to_json() for each in self.held],
+            blockersOmitted=self.blockers_omitted,
+            foundCordoned=self.found_cordoned,
+            untouched=self.untouched,
+            evicted=[each.to_json() for each in self.evicted],
+            evictedOmitted=self.evicted_omitted,
+            attachedVolumes=list(self.attached_volumes),
         )
 
 

@@ -1,6 +1,6 @@
 """Turning values into the pieces of a message."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 def some(items: Iterable[str]) -> str:
@@ -8,6 +8,10 @@ def some(items: Iterable[str]) -> str:
     ordered = sorted(set(items))
     more = f" and {len(ordered) - 3} more" if len(ordered) > 3 else ""
     return ", ".join(ordered[:3]) + more
+
+
+def either(choices: Sequence[str]) -> str:
+    return " or ".join(filter(None, (", ".join(choices[:-1]), choices[-1])))
 
 
 def count(number: int, noun: str) -> str:

@@ -10,7 +10,7 @@ from webhook.model.drainage import Drainage
 from webhook.plugin.connection import drainages_of, is_passing, read_node
 from webhook.plugin.errors import NO_SIDECAR, Problem, explain
 from webhook.plugin.screen import out, text
-from webhook.policy.admission import cordoned_by_other
+from webhook.policy.cordons import Uncordon, may_uncordon, owner_of
 
 # Longer than a change of leader takes.
 ANSWER_SECONDS = 30
@@ -37,17 +37,13 @@ def uncordon(client: Client, name: str) -> int:
     node = read_node(client, name)
     if node is None:
         raise Problem(f"there is no node {name!r}; use a name from `kubectl get nodes`")
-    owner = next((d for d in drainages_of(client, name) if d.uid == node.cordon_owner), None)
-    done = False
-    if not node.unschedulable:
-        done, words = True, f"node {name} was already schedulable"
-    elif not node.cordon_owner or node.cordon_shared:
-        words = cordoned_by_other(node)
-    elif owner is None:
-        words = f"the Drainage that cordoned {name} is deleted; run `kubectl uncordon {name}`"
-    elif not (owner.status.phase.ended or owner.cancel):
-        words = f"{name} is still draining; wait, or run `kubectl drainage cancel {name}` first"
-    else:
+    own = drainages_of(client, name)
+    owner = owner_of(node, own)
+    ruling = may_uncordon(name, node, owner, own)
+    done, words = ruling.ends_schedulable, ruling.message
+    if ruling.result is Uncordon.NOT_ENDED:
+        words += f"; wait, or run `kubectl drainage cancel {name}` first"
+    elif owner and ruling.result is Uncordon.ALLOWED:
         done, words = lift_cordon(client, owner)
     out.print(text(words))
     return int(not done)

@@ -1,13 +1,14 @@
 """The commands. Each imports its work only when it runs."""
 
 import contextlib
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
 import click
 
-from webhook import __version__, shipped
+from webhook import __version__
 from webhook.plugin import flags
 from webhook.plugin.errors import Problem
+from webhook.plugin.manifests import manifests
 
 if TYPE_CHECKING:
     from webhook.kube.client import Client
@@ -110,7 +111,7 @@ def start(
     """Drain nodes and follow them. Exits with 0 only if every drain succeeds."""
     from webhook.plugin import plan as planning
     from webhook.plugin import start as starting
-    from webhook.plugin.maintenance import Maintenance
+    from webhook.plugin.node_command import NodeCommand
 
     if no_wait and (command or parallel):
         raise Problem("--exec and --parallel need to follow the drains; leave out --no-wait")
@@ -124,7 +125,7 @@ def start(
         return 1
     if no_wait:
         return starting.without_waiting(client, chosen, spec, output)
-    work = Maintenance(client, command, reboots, settle, ready_timeout) if command else None
+    work = NodeCommand(client, command, reboots, settle, ready_timeout) if command else None
     return starting.run(client, chosen, spec, at_once, work, output)
 
 
@@ -170,22 +171,7 @@ def audit(output: str | None) -> int:
     return run(_client(), output)
 
 
-@cli.command()
-@click.option("--image", help="The image that you pushed, as NAME:TAG or NAME@DIGEST.")
-@click.option(
-    "--certificates", type=click.Choice(list(shipped.CERTIFICATES)), default="self-managed"
-)
-@click.option("--ca-file", type=click.File("rb"), help="With own-secret: its CA, as PEM.")
-@click.option("--surge", is_flag=True, help="Add the overlay that --strategy Surge needs.")
-@flags.cluster
-def manifests(image: str | None, certificates: str, ca_file: BinaryIO | None, surge: bool) -> None:
-    """Print the install for this version. Needs no cluster."""
-    if (certificates == "own-secret") != bool(ca_file):
-        raise Problem("--certificates own-secret and --ca-file go together; give both or neither")
-    bundle = ca_file.read() if ca_file else None
-    if bundle is not None and (b"BEGIN CERTIFICATE" not in bundle or b"PRIVATE KEY" in bundle):
-        raise Problem("--ca-file must hold PEM certificates and no key; give the CA's certificate")
-    click.echo(shipped.render(image, certificates, bundle, surge), nl=False)
+cli.add_command(manifests)
 
 
 @cli.command()

@@ -12,14 +12,14 @@ import click
 from webhook.kube import drainages, paths
 from webhook.kube.client import Client
 from webhook.kube.errors import ApiError
-from webhook.kube.feed import Feed
+from webhook.kube.informer import Informer
 from webhook.model.drainage import Drainage
 from webhook.model.meta import Json, Raw
 from webhook.model.status import Phase, Status
 from webhook.model.text import count
-from webhook.plugin.board import Board, Row
+from webhook.plugin.display import Display, Row
 from webhook.plugin.errors import NO_SIDECAR, Problem, explain
-from webhook.plugin.maintenance import Maintenance
+from webhook.plugin.node_command import NodeCommand
 from webhook.plugin.screen import dump, err, out, text, warn
 from webhook.plugin.wording import with_flags
 
@@ -65,14 +65,14 @@ def run(
     nodes: Sequence[str],
     spec: Json,
     parallel: int,
-    maintenance: Maintenance | None,
+    command: NodeCommand | None,
     output: str | None,
 ) -> int:
     waiting, code, jobs = list(nodes), 0, []
     active: dict[str, Job] = {}
-    board = Board(err if output else out)
+    display = Display(err if output else out)
     try:
-        with board:
+        with display:
             while active or (waiting and not code):
                 if waiting and not code and len(active) < parallel:
                     try:
@@ -82,12 +82,12 @@ def run(
                         code = 2
                         continue
                     jobs.append(active.setdefault(waiting.pop(0), job))
-                    args = (client, job, maintenance)
+                    args = (client, job, command)
                     threading.Thread(target=_work, args=args, daemon=True).start()
                 time.sleep(FRAME_SECONDS)
-                code = max(code, _report(board, active))
+                code = max(code, _report(display, active))
     except KeyboardInterrupt:
-        _report(board, active)
+        _report(display, active)
         err.print(text("Stopped following. Drains go on, but nothing more is run or uncordoned."))
         for node in active:
             err.print(text(f"To cancel: kubectl drainage cancel {node}"))
@@ -99,24 +99,24 @@ def run(
     return code
 
 
-def _report(board: Board, active: dict[str, Job]) -> int:
+def _report(display: Display, active: dict[str, Job]) -> int:
     """Takes out the jobs that have ended, and returns their worst exit code."""
     ended = {node: job.code for node, job in active.items() if job.code is not None}
-    board.show({node: job.row for node, job in active.items() if node not in ended})
+    display.show({node: job.row for node, job in active.items() if node not in ended})
     for node, job in active.items():
         while not job.said.empty():
-            board.console.print(text(f"{node}: {job.said.get()}"))
+            display.console.print(text(f"{node}: {job.said.get()}"))
     for node in ended:
-        board.finish(node, active.pop(node).row)
+        display.finish(node, active.pop(node).row)
     return max(ended.values(), default=0)
 
 
-def _work(client: Client, job: Job, maintenance: Maintenance | None) -> None:
+def _work(client: Client, job: Job, command: NodeCommand | None) -> None:
     try:
         drainage = _follow(client, job)
         succeeded = drainage.status.phase is Phase.SUCCEEDED
-        if succeeded and maintenance:
-            job.row = job.row._replace(remark=maintenance.run(drainage, job.said.put))
+        if succeeded and command:
+            job.row = job.row._replace(remark=command.run(drainage, job.said.put))
         job.code = int(not succeeded)
     except Exception as error:  # a thread has nobody to raise to
         status = replace(job.row.status, blockers=())
@@ -127,11 +127,11 @@ def _work(client: Client, job: Job, maintenance: Maintenance | None) -> None:
 def _follow(client: Client, job: Job) -> Drainage:
     made, began = Drainage.parse(job.body), time.monotonic()
     params = {"fieldSelector": f"metadata.name={made.name}"}
-    feed = Feed(client, paths.DRAINAGES, Raw.parse, params).start()
+    informer = Informer(client, paths.DRAINAGES, Raw.parse, params).start()
     try:
         while True:
-            if feed.synced.is_set():
-                seen = feed.get(made.name)
+            if informer.synced.is_set():
+                seen = informer.get(made.name)
                 if seen is None or seen.uid != made.uid:
                     raise Problem(
                         f"Drainage {made.name} was deleted, which stops the drain; "
@@ -139,7 +139,7 @@ def _follow(client: Client, job: Job) -> Drainage:
                     )
                 job.body = seen.body
             now, remark = Drainage.parse(job.body), ""
-            if error := feed.error:
+            if error := informer.error:
                 remark = f"cannot follow, and will keep trying: {explain(error)}"
             elif now.status.phase is Phase.NEW and time.monotonic() > began + SILENCE_SECONDS:
                 remark = NO_SIDECAR
@@ -148,4 +148,4 @@ def _follow(client: Client, job: Job) -> Drainage:
                 return now
             time.sleep(FRAME_SECONDS)
     finally:
-        feed.stop()
+        informer.stop()

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 
 from webhook.kube import paths
 from webhook.kube.client import Client
-from webhook.kube.feed import Feed
+from webhook.kube.informer import Informer
 from webhook.model.drainage import Drainage
 from webhook.model.meta import Json, Raw, format_time
 from webhook.model.status import Phase
-from webhook.plugin.board import Board, Row, notes, progress
+from webhook.plugin.display import Display, Row, notes, progress
 from webhook.plugin.errors import explain
 from webhook.plugin.screen import dump, err, out, table, text, warn
 
@@ -35,17 +35,17 @@ def show(client: Client, node: str | None, output: str | None) -> int:
 
 
 def watch(client: Client, node: str | None, output: str | None) -> int:
-    client.get(paths.DRAINAGES, {"limit": 1})  # a feed would retry a refusal for ever
+    client.get(paths.DRAINAGES, {"limit": 1})  # an informer would retry a refusal for ever
     changes: queue.SimpleQueue[tuple[Raw | None, Raw | None]] = queue.SimpleQueue()
-    feed: Feed[Raw] = Feed(
+    informer: Informer[Raw] = Informer(
         client, paths.DRAINAGES, Raw.parse, on_change=lambda old, new: changes.put((old, new))
     ).start()
     rows: dict[str, Row] = {}
     trouble, began = "", int(time.time())
-    with Board(err if output else out) as board:
+    with Display(err if output else out) as display:
         while True:
             old, new = changes.get()
-            before, trouble = trouble, explain(error) if (error := feed.error) else ""
+            before, trouble = trouble, explain(error) if (error := informer.error) else ""
             if trouble and not before:
                 warn(f"cannot follow, and will keep trying: {trouble}")
             for body in _chosen([each.body for each in (new or old,) if each], node):
@@ -58,8 +58,8 @@ def watch(client: Client, node: str | None, output: str | None) -> int:
                     rows[drainage.uid] = row
                 elif old or node or drainage.created >= began:  # not the whole of history
                     rows.pop(drainage.uid, None)
-                    board.finish(drainage.uid, row)
-            board.show(rows)
+                    display.finish(drainage.uid, row)
+            display.show(rows)
 
 
 def _chosen(bodies: Iterable[Json], node: str | None) -> list[Json]:

@@ -1,5 +1,6 @@
 """The pods that a drain gives up on, and those that it can only wait for."""
 
+from webhook.model.explanation import Explanation
 from webhook.model.pod import Pod
 from webhook.model.status import PodNote
 from webhook.model.text import some
@@ -12,8 +13,9 @@ def overdue_at(pod: Pod) -> float:
     return float("inf") if pod.gone_by is None else pod.gone_by + GRACE_MARGIN
 
 
-def note(pod: Pod, reason: str, message: str, stuck: bool = False) -> PodNote:
-    return PodNote(pod.namespace, pod.name, reason, message, stuck)
+def note(pod: Pod, reason: str, why: Explanation | str, stuck: bool = False) -> PodNote:
+    explanation = Explanation(why) if isinstance(why, str) else why
+    return PodNote(pod.namespace, pod.name, reason, explanation, stuck)
 
 
 def unconfirmed(pod: Pod) -> PodNote:

@@ -8,6 +8,7 @@ from webhook.model.meta import Condition
 from webhook.model.node import Node
 from webhook.model.status import Status
 from webhook.model.text import one_line
+from webhook.policy.outcome import shortfall
 
 
 def while_running(drainage: Drainage, node: Node, now: float) -> list[Condition]:
@@ -15,15 +16,14 @@ def while_running(drainage: Drainage, node: Node, now: float) -> list[Condition]
 
 
 def on_success(drainage: Drainage, status: Status, node: Node, now: float) -> list[Condition]:
-    """Other tools power a node off on the word of `Drained`, so it allows no exception."""
-    reason = (
-        "PodsLeftBehind"
-        if status.left_behind
-        else "PodSelector"
-        if drainage.spec.pod_selector
-        else "Succeeded"
-    )
-    return _changes(node, _message(drainage), reason, now, drained=reason == "Succeeded")
+    missing = shortfall(drainage.spec, status)
+    return _changes(node, _message(drainage), missing or "Succeeded", now, drained=not missing)
+
+
+def is_drained(node: Node) -> bool:
+    """Whether the node is fully drained now, by the marks that the sidecar keeps true."""
+    drained = node.condition(names.DRAINED)
+    return drained is not None and drained.true and not are_stale(node)
 
 
 def on_stop(drainages: Iterable[Drainage], node: Node, now: float) -> list[Condition]:

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
-from webhook.model.node import CORDON_TAINT, Node, Placement
+from webhook.model.node import CORDON_TAINT, Node
+from webhook.model.placement import Placement
 from webhook.model.pod import Pod
 from webhook.model.surroundings import Surroundings
 
 
-def has_other_home(placement: Placement, node: Node, nodes: Sequence[Node]) -> bool:
+def has_other_node(placement: Placement, node: Node, nodes: Sequence[Node]) -> bool:
     despite_cordons = placement.tolerates(CORDON_TAINT)
     return any(
         other.ready
@@ -18,23 +19,25 @@ def has_other_home(placement: Placement, node: Node, nodes: Sequence[Node]) -> b
     )
 
 
-def may_return(pod: Pod, node: Node, around: Surroundings) -> bool:
+def may_return(pod: Pod, node: Node, surroundings: Surroundings) -> bool:
     """Whether the cordon fails to keep this pod's replacement off the node."""
     if pod.owner is None or pod.finished:
         return False
-    workload = around.workloads.get(pod.workload)
+    workload = surroundings.workloads.get(pod.workload)
     pinned = workload is not None and workload.pinned_to == node.name
     return pinned or (pod.placement.tolerates(CORDON_TAINT) and pod.placement.fits(node))
 
 
 def last_drainer(
-    pods: Sequence[Pod], node: Node, around: Surroundings, is_leaving: Callable[[Pod], bool]
+    pods: Sequence[Pod], node: Node, surroundings: Surroundings, is_leaving: Callable[[Pod], bool]
 ) -> Pod | None:
     """The product's pod that must stay, because without it nothing would be left to drain."""
     here = [pod for pod in pods if pod.own and pod.serving and not is_leaving(pod)]
-    elsewhere = [pod for pod in around.own_pods if pod.node != node.name and not is_leaving(pod)]
+    elsewhere = [
+        pod for pod in surroundings.own_pods if pod.node != node.name and not is_leaving(pod)
+    ]
     if not here or any(pod.serving for pod in elsewhere):
         return None
     last = max(here, key=lambda pod: pod.name)
     no_room = any(pod.unschedulable for pod in elsewhere)
-    return last if no_room or not has_other_home(last.placement, node, around.nodes) else None
+    return last if no_room or not has_other_node(last.placement, node, surroundings.nodes) else None

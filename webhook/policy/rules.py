@@ -1,13 +1,14 @@
 """The rule table: what a drain does with each pod."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
 from webhook.model import names
-from webhook.model.drainage import Spec
+from webhook.model.explanation import Explanation, Remedy
 from webhook.model.pod import Pod
 from webhook.model.selector import parse_selector
+from webhook.model.spec import Spec
 from webhook.model.text import some
 
 
@@ -18,55 +19,70 @@ class Action(StrEnum):
     WAIT = "Wait"
     ABANDON = "Abandon"
 
+    @property
+    def evicts(self) -> bool:
+        """Both go through the Eviction API. They differ in whether the pod comes back."""
+        return self in (Action.EVICT, Action.DELETE)
+
 
 class Refusal(NamedTuple):
     reason: str
     cause: str
     field: str  # the narrowest one that lifts it
-    effect: str
 
-    def explain(self, pods: Iterable[Pod]) -> str:
-        return f"{self.cause}: {some(p.key for p in pods)} (set spec.{self.field} to {self.effect})"
+    def explain(self, pods: Iterable[Pod]) -> Explanation:
+        cause = f"{self.cause}: {some(pod.key for pod in pods)}"
+        return Explanation(cause, remedies=(Remedy(self.field, True),))
 
 
-DAEMON_SET = Refusal("DaemonSet", "DaemonSet pods", "ignoreDaemonSets", "leave them in place")
-NO_CONTROLLER = Refusal("NoController", "pods with no controller", "force", "delete them for good")
-EMPTY_DIR = Refusal(
-    "EmptyDir", "pods with emptyDir volumes", "deleteEmptyDirData", "evict them and lose that data"
-)
+DAEMON_SET = Refusal("DaemonSet", "DaemonSet pods", "ignoreDaemonSets")
+NO_CONTROLLER = Refusal("NoController", "pods with no controller", "force")
+EMPTY_DIR = Refusal("EmptyDir", "pods with emptyDir volumes", "deleteEmptyDirData")
+
+
+class Rule(NamedTuple):
+    reason: str
+    matches: Callable[[Pod, Spec], bool]
+    action: Action
+    refusal: Refusal | None = None  # the pod abandons the drain, unless the spec lifts this
+
+
+class Order(NamedTuple):
+    """A pod leaves only when those of every lower order have gone."""
+
+    own: bool = False  # the product's own pods go last, whatever the others' ranks
+    rank: int = 0
 
 
 class Verdict(NamedTuple):
     pod: Pod
     action: Action
+    order: Order
+    reason: str  # the rule's
     refusal: Refusal | None = None
 
 
+CRITICAL_RANK = 1000
+
+# The first that matches decides. docs/reference.md has the same rows.
+RULES = (
+    Rule("NotSelected", lambda pod, spec: not _is_selected(pod, spec), Action.IGNORE),
+    Rule("Static", lambda pod, spec: pod.mirror, Action.IGNORE),
+    Rule("Finished", lambda pod, spec: pod.finished, Action.DELETE),
+    Rule("DaemonSet", lambda pod, spec: pod.daemon, Action.IGNORE, DAEMON_SET),
+    Rule("Terminating", lambda pod, spec: pod.terminating, Action.WAIT),
+    Rule("Own", lambda pod, spec: pod.own, Action.EVICT),
+    Rule("NoController", lambda pod, spec: pod.owner is None, Action.DELETE, NO_CONTROLLER),
+    Rule("EmptyDir", lambda pod, spec: pod.empty_dir, Action.EVICT, EMPTY_DIR),
+    Rule("Replaceable", lambda pod, spec: True, Action.EVICT),
+)
+
+
 def judge(pod: Pod, spec: Spec) -> Verdict:
-    """The first row that matches decides."""
-
-    def unless(lifted: bool, action: Action, refusal: Refusal) -> Verdict:
-        return (
-            Verdict(pod, action) if spec.force or lifted else Verdict(pod, Action.ABANDON, refusal)
-        )
-
-    if spec.pod_selector and not parse_selector(spec.pod_selector).matches(_labels(pod)):
-        return Verdict(pod, Action.IGNORE)
-    if pod.mirror:
-        return Verdict(pod, Action.IGNORE)
-    if pod.finished:
-        return Verdict(pod, Action.DELETE)
-    if pod.daemon:
-        return unless(spec.ignore_daemon_sets, Action.IGNORE, DAEMON_SET)
-    if pod.terminating:
-        return Verdict(pod, Action.WAIT)
-    if pod.own:
-        return Verdict(pod, Action.EVICT)
-    if pod.owner is None:
-        return unless(False, Action.DELETE, NO_CONTROLLER)
-    if pod.empty_dir:
-        return unless(spec.delete_empty_dir_data, Action.EVICT, EMPTY_DIR)
-    return Verdict(pod, Action.EVICT)
+    rule = next(each for each in RULES if each.matches(pod, spec))
+    if rule.refusal and not (spec.force or spec.value(rule.refusal.field)):
+        return Verdict(pod, Action.ABANDON, _order(pod), rule.reason, rule.refusal)
+    return Verdict(pod, rule.action, _order(pod), rule.reason)
 
 
 def refusals(verdicts: Iterable[Verdict]) -> dict[Refusal, list[Pod]]:
@@ -77,15 +93,16 @@ def refusals(verdicts: Iterable[Verdict]) -> dict[Refusal, list[Pod]]:
     return dict(sorted(found.items()))
 
 
-def wave(pod: Pod) -> int:
-    """A pod leaves only when those of every earlier wave have gone."""
+def _order(pod: Pod) -> Order:
     if pod.finished:
-        return 0
-    return 2 if pod.own else 1 if pod.critical else 0
+        return Order()
+    return Order(pod.own, CRITICAL_RANK if pod.critical else 0)
 
 
-def _labels(pod: Pod) -> Mapping[str, str]:
-    """Releasing a pod must not take it out of the drain's own selector."""
-    if pod.release:
-        return {**pod.labels, names.TEMPLATE_HASH: pod.release.template_hash}
-    return pod.labels
+def _is_selected(pod: Pod, spec: Spec) -> bool:
+    if not spec.pod_selector:
+        return True
+    labels = pod.labels
+    if pod.release:  # releasing a pod must not take it out of the drain's own selector
+        labels = {**labels, names.TEMPLATE_HASH: pod.release.template_hash}
+    return parse_selector(spec.pod_selector).matches(labels)

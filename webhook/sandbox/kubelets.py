@@ -15,7 +15,7 @@ from typing import Self
 from webhook.kube import paths
 from webhook.kube.client import STRATEGIC, Client
 from webhook.kube.errors import ApiError
-from webhook.kube.feed import Feed
+from webhook.kube.informer import Informer
 from webhook.model.meta import Json, Resource, conditions_of, format_time, identity
 from webhook.model.node import Node
 
@@ -58,8 +58,8 @@ class Kubelets:
         self._changed = threading.Condition()
         self._agenda: list[tuple[float, str, str, str]] = []  # when, pod key, pod UID, task
         self._planned: set[tuple[str, str]] = set()
-        self._nodes = Feed(client, paths.NODES, Node.parse, on_change=self._on_node)
-        self._pods: Feed[SimulatedPod] = Feed(
+        self._nodes = Informer(client, paths.NODES, Node.parse, on_change=self._on_node)
+        self._pods: Informer[SimulatedPod] = Informer(
             client,
             paths.PODS,
             SimulatedPod.parse,

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from webhook.kube.errors import ApiError
-from webhook.policy.view import Attempt, BudgetTry, Ledger, Move, Reply
+from webhook.policy.drain.view import Attempt, BudgetTry, Ledger, Move, Reply
 from webhook.sidecar import metrics
 from webhook.sidecar.moves import Mover, classify
 

@@ -40,7 +40,7 @@ class Leader:
             metrics.BLOCKED.labels(reason).set_function(partial(self._blocked, reason))
 
     def run(self) -> None:
-        self._lease.feed.start()
+        self._lease.informer.start()
         while not self._stopping:
             self._beat = time.monotonic()
             self._wake.clear()
@@ -54,7 +54,7 @@ class Leader:
                 self._term = self._new_term(self._client, self._lease.allowance)
             self._wake.wait(pause)
         if self._term and self._term.end(HANDOVER_SECONDS):
-            self._lease.release()
+            self._lease.resign()
 
     def stop(self) -> None:
         self._stopping = True
@@ -67,7 +67,7 @@ class Leader:
         return term.work.stall(WEDGED_SECONDS) if (term := self._term) else None
 
     def readiness(self) -> str | None:
-        return None if self._lease.feed.synced.is_set() else "the Lease has not been read yet"
+        return None if self._lease.informer.synced.is_set() else "the Lease has not been read yet"
 
     def _blocked(self, reason: str) -> float:
         return term.blocked()[reason] if (term := self._term) else 0

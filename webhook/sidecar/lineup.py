@@ -3,16 +3,20 @@
 import threading
 from collections.abc import Callable
 
-from webhook.kube.feed import Feed
+from webhook.kube.informer import Informer
 from webhook.model.drainage import Drainage
 from webhook.model.node import Node
-from webhook.policy.queue import line_up
-from webhook.policy.view import Wait
+from webhook.policy.drain.queue import line_up
+from webhook.policy.drain.view import Wait
 
 
 class Lineup:
     def __init__(
-        self, drainages: Feed[Drainage], nodes: Feed[Node], limit: int, wake: Callable[[str], None]
+        self,
+        drainages: Informer[Drainage],
+        nodes: Informer[Node],
+        limit: int,
+        wake: Callable[[str], None],
     ) -> None:
         self._drainages, self._nodes, self._limit, self._wake = drainages, nodes, limit, wake
         self._lock = threading.Lock()

@@ -6,9 +6,9 @@ from collections.abc import Callable, Set
 from webhook.kube import paths
 from webhook.kube.client import Client
 from webhook.kube.cluster import on_node
-from webhook.kube.feed import Feed
+from webhook.kube.informer import Informer
 from webhook.model.pod import Pod
-from webhook.policy.view import PodQuery
+from webhook.policy.drain.view import PodQuery
 
 # A pass costs in step with the node's pods, so news of a known pod waits this long for each of them
 # and shares a pass with other news. The wait shrinks as the node empties, so the end is not late.
@@ -19,9 +19,9 @@ class Observer:
     def __init__(self, client: Client, node: str, wake: Callable[[str, float], None]) -> None:
         self.quiet_since = time.time()
         self._client, self._node, self._wake = client, node, wake
-        self._others: dict[PodQuery, Feed[Pod]] = {}
+        self._others: dict[PodQuery, Informer[Pod]] = {}
         # Unpaged: a limit would keep the API server from using its index by node.
-        self._pods = Feed(client, paths.PODS, Pod.parse, on_node(node), self._changed, page=0)
+        self._pods = Informer(client, paths.PODS, Pod.parse, on_node(node), self._changed, page=0)
         self._pods.start()
 
     @property
@@ -30,7 +30,7 @@ class Observer:
 
     @property
     def followed(self) -> dict[PodQuery, list[Pod] | None]:
-        return {query: _listed(feed) for query, feed in self._others.items()}
+        return {query: _listed(informer) for query, informer in self._others.items()}
 
     @property
     def version(self) -> str:
@@ -39,7 +39,9 @@ class Observer:
 
     @property
     def trouble(self) -> str:
-        errors = (feed.error for feed in (self._pods, *self._others.values()) if feed.error)
+        errors = (
+            informer.error for informer in (self._pods, *self._others.values()) if informer.error
+        )
         return next((f"cannot follow the pods: {error}" for error in errors), "")
 
     def follow(self, queries: Set[PodQuery]) -> None:
@@ -50,12 +52,14 @@ class Observer:
             if query.pending_only:
                 params["fieldSelector"] = "status.phase=Pending"
             path = paths.within(query.namespace, "pods")
-            feed = Feed(self._client, path, Pod.parse, params, lambda *_: self._wake(self._node, 0))
-            self._others[query] = feed.start()
+            informer = Informer(
+                self._client, path, Pod.parse, params, lambda *_: self._wake(self._node, 0)
+            )
+            self._others[query] = informer.start()
 
     def stop(self) -> None:
-        for feed in (self._pods, *self._others.values()):
-            feed.stop()
+        for informer in (self._pods, *self._others.values()):
+            informer.stop()
 
     def _changed(self, old: Pod | None, new: Pod | None) -> None:
         if (old is None) != (new is None):
@@ -63,5 +67,5 @@ class Observer:
         self._wake(self._node, min(self._pods.count() * GATHER_SECONDS, 0.5) if old else 0)
 
 
-def _listed(feed: Feed[Pod]) -> list[Pod] | None:
-    return feed.values() if feed.synced.is_set() else None
+def _listed(informer: Informer[Pod]) -> list[Pod] | None:
+    return informer.values() if informer.synced.is_set() else None

@@ -8,14 +8,15 @@ from dataclasses import dataclass, field, replace
 from webhook.kube.client import Client
 from webhook.kube.cluster import Cluster, pods_on
 from webhook.kube.errors import ApiError
-from webhook.kube.feed import Feed
-from webhook.model.drainage import Drainage, Strategy
+from webhook.kube.informer import Informer
+from webhook.model.drainage import Drainage
 from webhook.model.node import Node
 from webhook.model.pod import Pod
+from webhook.model.spec import Strategy
 from webhook.model.status import Phase, Status
 from webhook.model.text import one_line
-from webhook.policy.drain import decide, holds_node
-from webhook.policy.view import NEVER, Decision, Evidence, View, Wait
+from webhook.policy.drain.decide import decide, holds_node
+from webhook.policy.drain.view import NEVER, Decision, Evidence, View, Wait
 from webhook.sidecar.dispatcher import Dispatcher, Order
 from webhook.sidecar.observer import Observer
 from webhook.sidecar.writer import Writer
@@ -49,7 +50,7 @@ class Memo:
 @dataclass
 class Stepper:
     client: Client
-    drainages: Feed[Drainage]
+    drainages: Informer[Drainage]
     cluster: Cluster
     dispatcher: Dispatcher
     writer: Writer
@@ -85,14 +86,14 @@ class Stepper:
                 memo.verified_at = time.time()
                 view = self._observe(fresh, node, memo, waits)
             else:
-                not_before = "0" if need is Evidence.GLANCE else ""
+                not_before = "0" if need is Evidence.CACHED_PODS else ""
                 version = memo.observer.version if memo.observer else not_before
                 view, have = self._with_pods(view, pods_on(self.client, memo.node, version)), need
             decision = self._decide(view, memo)
 
         if decision is None:
             return NEVER  # each reply wakes the node
-        if have is Evidence.PODS and memo.observer and not decision.status.phase.ended:
+        if have is Evidence.CURRENT_PODS and memo.observer and not decision.status.phase.ended:
             memo.observer.stop()  # the list disagrees with the watch, which is therefore behind
             memo.observer = None
             return time.time()
@@ -123,8 +124,12 @@ class Stepper:
         if strategy is not Strategy.PARALLEL:
             observers = [memo.observer for memo in list(self.memos.values())]
             draining = [pod for each in observers if each for pod in each.pods or ()]
-        around = self.cluster.around(pods, strategy is Strategy.SURGE and not view.drainage.cancel)
-        return replace(view, now=time.time(), pods=pods, around=around, draining=draining)
+        surroundings = self.cluster.surroundings(
+            pods, strategy is Strategy.SURGE and not view.drainage.cancel
+        )
+        return replace(
+            view, now=time.time(), pods=pods, surroundings=surroundings, draining=draining
+        )
 
     def _decide(self, view: View, memo: Memo) -> Decision | None:
         """Sends the moves, unless they must wait for a fresh read: then they stay in the result.

@@ -5,12 +5,12 @@ from collections.abc import Callable, Set
 
 from webhook.kube import paths
 from webhook.kube.client import Client
-from webhook.kube.feed import Feed
+from webhook.kube.informer import Informer
 from webhook.model import names
 from webhook.model.pod import Pod, Release
 from webhook.model.workload import Workload
-from webhook.policy.pacing import retry_at
-from webhook.policy.view import Move
+from webhook.policy.drain.pacing import retry_at
+from webhook.policy.drain.view import Move
 from webhook.sidecar.dispatcher import Dispatcher, Order
 from webhook.sidecar.moves import Mover
 
@@ -21,7 +21,7 @@ class Strays:
     ) -> None:
         self._client, self._mover, self._dispatcher = client, mover, dispatcher
         # Its first list is the sweep for whatever an earlier leader left.
-        self.feed: Feed[Pod] = Feed(
+        self.informer: Informer[Pod] = Informer(
             client,
             paths.PODS,
             Pod.parse,
@@ -34,7 +34,7 @@ class Strays:
         """Takes each stray on the node one step home. Returns whether there were any."""
         strays = [
             (pod, pod.release)
-            for pod in self.feed.group(node)
+            for pod in self.informer.group(node)
             if pod.release and not pod.terminating and not pod.is_released_by(running)
         ]
         homeless = []

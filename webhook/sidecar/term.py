@@ -16,7 +16,7 @@ from webhook.model.node import Node
 from webhook.model.status import Phase
 from webhook.model.workload import Workload
 from webhook.policy import marks
-from webhook.policy.view import NEVER
+from webhook.policy.drain.view import NEVER
 from webhook.sidecar.dispatcher import Dispatcher
 from webhook.sidecar.lineup import Lineup
 from webhook.sidecar.moves import Mover
@@ -38,7 +38,7 @@ class Term:
         client = client.fenced(self._fence)
         self.work = WorkQueue(self._pass)
         wake, mover = self.work.wake, Mover(client)
-        self._drainages = drainages.feed(client, self._on_drainage)
+        self._drainages = drainages.informer(client, self._on_drainage)
         self._cluster = Cluster(client, self._on_node, self._on_other)
         self._dispatcher = Dispatcher(mover, max_evictions, wake)
         self._strays = Strays(client, mover, self._dispatcher, wake)
@@ -47,7 +47,7 @@ class Term:
         self._stepper = Stepper(
             client, self._drainages, self._cluster, self._dispatcher, self._writer, wake
         )
-        self._feeds = [self._drainages, *self._cluster.feeds]
+        self._informers = [self._drainages, *self._cluster.informers]
         threading.Thread(target=self._begin, name="term", daemon=True).start()
 
     def end(self, patience: float) -> bool:
@@ -55,8 +55,8 @@ class Term:
         self._over.set()
         self.work.stop()
         quiet = self._dispatcher.stop(patience)
-        for feed in (*self._feeds, self._strays.feed):
-            feed.stop()
+        for informer in (*self._informers, self._strays.informer):
+            informer.stop()
         for uid in list(self._stepper.memos):
             self._stepper.forget(uid)
         self._writer.stop()
@@ -73,10 +73,10 @@ class Term:
         return seconds
 
     def _begin(self) -> None:
-        for feed in (*self._feeds, self._strays.feed):
-            feed.start()
-        for feed in self._feeds:
-            while not feed.synced.wait(1):
+        for informer in (*self._informers, self._strays.informer):
+            informer.start()
+        for informer in self._informers:
+            while not informer.synced.wait(1):
                 if self._over.is_set():
                     return
         self.work.start()

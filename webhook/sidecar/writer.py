@@ -11,21 +11,23 @@ from concurrent.futures import ThreadPoolExecutor
 from webhook.kube import paths
 from webhook.kube.client import JSON_PATCH, MERGE, STRATEGIC, Client
 from webhook.kube.errors import ApiError
-from webhook.kube.feed import Feed, T
+from webhook.kube.informer import Informer, T
 from webhook.model import names
 from webhook.model.drainage import Drainage
 from webhook.model.meta import Condition, Json, format_time
 from webhook.model.node import Node
 from webhook.model.status import Phase, Status
 from webhook.model.text import one_line
-from webhook.policy.view import Cordon
+from webhook.policy.drain.view import Cordon
 from webhook.sidecar import metrics
 
 log = logging.getLogger(__name__)
 
 
 class Writer:
-    def __init__(self, client: Client, drainages: Feed[Drainage], nodes: Feed[Node]) -> None:
+    def __init__(
+        self, client: Client, drainages: Informer[Drainage], nodes: Informer[Node]
+    ) -> None:
         self._client, self._drainages, self._nodes = client, drainages, nodes
         self._events = ThreadPoolExecutor(1, "events")  # no drain waits for its Events
         self._announced: dict[str, set[str]] = {}  # kinds of blocker, by the Drainage's UID
@@ -69,12 +71,14 @@ class Writer:
         path = f"{paths.named(paths.NODES, node.name)}/status"
         return self._patch(self._nodes, node, path, body, STRATEGIC)
 
-    def _patch(self, feed: Feed[T], old: T, path: str, body: Json | list[Json], kind: str) -> T:
+    def _patch(
+        self, informer: Informer[T], old: T, path: str, body: Json | list[Json], kind: str
+    ) -> T:
         try:
-            return feed.put(self._client.patch(path, body, kind))
+            return informer.put(self._client.patch(path, body, kind))
         except ApiError as error:
             if error.code == 409:  # the retry need not wait for a watch that may be dead
-                feed.reread(old.name)
+                informer.reread(old.name)
             raise
 
     def _announce(self, drainage: Drainage, new: Status) -> None:

@@ -14,7 +14,7 @@ from datetime import UTC, datetime, timedelta
 from webhook.kube import paths
 from webhook.kube.client import APPLY, STRATEGIC, Client
 from webhook.kube.errors import ApiError
-from webhook.kube.feed import Feed
+from webhook.kube.informer import Informer
 from webhook.model import names
 from webhook.model.meta import Raw
 from webhook.tls.issuing import Material, issue
@@ -34,9 +34,9 @@ class Keeper:
     def __init__(self, client: Client, serving: Serving, lifetime: timedelta) -> None:
         self._client, self._serving, self._lifetime = client, serving, lifetime
         self._wake = threading.Event()
-        self._secrets = self._feed(SECRETS, SECRET)
+        self._secrets = self._informer(SECRETS, SECRET)
         self._configurations = {
-            (path := f"{paths.ADMISSION}/{kind}webhookconfigurations"): self._feed(
+            (path := f"{paths.ADMISSION}/{kind}webhookconfigurations"): self._informer(
                 path, CONFIGURATION
             )
             for kind in ("mutating", "validating")
@@ -47,19 +47,19 @@ class Keeper:
     def start(self) -> None:
         threading.Thread(target=self._run, name="tls", daemon=True).start()
 
-    def _feed(self, path: str, name: str) -> Feed[Raw]:
+    def _informer(self, path: str, name: str) -> Informer[Raw]:
         params = {"fieldSelector": f"metadata.name={name}"}
-        return Feed(self._client, path, Raw.parse, params, lambda old, new: self._wake.set())
+        return Informer(self._client, path, Raw.parse, params, lambda old, new: self._wake.set())
 
     def _run(self) -> None:
-        feeds = [self._secrets, *self._configurations.values()]
-        for feed in feeds:
-            feed.start()
+        informers = [self._secrets, *self._configurations.values()]
+        for informer in informers:
+            informer.start()
         while True:
             self._wake.wait(1)
             self._wake.clear()
             try:
-                if all(feed.synced.is_set() for feed in feeds):
+                if all(informer.synced.is_set() for informer in informers):
                     self._tend(datetime.now(UTC))
             except ApiError as error:
                 if error.code != 409:
@@ -126,8 +126,8 @@ class Keeper:
         wanted = base64.b64encode(material.bundle).decode()
         return [
             (path, configuration)
-            for path, feed in self._configurations.items()
-            for configuration in feed.values()
+            for path, informer in self._configurations.items()
+            for configuration in informer.values()
             if any(
                 hook["clientConfig"].get("caBundle") != wanted
                 for hook in configuration.body.get("webhooks", ())

@@ -4,16 +4,18 @@ from dataclasses import replace
 
 import pytest
 
-from webhook.console.states import standing_of
+from webhook.console.states import node_state
 from webhook.model import names
-from webhook.model.drainage import Drainage, Spec
+from webhook.model.drainage import Drainage
+from webhook.model.explanation import Explanation
 from webhook.model.meta import Condition
 from webhook.model.node import Node
+from webhook.model.spec import Spec
 from webhook.model.status import Phase, PodNote, Status
 
 STARTED = (Condition("Started", True, "Started", "", 0),)
 MARKED = (Condition(names.DRAINED, True, "Succeeded", "", 0),)
-LEFT = (PodNote("shop", "db-0", "Unconfirmed", ""),)
+LEFT = (PodNote("shop", "db-0", "Unconfirmed", Explanation("")),)
 
 
 def node(cordoned=False, by=None, conditions=()):
@@ -66,5 +68,5 @@ CASES = {
 
 @pytest.mark.parametrize(("subject", "drainages", "state", "source"), CASES.values(), ids=CASES)
 def test_a_nodes_state_comes_from_its_cordon_and_its_drainages(subject, drainages, state, source):
-    standing = standing_of(subject, drainages)
-    assert (standing.state, standing.drainage and standing.drainage.name) == (state, source)
+    shown = node_state(subject, drainages)
+    assert (shown.state, shown.drainage and shown.drainage.name) == (state, source)

@@ -8,13 +8,14 @@ from webhook.model.node import Node
 from webhook.model.pod import Pod
 from webhook.model.selector import SelectorError, parse_selector
 from webhook.model.status import Checkpoint, Counts, Phase, PodNote, Status
-from webhook.policy import leftovers, marks, report
-from webhook.policy.admission import cordoned_by_other
-from webhook.policy.pacing import pace
+from webhook.policy import leftovers, marks
+from webhook.policy.cordons import Uncordon, may_uncordon
+from webhook.policy.drain import report
+from webhook.policy.drain.pacing import pace
+from webhook.policy.drain.tally import tally, token
+from webhook.policy.drain.view import NEVER, Cordon, Decision, Evidence, View
 from webhook.policy.placement import last_drainer
-from webhook.policy.rules import Action, Verdict, judge, refusals, wave
-from webhook.policy.tally import tally, token
-from webhook.policy.view import NEVER, Cordon, Decision, Evidence, View
+from webhook.policy.rules import Action, Verdict, judge, refusals
 
 # A StatefulSet makes its next pod only once the last has gone, so a node that may get one back
 # must stay empty this long before it counts as drained.
@@ -26,7 +27,7 @@ def decide(view: View) -> Decision:
     node = view.node if view.node and drainage.is_for(view.node) else None
     if drainage.cancel and status.phase is not Phase.CANCELLED:
         if node and view.pods is not None and status.checkpoint.checked:
-            status = tally(status, _judged(view), node, view.around)
+            status = tally(status, _judged(view), node, view.surroundings)
         return Decision(report.cancelled(status, now))
     if status.phase.ended:
         return Decision(status) if drainage.settled else _uncordon(view, node)
@@ -64,7 +65,7 @@ def _start(view: View, node: Node) -> Decision:
     if view.wait:
         return Decision(report.pending(replace(status, checkpoint=checkpoint), view.wait))
     if view.pods is None:
-        return Decision(drainage.status, Evidence.GLANCE)
+        return Decision(drainage.status, Evidence.CACHED_PODS)
     try:
         parse_selector(drainage.spec.pod_selector)
     except SelectorError as error:  # only if it was created while the webhook was not installed
@@ -74,20 +75,21 @@ def _start(view: View, node: Node) -> Decision:
     ignored = sum(each.action is Action.IGNORE for each in verdicts)
     status = replace(
         report.started(status, view.now),
+        found_cordoned=node.unschedulable,
         pods=Counts(0, len(verdicts) - ignored, ignored),
         checkpoint=replace(
             checkpoint, found_cordoned=node.unschedulable, found_owner=node.cordon_owner or ""
         ),
     )
     if found := refusals(verdicts):
-        return Decision(report.abandoned(status, found, False, view.now), Evidence.PODS)
-    return Decision(status, Evidence.GLANCE)
+        return Decision(report.abandoned(status, found, False, view.now), Evidence.CURRENT_PODS)
+    return Decision(status, Evidence.CACHED_PODS)
 
 
 def _run(view: View, node: Node) -> Decision:
     uid, stored, now = view.drainage.uid, view.drainage.status, view.now
     checkpoint, verdicts = stored.checkpoint, _judged(view)
-    status = stored if view.pods is None else tally(stored, verdicts, node, view.around)
+    status = stored if view.pods is None else tally(stored, verdicts, node, view.surroundings)
     found = refusals(verdicts)
     # Ahead of the test for an uncordon, which this step's own uncordon would trip on a retry.
     if found and not _has_touched(view, status):
@@ -95,14 +97,16 @@ def _run(view: View, node: Node) -> Decision:
             checkpoint.found_cordoned or node.cordon_shared, checkpoint.found_owner or None
         )
         cordon = as_found if node.cordon_owner == uid else None
-        return Decision(report.abandoned(status, found, False, now), Evidence.PODS, cordon)
+        return Decision(report.abandoned(status, found, False, now), Evidence.CURRENT_PODS, cordon)
     if _was_uncordoned(node, uid, checkpoint):
         message = (
             f"someone uncordoned node {node.name}; create a new Drainage to drain it after all"
         )
-        return Decision(report.failed(status, "NodeUncordoned", message, now), Evidence.PODS)
+        return Decision(
+            report.failed(status, "NodeUncordoned", message, now), Evidence.CURRENT_PODS
+        )
     if found:
-        return Decision(report.abandoned(status, found, True, now), Evidence.PODS)
+        return Decision(report.abandoned(status, found, True, now), Evidence.CURRENT_PODS)
     if not holds_node(view):
         someone_elses = node.unschedulable and node.cordon_owner is None
         return Decision(stored, cordon=Cordon(True, None if someone_elses else uid))
@@ -121,14 +125,15 @@ def _clear(view: View, node: Node, status: Status, pods: Sequence[Pod]) -> Decis
     if not pods and now >= settled_at:
         status = report.succeeded(status, list(left.values()), now)
         return Decision(
-            status, Evidence.PODS, conditions=marks.on_success(drainage, status, node, now)
+            status, Evidence.CURRENT_PODS, conditions=marks.on_success(drainage, status, node, now)
         )
 
     stored = drainage.status.checkpoint
-    first_wave = min(map(wave, pods), default=0)
+    orders = {pod.uid: judge(pod, drainage.spec).order for pod in pods}
+    first = min(orders.values(), default=None)
     # Only a pod that the stored status lists is moved: a crash then loses no count and no round.
     due = (
-        p for p in pods if not p.terminating and wave(p) == first_wave and token(p) in stored.pods
+        p for p in pods if not p.terminating and orders[p.uid] == first and token(p) in stored.pods
     )
     paced = pace(due, node, view)
     held = [pod for pod in pods if pod.finalizers and now >= leftovers.overdue_at(pod)]
@@ -154,33 +159,25 @@ def _left_behind(view: View, node: Node, status: Status, pods: Sequence[Pod]) ->
             left[pod.uid] = leftovers.unconfirmed(pod)
         elif token(pod) in status.checkpoint.returned and not pod.terminating:
             left[pod.uid] = leftovers.returns(pod)
-    if last := last_drainer(pods, node, view.around, lambda p: view.ledger.is_leaving(p, view.now)):
+    if last := last_drainer(
+        pods, node, view.surroundings, lambda p: view.ledger.is_leaving(p, view.now)
+    ):
         left[last.uid] = leftovers.last_drainer(last)
     return left
 
 
 def _uncordon(view: View, node: Node | None) -> Decision:
-    drainage, name = view.drainage, view.drainage.spec.node_name
-    cordon = None
-    if node is None:
-        reason, message = "NodeDeleted", f"node {name} has been deleted"
-    elif view.rival:
-        reason = "CordonedByOther"
-        message = (
-            f"Drainage {view.rival.name} is draining node {name}; cancel and uncordon that one"
-        )
-    elif not node.unschedulable:
-        reason, message = "AlreadySchedulable", f"node {name} was already schedulable"
-    elif node.is_cordoned_by_other(drainage.uid):
-        reason, message = "CordonedByOther", cordoned_by_other(node)
-    else:
-        reason, message, cordon = (
-            "Uncordoned",
-            f"node {name} is schedulable again",
-            Cordon(False, None),
-        )
-    true = reason in ("Uncordoned", "AlreadySchedulable")
-    status = report.with_condition(drainage.status, "Uncordoned", reason, message, view.now, true)
+    drainage = view.drainage
+    ruling = may_uncordon(drainage.spec.node_name, node, drainage, filter(None, [view.rival]))
+    cordon = Cordon(False, None) if ruling.result is Uncordon.ALLOWED else None
+    status = report.with_condition(
+        drainage.status,
+        "Uncordoned",
+        ruling.result,
+        ruling.message,
+        view.now,
+        ruling.ends_schedulable,
+    )
     return Decision(status, Evidence.OBJECTS, cordon)
 
 

@@ -9,11 +9,11 @@ from webhook.admission.review import Answer, Malformed, Review
 from webhook.kube.client import Client
 from webhook.kube.cluster import Cluster
 from webhook.model import names
-from webhook.model.drainage import Spec
-from webhook.policy import admission, naming, shape
+from webhook.model.spec import Spec
+from webhook.policy.admission import checks, naming, shape
 
 
-class Gatekeeper:
+class Webhooks:
     def __init__(
         self, client: Client, cluster: Cluster, pod_name: str, enforce_gates: bool
     ) -> None:
@@ -29,9 +29,9 @@ class Gatekeeper:
         node_name = change.node_name
         lookups = Lookups(self._client, self._cluster, review)
         if node_name and change.needs_permission and not lookups.may_drain(node_name):
-            return Answer([admission.forbidden(change)])
+            return Answer([checks.forbidden(change)])
 
-        annotations = admission.stamped_annotations(change)
+        annotations = checks.stamped_annotations(change)
         metadata = {**(change.new.get("metadata") or {}), "annotations": annotations}
         warnings = shape.hints(change.new.get("spec"))
         if change.old is None and not (metadata.get("name") or metadata.get("generateName")):
@@ -53,8 +53,8 @@ class Gatekeeper:
             raise Malformed("the object does not fit the Drainage schema")
         lookups = Lookups(self._client, self._cluster, review)
         if change.needs_permission and not lookups.may_drain(node_name):
-            return Answer([admission.forbidden(change)])
-        return Answer(admission.check(change, lookups.facts(node_name), self._enforce_gates))
+            return Answer([checks.forbidden(change)])
+        return Answer(checks.check(change, lookups.facts(node_name), self._enforce_gates))
 
     def _next_millis(self) -> int:
         replicas = sorted({self._pod_name, *(pod.name for pod in self._cluster.own_pods.values())})

@@ -7,12 +7,12 @@ from typing import Self
 from webhook.model.pod import Pod
 from webhook.model.text import one_line
 from webhook.model.workload import WorkloadId
+from webhook.policy.drain.view import View
 from webhook.policy.leftovers import overdue_at
-from webhook.policy.view import View
 
 
 @dataclass(frozen=True)
-class Standing:
+class Replicas:
     """The sets hold pod UIDs."""
 
     ready: set[str]  # replicas that serve and are staying, as far as is known

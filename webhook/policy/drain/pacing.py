@@ -4,16 +4,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from webhook.model.budget import Budget
-from webhook.model.drainage import Strategy
 from webhook.model.node import Node
 from webhook.model.pod import Pod
+from webhook.model.spec import Strategy
 from webhook.model.status import PodNote
 from webhook.model.text import count, one_line
 from webhook.model.workload import WorkloadId
 from webhook.policy import budgets, strategy
+from webhook.policy.drain.replicas import Replicas, words_on
+from webhook.policy.drain.view import NEVER, Attempt, Move, PodQuery, Reply, View
 from webhook.policy.leftovers import note
-from webhook.policy.replicas import Standing, words_on
-from webhook.policy.view import NEVER, Attempt, Move, PodQuery, Reply, View
 
 # A closed budget is tried this often even so, in case our copy of it is wrong.
 BUDGET_RETRY = 10.5
@@ -49,7 +49,7 @@ class _Pacer:
     def __init__(self, node: Node, view: View) -> None:
         self.result = Pace()
         self._node, self._view = node, view
-        self._standings: dict[WorkloadId, Standing | None] = {}
+        self._replicas_by_workload: dict[WorkloadId, Replicas | None] = {}
         self._turn_taken: set[WorkloadId] = set()
         # Evictions under one budget go in single file: side by side they conflict in the API
         # server, which then sleeps half a second on each.
@@ -57,11 +57,11 @@ class _Pacer:
 
     def consider(self, pod: Pod) -> None:
         view = self._view
-        covering = budgets.binding(pod, view.around)
+        covering = budgets.binding(pod, view.surroundings)
         if len(covering) > 1:
-            self._block(pod, "MultipleBudgets", budgets.why_multiple(covering), stuck=True)
+            self._block(pod, "MultipleBudgets", budgets.why_multiple(covering).message, stuck=True)
             return
-        used = strategy.effective(view.drainage.spec.strategy, pod, self._node, view.around)
+        used = strategy.effective(view.drainage.spec.strategy, pod, self._node, view.surroundings)
         attempt = view.ledger.attempts.get(pod.uid)
         if used is Strategy.SURGE and pod.release is None:
             move = Move(pod, release=True)
@@ -104,9 +104,9 @@ class _Pacer:
             self.result.follow.add(query)
         # A first eviction in flight has probably closed the budget itself.
         if not is_open and (refused or pod.uid not in view.ledger.claimed):
-            message, stuck = budgets.why_closed(budget, pod, view.around, pod.release is not None)
+            why, stuck = budgets.why_closed(budget, pod, view.surroundings, pod.release is not None)
             unplaced = [each for each in view.followed.get(query) or () if each.unschedulable]
-            self._block(pod, "DisruptionBudget", message + words_on(unplaced), stuck)
+            self._block(pod, "DisruptionBudget", why.message + words_on(unplaced), stuck)
         elif attempt and refused:
             message = f"PodDisruptionBudget {budget.key} refused: {one_line(attempt.message)}"
             self._block(pod, "DisruptionBudget", message)
@@ -120,21 +120,21 @@ class _Pacer:
         """Rolling and Surge take a step only while the workload has all its replicas Ready."""
         if pod.release and not pod.is_released_by([self._view.drainage.uid]):
             return False  # it is being given back
-        if (standing := self._standing(pod.workload)) is None:
+        if (replicas := self._replicas(pod.workload)) is None:
             return False
 
         def others(uids: set[str]) -> int:
             return len(uids) - (pod.uid in uids)
 
-        workload = self._view.around.workloads.get(pod.workload)
-        if workload and others(standing.ready) + (pod.release is None) < workload.replicas:
+        workload = self._view.surroundings.workloads.get(pod.workload)
+        if workload and others(replicas.ready) + (pod.release is None) < workload.replicas:
             message = (
                 f"waiting for {pod.workload} to have {count(workload.replicas, 'Ready replica')}"
             )
-            self._block(pod, "ReplacementNotReady", message + standing.words)
+            self._block(pod, "ReplacementNotReady", message + replicas.words)
             return False
-        if move.release and standing.released:  # one extra copy at a time
-            first = min(standing.released, key=lambda each: each.name)
+        if move.release and replicas.released:  # one extra copy at a time
+            first = min(replicas.released, key=lambda each: each.name)
             if first.node != pod.node:  # or else this drain's own blockers tell of it
                 message = (
                     f"{pod.workload} may have one extra copy, and pod {first.name} has yet to "
@@ -142,21 +142,23 @@ class _Pacer:
                 )
                 self._block(pod, "ReplacementNotReady", message)
             return False
-        return not others(standing.moving) and pod.workload not in self._turn_taken
+        return not others(replicas.moving) and pod.workload not in self._turn_taken
 
-    def _standing(self, name: WorkloadId) -> Standing | None:
+    def _replicas(self, name: WorkloadId) -> Replicas | None:
         """None until the workload's pods have been listed."""
-        if name not in self._standings:
+        if name not in self._replicas_by_workload:
             view = self._view
-            workload = view.around.workloads.get(name)
+            workload = view.surroundings.workloads.get(name)
             if workload is None or workload.replicas == 0:
-                self._standings[name] = Standing.of_unreplaced(name, view)
+                self._replicas_by_workload[name] = Replicas.of_unreplaced(name, view)
             else:
                 query = PodQuery(name.namespace, str(workload.selector))
                 self.result.follow.add(query)
                 pods = view.followed.get(query)
-                self._standings[name] = None if pods is None else Standing.of(name, pods, view)
-        return self._standings[name]
+                self._replicas_by_workload[name] = (
+                    None if pods is None else Replicas.of(name, pods, view)
+                )
+        return self._replicas_by_workload[name]
 
     def _is_time(self, at: float) -> bool:
         if self._view.now < at:

@@ -1,17 +1,19 @@
 """The admission checks. Each gives all its causes, each cause with its remedy."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from webhook.model import names
-from webhook.model.drainage import Drainage, Spec, Strategy, is_set
+from webhook.model.drainage import Drainage, is_set
 from webhook.model.meta import Json
 from webhook.model.node import Node
 from webhook.model.selector import SelectorError, parse_selector
+from webhook.model.spec import Spec, Strategy
 from webhook.model.text import one_line
 from webhook.model.version import Version
-from webhook.policy import gates
+from webhook.policy.admission import gates
+from webhook.policy.cordons import Ruling, Uncordon, may_uncordon
 
 
 class Cause(NamedTuple):
@@ -204,24 +206,19 @@ def _users(change: Change) -> Iterator[Cause]:
 
 def _uncordon(change: Change, node: Node | None) -> Iterator[Cause]:
     field = f"metadata.annotations[{names.UNCORDON}]"
-    drainage = Drainage.parse(change.old) if change.old else None
-    if not (is_set(change.annotations, names.CANCEL) or (drainage and drainage.status.phase.ended)):
-        message = f"this Drainage has not ended; wait, or cancel it with {names.CANCEL}=true"
-        yield Cause("NotEnded", field, message)
-    elif node and drainage and drainage.is_for(node) and node.is_cordoned_by_other(drainage.uid):
-        yield Cause("CordonedByOther", field, cordoned_by_other(node))
-
-
-def cordoned_by_other(node: Node) -> str:
-    if node.cordon_owner and not node.cordon_shared:
-        return (
-            f"node {node.name} is cordoned by another Drainage (UID {node.cordon_owner}); "
-            "uncordon it through that one"
-        )
-    return (
-        f"node {node.name} was cordoned by someone else; ask them, or run "
-        f"`kubectl uncordon {node.name}`"
-    )
+    if change.old is None:
+        if is_set(change.annotations, names.CANCEL):
+            return
+        ruling = Ruling(Uncordon.NOT_ENDED, "this Drainage has not ended")
+    else:
+        drainage = Drainage.parse(change.old)
+        drainage = replace(drainage, cancel=is_set(change.annotations, names.CANCEL))
+        ruling = may_uncordon(drainage.spec.node_name, node, drainage)
+    if ruling.result is Uncordon.NOT_ENDED:
+        message = f"{ruling.message}; wait, or cancel it with {names.CANCEL}=true"
+        yield Cause(ruling.result, field, message)
+    elif ruling.result is Uncordon.CORDONED_BY_OTHER:
+        yield Cause(ruling.result, field, ruling.message)
 
 
 def _changed_fields(old: Json, new: Json) -> str:

@@ -27,7 +27,7 @@ class Sighting(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Maintenance:
+class NodeCommand:
     client: Client
     command: str
     reboots: bool

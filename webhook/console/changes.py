@@ -7,13 +7,13 @@ from typing import Self
 from webhook.console.rows import drainage_row, node_row
 from webhook.kube import drainages, paths
 from webhook.kube.client import Client
-from webhook.kube.feed import Feed
+from webhook.kube.informer import Informer
 from webhook.model.drainage import Drainage
 from webhook.model.meta import Json
 from webhook.model.node import Node
 
 
-class Board:
+class ChangeLog:
     """Two watches serve every open page, and a page is sent only what changed."""
 
     def __init__(self, client: Client) -> None:
@@ -23,18 +23,18 @@ class Board:
         self._revision = 0
         # By kind and name, the revision of the last change, oldest first.
         self._changed: dict[tuple[str, str], int] = {}
-        self._nodes = Feed(client, paths.NODES, Node.parse, on_change=self._on_node)
-        self._drainages = drainages.feed(client, self._on_drainage)
-        self._feeds = (self._nodes, self._drainages)
+        self._nodes = Informer(client, paths.NODES, Node.parse, on_change=self._on_node)
+        self._drainages = drainages.informer(client, self._on_drainage)
+        self._informers = (self._nodes, self._drainages)
 
     def __enter__(self) -> Self:
-        for feed in self._feeds:
-            feed.start()
+        for informer in self._informers:
+            informer.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        for feed in self._feeds:
-            feed.stop()
+        for informer in self._informers:
+            informer.stop()
 
     def has_node(self, name: str) -> bool:
         return self._nodes.get(name) is not None
@@ -47,8 +47,10 @@ class Board:
         return {
             "revision": revision,
             "cluster": self._cluster,
-            "loading": not all(feed.synced.is_set() or feed.error for feed in self._feeds),
-            "trouble": next((error.message for f in self._feeds if (error := f.error)), ""),
+            "loading": not all(
+                informer.synced.is_set() or informer.error for informer in self._informers
+            ),
+            "trouble": next((error.message for f in self._informers if (error := f.error)), ""),
             "nodes": {name: self._node(name) for kind, name in keys if kind == "node"},
             "drainages": {name: self._drainage(name) for kind, name in keys if kind == "drainage"},
         }

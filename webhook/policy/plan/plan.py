@@ -4,13 +4,13 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from webhook.model.drainage import Spec
 from webhook.model.meta import Json
 from webhook.model.node import Node
 from webhook.model.pod import Pod
+from webhook.model.spec import Spec
 from webhook.model.surroundings import Surroundings
 from webhook.model.text import count, one_line
-from webhook.policy.findings import Finding, find
+from webhook.policy.plan.findings import Finding, find
 from webhook.policy.rules import Action, Verdict, judge
 
 # Half of what all the annotations of one object may take.
@@ -76,7 +76,12 @@ class Plan:
             "truncated": truncated,
             "pods": [_row(verdict) for verdict in sorted(verdicts, key=lambda v: v.pod.key)],
             "findings": [
-                {**each._asdict(), "pods": [pod.key for pod in each.pods[:names_each]]}
+                {
+                    "reason": each.reason,
+                    "stuck": each.stuck,
+                    "pods": [pod.key for pod in each.pods[:names_each]],
+                    **each.explanation.to_json(),
+                }
                 for each in findings
             ],
         }
@@ -84,10 +89,10 @@ class Plan:
 
 
 def make_plan(
-    spec: Spec, node: Node, pods: Sequence[Pod], around: Surroundings, now: float
+    spec: Spec, node: Node, pods: Sequence[Pod], surroundings: Surroundings, now: float
 ) -> Plan:
     verdicts = [judge(pod, spec) for pod in sorted(pods, key=lambda pod: pod.key)]
-    return Plan(node.name, verdicts, find(spec, node, verdicts, around, now))
+    return Plan(node.name, verdicts, find(spec, node, verdicts, surroundings, now))
 
 
 def _row(verdict: Verdict) -> Json:

@@ -21,10 +21,10 @@ FIRST_RETRY, LAST_RETRY = 0.1, 3.0
 SHORTEST_WATCH = 0.5
 
 
-class Feed(Generic[T]):
+class Informer(Generic[T]):
     """Holds parsed values only. An object never goes back to an older state.
 
-    `on_change(old, new)` runs outside the feed's lock after each change, and with two `None`s
+    `on_change(old, new)` runs outside the informer's lock after each change, and with two `None`s
     when `synced` or `error` changes.
     """
 
@@ -53,7 +53,7 @@ class Feed(Generic[T]):
         self._watch: Watch | None = None
 
     def start(self) -> Self:
-        threading.Thread(target=self._run, name=f"feed {self._path}", daemon=True).start()
+        threading.Thread(target=self._run, name=f"informer {self._path}", daemon=True).start()
         return self
 
     def stop(self) -> None:
@@ -144,8 +144,9 @@ class Feed(Generic[T]):
         self._watch = self._client.watch(self._path, self._params, version)
         if self._stopped.is_set():
             self._watch.interrupt()
-        for kind, obj in self._watch:
+        if self._watch.accepted:
             self._set_error(None)
+        for kind, obj in self._watch:
             version = obj["metadata"]["resourceVersion"]
             if kind == "BOOKMARK":
                 continue

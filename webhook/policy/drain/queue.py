@@ -4,7 +4,7 @@ from collections.abc import Iterable, Set
 
 from webhook.model.drainage import Drainage
 from webhook.model.status import Phase
-from webhook.policy.view import Wait
+from webhook.policy.drain.view import Wait
 
 
 def line_up(

@@ -9,9 +9,9 @@ from webhook.model.meta import Condition
 from webhook.model.pod import Pod
 from webhook.model.status import NO_CHECKPOINT, Counts, Phase, PodNote, Status
 from webhook.model.text import count, some
+from webhook.policy.drain.view import Wait
 from webhook.policy.leftovers import note
 from webhook.policy.rules import Refusal
-from webhook.policy.view import Wait
 
 MAX_NOTES = 50
 _STAYS_CORDONED = f"the node stays cordoned until you annotate this with {names.UNCORDON}=true"
@@ -72,7 +72,7 @@ def failed(
 def abandoned(
     status: Status, found: Mapping[Refusal, list[Pod]], touched: bool, now: float
 ) -> Status:
-    causes = "; ".join(refusal.explain(pods) for refusal, pods in found.items())
+    causes = "; ".join(refusal.explain(pods).message for refusal, pods in found.items())
     message = (
         f"drain abandoned part way because of {causes}; {_STAYS_CORDONED}"
         if touched
@@ -83,7 +83,7 @@ def abandoned(
         for refusal, pods in found.items()
         for pod in pods
     )
-    return failed(status, "Abandoned", message, now, blockers)
+    return failed(replace(status, untouched=not touched), "Abandoned", message, now, blockers)
 
 
 def timed_out(drainage: Drainage, status: Status, cordoned: bool, now: float) -> Status:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from webhook.model.node import Node
 from webhook.model.pod import Pod
-from webhook.model.status import Counts, Landings, Status
+from webhook.model.status import Arrivals, Counts, Status
 from webhook.model.surroundings import Surroundings
 from webhook.policy.placement import may_return
 from webhook.policy.rules import Action, Verdict
@@ -22,7 +22,9 @@ def token(pod: Pod) -> str:
     return pod.uid[-12:]
 
 
-def tally(status: Status, verdicts: Sequence[Verdict], node: Node, around: Surroundings) -> Status:
+def tally(
+    status: Status, verdicts: Sequence[Verdict], node: Node, surroundings: Surroundings
+) -> Status:
     """Brings `pods` and the checkpoint up to date with the pods that are on the node now."""
     before = status.checkpoint
     present = {token(each.pod): each.pod for each in verdicts if each.action is not Action.IGNORE}
@@ -37,15 +39,16 @@ def tally(status: Status, verdicts: Sequence[Verdict], node: Node, around: Surro
         pods=frozenset(present),
         returned=before.returned.intersection(present) | out_of_rounds,
         landings=landings,
-        expects_returns=before.expects_returns or any(may_return(p, node, around) for p in arrived),
+        expects_returns=before.expects_returns
+        or any(may_return(p, node, surroundings) for p in arrived),
     )
     counts = Counts(removed, len(present), len(verdicts) - len(present))
     return replace(status, pods=counts, checkpoint=checkpoint)
 
 
 def _land(
-    before: Mapping[str, Landings], arrived: Iterable[Pod], present: Iterable[Pod], started: float
-) -> tuple[dict[str, Landings], set[str]]:
+    before: Mapping[str, Arrivals], arrived: Iterable[Pod], present: Iterable[Pod], started: float
+) -> tuple[dict[str, Arrivals], set[str]]:
     """A round is as many pods as the group has had on the node at once, so growth is no return."""
     landings, out_of_rounds = dict(before), set[str]()
     if not (arrived := [pod for pod in arrived if _stands(pod)]):
@@ -56,7 +59,7 @@ def _land(
             seen, at_once = landings.get(key, (0, 0))
             # A pod from before the start replaces nothing: it was bound just as the cordon came.
             at_once = max(min(at_once + (pod.created < started), seen + 1), standing[key])
-            landings[key] = Landings(seen + 1, at_once)
+            landings[key] = Arrivals(seen + 1, at_once)
             if seen >= rounds * at_once:
                 out_of_rounds.add(token(pod))
     return landings, out_of_rounds

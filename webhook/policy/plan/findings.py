@@ -5,13 +5,15 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
 
 from webhook.model.budget import Budget
-from webhook.model.drainage import Spec, Strategy
+from webhook.model.explanation import Explanation, Remedy
 from webhook.model.node import Node
 from webhook.model.pod import Pod
+from webhook.model.spec import Spec, Strategy
 from webhook.model.surroundings import Surroundings
 from webhook.model.text import count, some
 from webhook.policy import budgets, leftovers, placement, strategy
 from webhook.policy.rules import Action, Verdict, refusals
+from webhook.policy.surge.eligibility import why_no_surge
 
 K = TypeVar("K", bound=Hashable)
 
@@ -20,39 +22,43 @@ class Finding(NamedTuple):
     reason: str
     stuck: bool
     pods: Sequence[Pod]
-    message: str
+    explanation: Explanation
+
+    @property
+    def message(self) -> str:
+        return self.explanation.message
 
 
 @dataclass(frozen=True)
 class _Case:
     spec: Spec
     node: Node
-    around: Surroundings
+    surroundings: Surroundings
     going: list[Pod]  # those that the drain would have to evict, refusals lifted
-    homeless: set[str] = field(default_factory=set)  # their UIDs
+    unplaceable: set[str] = field(default_factory=set)  # their UIDs
 
     def strategy(self, pod: Pod) -> Strategy:
-        return strategy.effective(self.spec.strategy, pod, self.node, self.around)
+        return strategy.effective(self.spec.strategy, pod, self.node, self.surroundings)
 
 
 def find(
-    spec: Spec, node: Node, verdicts: Sequence[Verdict], around: Surroundings, now: float
+    spec: Spec, node: Node, verdicts: Sequence[Verdict], surroundings: Surroundings, now: float
 ) -> list[Finding]:
     """Those that stop the drain come first."""
     present = [verdict.pod for verdict in verdicts if verdict.action is not Action.IGNORE]
-    staying = placement.last_drainer(present, node, around, lambda pod: False)
+    staying = placement.last_drainer(present, node, surroundings, lambda pod: False)
     going = [
         pod
         for pod in present
         if not (pod.finished or pod.terminating or pod.daemon or pod is staying)
     ]
     replaced = [pod for pod in going if pod.owner]
-    returning = [pod for pod in replaced if placement.may_return(pod, node, around)]
-    case = _Case(spec, node, around, going)
+    returning = [pod for pod in replaced if placement.may_return(pod, node, surroundings)]
+    case = _Case(spec, node, surroundings, going)
     for needs, pods in _group(replaced, lambda pod: pod.placement).items():
-        if not placement.has_other_home(needs, node, around.nodes):
-            case.homeless.update(pod.uid for pod in pods)
-    case.homeless.difference_update(pod.uid for pod in returning)
+        if not placement.has_other_node(needs, node, surroundings.nodes):
+            case.unplaceable.update(pod.uid for pod in pods)
+    case.unplaceable.difference_update(pod.uid for pod in returning)
 
     found = [
         *(Finding(r.reason, True, pods, r.explain(pods)) for r, pods in refusals(verdicts).items()),
@@ -60,7 +66,7 @@ def find(
         *_data_loss(verdicts),
         *_downtime(case),
         *_short(case),
-        *_homeless(case),
+        *_no_place(case),
         *_returns(returning),
         *_no_surge(case),
         *_leftovers(node, present, staying, now),
@@ -69,7 +75,7 @@ def find(
 
 
 def _budgets(case: _Case) -> Iterator[Finding]:
-    groups = _group(case.going, lambda pod: tuple(budgets.binding(pod, case.around)))
+    groups = _group(case.going, lambda pod: tuple(budgets.binding(pod, case.surroundings)))
     for covering, pods in groups.items():
         if len(covering) > 1:
             yield Finding("MultipleBudgets", True, pods, budgets.why_multiple(covering))
@@ -77,97 +83,97 @@ def _budgets(case: _Case) -> Iterator[Finding]:
             continue
         budget = covering[0]
         held = [pod for pod in pods if not budgets.is_open(budget, pod)]
-        lost = [p for p in pods if p.ready and (p.owner is None or p.uid in case.homeless)]
+        lost = [p for p in pods if p.ready and (p.owner is None or p.uid in case.unplaceable)]
         surges = all(case.strategy(pod) is Strategy.SURGE for pod in held)
-        message, stuck = "", False
+        why, stuck = Explanation(""), False
         if held:
-            message, stuck = budgets.why_closed(budget, held[0], case.around, surges)
+            why, stuck = budgets.why_closed(budget, held[0], case.surroundings, surges)
         if stuck and not surges and _surge_would_open(case, budget, held):
-            message += ", or use strategy Surge"
+            why = why._replace(remedies=(Remedy("strategy", Strategy.SURGE),))
         if (
             not stuck
             and lost
-            and len(lost) > (spare := budgets.spare(budget, lost[0], case.around))
+            and len(lost) > (spare := budgets.spare(budget, lost[0], case.surroundings))
         ):
             message = (
                 f"PodDisruptionBudget {budget.key} can spare {count(spare, 'pod')}, but "
                 f"{len(lost)} would not be replaced; make room for them or relax the budget"
             )
-            yield Finding("DisruptionBudget", True, lost, message)
+            yield Finding("DisruptionBudget", True, lost, Explanation(message))
         elif held and not (surges and budget.healthy >= budget.needed and not stuck):
-            yield Finding("DisruptionBudget", stuck, held, message)
+            yield Finding("DisruptionBudget", stuck, held, why)
 
 
 def _surge_would_open(case: _Case, budget: Budget, held: list[Pod]) -> bool:
     return (
         not budget.failure
-        and budgets.spare(budget, held[0], case.around) == 0
-        and not any(strategy.why_no_surge(pod, case.around) for pod in held)
+        and budgets.spare(budget, held[0], case.surroundings) == 0
+        and not any(why_no_surge(pod, case.surroundings) for pod in held)
     )
 
 
 def _data_loss(verdicts: Sequence[Verdict]) -> Iterator[Finding]:
-    removed = [
-        pod
-        for pod, action, _ in verdicts
-        if action in (Action.EVICT, Action.DELETE) and not pod.finished
-    ]
+    removed = [pod for pod, action, *_ in verdicts if action.evicts and not pod.finished]
     if bare := [pod for pod in removed if pod.owner is None]:
         message = f"no controller will bring back {_keys(bare)}; save what you need first"
-        yield Finding("DataLoss", False, bare, message)
+        yield Finding("DataLoss", False, bare, Explanation(message))
     if scratch := [pod for pod in removed if pod.empty_dir]:
         message = f"the emptyDir data of {_keys(scratch)} will be lost; save what you need first"
-        yield Finding("DataLoss", False, scratch, message)
+        yield Finding("DataLoss", False, scratch, Explanation(message))
 
 
 def _downtime(case: _Case) -> Iterator[Finding]:
     serving = [pod for pod in case.going if pod.serving and case.node.ready]
     for name, pods in _group(serving, lambda pod: pod.workload).items():
-        workload, used = case.around.workloads.get(name), case.strategy(pods[0])
+        workload, used = case.surroundings.workloads.get(name), case.strategy(pods[0])
         if workload is None or workload.ready_replicas > len(pods) or used is Strategy.SURGE:
             continue
         if used is Strategy.ROLLING and len(pods) > 1:
             continue
-        if any(budget.needed > 0 for budget in budgets.binding(pods[0], case.around)):
+        if any(budget.needed > 0 for budget in budgets.binding(pods[0], case.surroundings)):
             continue
-        remedies = ["Rolling"] * (len(pods) > 1)
-        remedies += ["Surge"] * (not strategy.why_no_surge(pods[0], case.around))
-        remedy = f"use strategy {' or '.join(remedies)}" if remedies else "add a replica first"
+        better = [Strategy.ROLLING] if len(pods) > 1 else []
+        if not why_no_surge(pods[0], case.surroundings):
+            better.append(Strategy.SURGE)
+        advice = "" if better else "add a replica first"
         # Claims are read only for Surge, so until it is chosen each counts as ReadWriteOnce.
         if not (
-            remedies
+            better
             or case.spec.strategy is Strategy.SURGE
-            or strategy.why_no_surge(replace(pods[0], claims=()), case.around)
+            or why_no_surge(replace(pods[0], claims=()), case.surroundings)
         ):
-            remedy += ", or use strategy Surge if its volumes are ReadWriteMany"
-        message = f"{name} would have no Ready replica during the drain; {remedy}"
-        yield Finding("Downtime", False, pods, message)
+            advice += ", or use strategy Surge if its volumes are ReadWriteMany"
+        cause = f"{name} would have no Ready replica during the drain"
+        remedies = tuple(Remedy("strategy", each) for each in better)
+        yield Finding("Downtime", False, pods, Explanation(cause, advice, remedies))
 
 
 def _short(case: _Case) -> Iterator[Finding]:
     paced = [pod for pod in case.going if case.strategy(pod) is not Strategy.PARALLEL]
     for name, pods in _group(paced, lambda pod: pod.workload).items():
-        workload = case.around.workloads.get(name)
+        workload = case.surroundings.workloads.get(name)
         if workload and workload.ready_replicas < workload.replicas:
-            message = (
+            why = Explanation(
                 f"{name} has {workload.ready_replicas} of {workload.replicas} replicas Ready, and "
-                "its pods stay until all are; see to the others, or use strategy Parallel"
+                "its pods stay until all are",
+                "see to the others",
+                (Remedy("strategy", Strategy.PARALLEL),),
             )
-            yield Finding("ReplacementNotReady", False, pods, message)
+            yield Finding("ReplacementNotReady", False, pods, why)
 
 
-def _homeless(case: _Case) -> Iterator[Finding]:
-    homeless = [pod for pod in case.going if pod.uid in case.homeless]
-    for name, pods in _group(homeless, lambda pod: pod.workload).items():
+def _no_place(case: _Case) -> Iterator[Finding]:
+    unplaceable = [pod for pod in case.going if pod.uid in case.unplaceable]
+    for name, pods in _group(unplaceable, lambda pod: pod.workload).items():
         used = [case.strategy(pod) for pod in pods]
-        waits = name in case.around.workloads and (
+        waits = name in case.surroundings.workloads and (
             Strategy.SURGE in used or (Strategy.ROLLING in used and len(pods) > 1)
         )
         message = (
             f"no other schedulable node suits the node selector, affinity and tolerations of "
             f"{name}; add or uncordon one"
         )
-        yield Finding("NoPlaceToGo", waits, pods, message)
+        yield Finding("NoPlaceToGo", waits, pods, Explanation(message))
 
 
 def _returns(returning: list[Pod]) -> Iterator[Finding]:
@@ -176,30 +182,35 @@ def _returns(returning: list[Pod]) -> Iterator[Finding]:
             f"{name} may come back to the node and be left behind; take away its nodeName or "
             "its toleration of node.kubernetes.io/unschedulable"
         )
-        yield Finding("Returns", False, pods, message)
+        yield Finding("Returns", False, pods, Explanation(message))
 
 
 def _no_surge(case: _Case) -> Iterator[Finding]:
     if case.spec.strategy is Strategy.SURGE:
         rolled = [pod for pod in case.going if case.strategy(pod) is Strategy.ROLLING]
         for name, pods in _group(rolled, lambda pod: pod.workload).items():
-            why = strategy.why_no_surge(pods[0], case.around)
-            yield Finding("NoSurge", False, pods, f"{name} goes as in Rolling, because it {why}")
+            why = why_no_surge(pods[0], case.surroundings)
+            yield Finding(
+                "NoSurge", False, pods, Explanation(f"{name} goes as in Rolling, because it {why}")
+            )
 
 
 def _leftovers(node: Node, pods: list[Pod], staying: Pod | None, now: float) -> Iterator[Finding]:
     if staying:
-        yield Finding("LastDrainer", False, [staying], leftovers.last_drainer(staying).message)
+        yield Finding("LastDrainer", False, [staying], leftovers.last_drainer(staying).explanation)
     if not node.ready and (running := [pod for pod in pods if not pod.finished]):
         message = (
             f"the node is not Ready, so {_keys(running)} will be evicted but left behind as "
             "Unconfirmed; delete the Node once the machine is surely off"
         )
-        yield Finding("Unconfirmed", False, running, message)
+        yield Finding("Unconfirmed", False, running, Explanation(message))
     for pod in pods:
         if node.ready and pod.finalizers and now >= leftovers.overdue_at(pod):
             yield Finding(
-                "Finalizer", False, [pod], f"{pod.key} is {leftovers.finalizer(pod).message}"
+                "Finalizer",
+                False,
+                [pod],
+                Explanation(f"{pod.key} is {leftovers.finalizer(pod).message}"),
             )
 
 

@@ -108,7 +108,7 @@ class View:
     rival: Drainage | None = None  # another that is running on the node
     pods: Sequence[Pod] | None = None  # None until they have been listed
     quiet_since: float = 0  # when a pod last came to the node or left it
-    around: Surroundings = field(default_factory=Surroundings)
+    surroundings: Surroundings = field(default_factory=Surroundings)
     followed: Mapping[PodQuery, Sequence[Pod] | None] = field(default_factory=dict)
     draining: Sequence[Pod] = ()  # the pods of every node that is being drained
     ledger: Ledger = field(default_factory=Ledger)
@@ -120,8 +120,8 @@ class Evidence(IntEnum):
 
     CACHE = 0
     OBJECTS = 1  # the Drainage and the Node, read now
-    GLANCE = 2  # also the pods, from the API server's cache
-    PODS = 3  # also the pods, no older than anything seen so far
+    CACHED_PODS = 2  # also the pods, from the API server's cache
+    CURRENT_PODS = 3  # also the pods, no older than anything seen so far
 
 
 class Cordon(NamedTuple):

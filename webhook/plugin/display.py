@@ -44,7 +44,7 @@ def notes(status: Status) -> list[str]:
     return [with_flags(line) for line in lines]
 
 
-class Board:
+class Display:
     def __init__(self, console: Console) -> None:
         self.console = console
         self._live = Live(console=console, auto_refresh=False, transient=True)

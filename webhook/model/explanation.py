@@ -1,0 +1,83 @@
+"""Why something is so and what would change it, as data that each front end words for itself."""
+
+from collections.abc import Callable
+from itertools import groupby
+from typing import Any, NamedTuple, Self
+
+from webhook.model.meta import Json
+from webhook.model.spec import FIELDS
+from webhook.model.text import either
+
+
+class Remedy(NamedTuple):
+    """A change of the spec. A value that is a list in the API is a tuple here."""
+
+    field: str
+    value: Any
+
+    @classmethod
+    def parse(cls, obj: Json) -> Self:
+        value = obj["value"]
+        return cls(obj["field"], tuple(value) if isinstance(value, list) else value)
+
+    def to_json(self) -> Json:
+        value = list(self.value) if isinstance(self.value, tuple) else self.value
+        return {"field": self.field, "value": value}
+
+
+class Explanation(NamedTuple):
+    cause: str
+    advice: str = ""  # what a person can do outside the spec
+    remedies: tuple[Remedy, ...] = ()
+
+    @property
+    def message(self) -> str:
+        """For someone who writes the Drainage by hand."""
+        return self._worded(lambda field: f"set spec.{field}", lambda field: f"use {field}")
+
+    @property
+    def with_flags(self) -> str:
+        """For a user of the plugin."""
+
+        def use(field: str) -> str:
+            return f"use {FIELDS[field].flag}"
+
+        return self._worded(use, use)
+
+    @property
+    def without_remedies(self) -> str:
+        """For a front end that has a button for each."""
+        return "; ".join(filter(None, (self.cause, self.advice)))
+
+    @classmethod
+    def parse(cls, obj: Json) -> Self:
+        """Of a finding or a blocker. A remedy that this version lacks leaves the message as is."""
+        remedies = tuple(map(Remedy.parse, obj.get("remedies", ())))
+        if remedies and all(each.field in FIELDS for each in remedies):
+            return cls(obj["cause"], obj.get("advice", ""), remedies)
+        return cls(obj["message"])
+
+    def to_json(self) -> Json:
+        if not self.remedies:
+            return {"message": self.message}
+        return {
+            "message": self.message,
+            "cause": self.cause,
+            **({"advice": self.advice} if self.advice else {}),
+            "remedies": [each.to_json() for each in self.remedies],
+        }
+
+    def _worded(self, switch: Callable[[str], str], setting: Callable[[str], str]) -> str:
+        switches = [each.field for each in self.remedies if each.value is True]
+        valued = (each for each in self.remedies if each.value is not True)
+        ways = [self.advice] if self.advice else []
+        for field, group in groupby(valued, lambda each: each.field):
+            ways.append(f"{setting(field)} {either([_text(each.value) for each in group])}")
+        aside = "".join(f" ({switch(field)} to {FIELDS[field].effect})" for field in switches)
+        if not ways:
+            return self.cause + aside
+        return f"{self.cause}{aside}; {'or ' if switches else ''}{', or '.join(ways)}"
+
+
+def _text(value: object) -> str:
+    return ",".join(value) if isinstance(value, tuple) else str(value)

@@ -1,0 +1,1 @@
+"""Whether a create or an update may pass, and what the object is named."""

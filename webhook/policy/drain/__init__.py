@@ -1,0 +1,1 @@
+"""The next step of one drain. `decide` is the way in."""

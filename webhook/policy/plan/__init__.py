@@ -1,0 +1,1 @@
+"""What a drain would do: its findings, and the plan that holds them."""
