@@ -135,7 +135,7 @@ def test_the_spec_and_the_recorded_users_cannot_change(scene, ended):
         "spec.force cannot change"
         in refusal(scene.admin.patch, path, {"spec": {"force": True}}).message
     )
-    for key in (names.REQUESTED_BY, names.CANCELLED_BY):
+    for key in (names.REQUESTED_BY, names.CANCELLED_BY, names.UNCORDONED_BY):
         assert "set by the webhook alone" in refusal(annotate, scene, ended, key, "boss").message
 
 

@@ -57,6 +57,7 @@ class Answer:
     causes: Sequence[Cause] = ()
     warnings: Sequence[str] = ()
     metadata: Json | None = None  # replaces the object's
+    spec: Json | None = None  # likewise
 
     @property
     def refusals(self) -> list[Cause]:
@@ -86,7 +87,10 @@ class Answer:
                 },
             }
         elif self.metadata is not None:
-            patch = [{"op": "add", "path": "/metadata", "value": self.metadata}]
+            parts = {"/metadata": self.metadata, "/spec": self.spec}
+            patch = [
+                {"op": "add", "path": k, "value": v} for k, v in parts.items() if v is not None
+            ]
             response["patchType"] = "JSONPatch"
             response["patch"] = base64.b64encode(json.dumps(patch).encode()).decode()
         return {"apiVersion": API_VERSION, "kind": "AdmissionReview", "response": response}

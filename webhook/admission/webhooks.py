@@ -10,7 +10,7 @@ from webhook.kube.client import Client
 from webhook.kube.cluster import Cluster
 from webhook.model import names
 from webhook.model.spec import Spec
-from webhook.policy.admission import checks, naming, shape
+from webhook.policy.admission import checks, naming, reason, shape
 
 
 class Webhooks:
@@ -44,7 +44,10 @@ class Webhooks:
                         annotations[names.PLAN] = plan.annotation()
             except NoPlan as error:
                 warnings = [f"no plan could be made, so nothing was checked ahead: {error}"]
-        return Answer(warnings=warnings, metadata=metadata)
+        spec = change.new.get("spec")
+        if changed := reason.with_clean_reason(spec, change.old and change.old["spec"]):
+            warnings = [reason.WARNING, *warnings]
+        return Answer(warnings=warnings, metadata=metadata, spec=changed)
 
     def validate(self, review: Review) -> Answer:
         change = review.change

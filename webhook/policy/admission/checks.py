@@ -59,14 +59,14 @@ class Change:
         return any(ref not in before for ref in _metadata(self.new).get("ownerReferences") or ())
 
     def recorded_users(self) -> dict[str, str | None]:
-        """What the two annotations that name a user must say after this change."""
+        """What the annotations that name a user must say after this change."""
         old = self.old_annotations
-        return {
-            names.REQUESTED_BY: old.get(names.REQUESTED_BY) if self.old else self.user,
-            names.CANCELLED_BY: self.user
-            if self.asks(names.CANCEL)
-            else old.get(names.CANCELLED_BY),
+        acts = {
+            names.REQUESTED_BY: self.old is None,
+            names.CANCELLED_BY: self.asks(names.CANCEL),
+            names.UNCORDONED_BY: self.asks(names.UNCORDON),
         }
+        return {key: self.user if now else old.get(key) for key, now in acts.items()}
 
 
 @dataclass(frozen=True)
