@@ -1,10 +1,12 @@
 """Following, creating and annotating Drainages."""
 
 import json
+import time
 from collections.abc import Callable
 
 from webhook.kube import paths
 from webhook.kube.client import MERGE, Client
+from webhook.kube.errors import ApiError, Overtaken
 from webhook.kube.informer import Informer
 from webhook.model import names
 from webhook.model.drainage import Drainage
@@ -12,6 +14,8 @@ from webhook.model.meta import Json
 
 # Both webhooks may take their full 10 s.
 ADMISSION_TIMEOUT = 25.0
+# A busy drain rewrites its status often, and each time a pinned request must be sent again.
+CONFLICT_SECONDS = 30.0
 
 
 def informer(
@@ -54,9 +58,30 @@ def plan(client: Client, spec: Json) -> Json | None:
     return json.loads(text) if text else None
 
 
-def annotate(client: Client, name: str, annotation: str) -> Json:
-    """Sets `names.CANCEL` or `names.UNCORDON`."""
-    body = {"metadata": {"annotations": {annotation: "true"}}}
-    return client.call(
-        "PATCH", paths.named(paths.DRAINAGES, name), body, MERGE, timeout=ADMISSION_TIMEOUT
-    )
+def annotate(client: Client, name: str, annotation: str, seen: Drainage | None = None) -> Json:
+    """Sets `names.CANCEL` or `names.UNCORDON`.
+
+    With `seen`, the request reaches only that very Drainage, and a cancel only while it is
+    unfinished. Otherwise this raises `Overtaken`, and nothing has changed.
+    """
+    path = paths.named(paths.DRAINAGES, name)
+
+    def send(**pinned: str) -> Json:
+        body = {"metadata": {**pinned, "annotations": {annotation: "true"}}}
+        return client.call("PATCH", path, body, MERGE, timeout=ADMISSION_TIMEOUT)
+
+    if seen is None:
+        return send()
+    deadline = time.monotonic() + CONFLICT_SECONDS
+    while True:
+        if annotation == names.CANCEL and seen.status.phase.ended:
+            raise Overtaken(f"Drainage {name} had already ended: {seen.status.outcome}")
+        try:
+            return send(resourceVersion=str(seen.version))
+        except ApiError as error:
+            if error.code not in (404, 409) or time.monotonic() > deadline:
+                raise
+        current = client.find(path)
+        if current is None or current["metadata"]["uid"] != seen.uid:
+            raise Overtaken(f"Drainage {name} has been deleted")
+        seen = Drainage.parse(current)

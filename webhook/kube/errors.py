@@ -50,6 +50,13 @@ class Unreachable(ApiError):
         super().__init__(0, message)
 
 
+class Overtaken(ApiError):
+    """The object is no longer in the state that the request was meant for, so none was made."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(409, message)
+
+
 class NotLeading(ApiError):
     """The request was not sent, because this replica may no longer act."""
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from webhook import __version__
+from webhook.model.duration import parse_duration
 from webhook.plugin import flags
 from webhook.plugin.errors import Problem
 from webhook.plugin.manifests import manifests
@@ -81,14 +82,14 @@ def plan(nodes: tuple[str, ...], selector: str | None, output: str | None) -> in
 @click.option("--reboots", is_flag=True, help="CMD reboots the node: wait for a new boot ID.")
 @click.option(
     "--settle",
-    type=flags.duration,
+    type=parse_duration,
     default="1m",
     show_default=True,
     help="Without --reboots, how long after CMD a node must stay Ready.",
 )
 @click.option(
     "--ready-timeout",
-    type=flags.duration,
+    type=parse_duration,
     default="30m",
     show_default=True,
     help="How long after CMD a node may take to return; 0 is for ever.",

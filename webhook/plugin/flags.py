@@ -1,12 +1,12 @@
 """The command line, with kubectl's habits."""
 
-import math
 import re
 from collections.abc import Callable
 from typing import Any
 
 import click
-import durationpy
+
+from webhook.model.duration import parse_duration
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -54,17 +54,6 @@ class Command(click.Command):
         return super().parse_args(ctx, plain)
 
 
-def duration(text: str) -> int:
-    """In seconds, rounded up: 500ms must not turn into 0, which means never."""
-    try:
-        seconds = int(text) if text.isdecimal() else durationpy.from_str(text).total_seconds()
-    except ValueError:
-        seconds = -1
-    if not 0 <= seconds < 2**31:
-        raise ValueError(f"{text!r} is not a duration; write it as 90, 5m or 1h30m")
-    return math.ceil(seconds)
-
-
 def node_name(text: str) -> str:
     return re.sub(r"^(nodes?|no)/", "", text)
 
@@ -72,7 +61,7 @@ def node_name(text: str) -> str:
 def _grace(text: str) -> int | None:
     if text == "-1":
         return None
-    if seconds := duration(text):
+    if seconds := parse_duration(text):
         return seconds
     raise ValueError("0 would drop a pod before it has stopped; give 1, or -1 for the pod's own")
 
@@ -119,7 +108,10 @@ drain = _together(
     _field("gracePeriodSeconds", "-1 is each pod's own.", type=_grace, metavar="DURATION"),
     _field("podSelector", "Drain only the pods with these labels."),
     _field(
-        "timeout", "Fail after 90, 5m, 1h30m...; 0 is never.", type=duration, metavar="DURATION"
+        "timeout",
+        "Fail after 90, 5m, 1h30m...; 0 is never.",
+        type=parse_duration,
+        metavar="DURATION",
     ),
     _field("reason", "Why, for the record."),
     _field(
