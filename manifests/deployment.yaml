@@ -36,9 +36,8 @@ spec:
                   matchLabels:
                     app.kubernetes.io/name: drainage
       securityContext:
+        # No fixed user, which OpenShift would refuse. Elsewhere the image's own, 65532, applies.
         runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
         seccompProfile:
           type: RuntimeDefault
       # The figures behind the requests and limits are in docs/performance.md.
@@ -51,6 +50,10 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: metadata.name
+            - name: DRAINAGE_NAMESPACE
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.namespace
           ports:
             - {name: https, containerPort: 9443}
             - {name: webhook-probes, containerPort: 8080}
@@ -81,6 +84,10 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: metadata.name
+            - name: DRAINAGE_NAMESPACE
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.namespace
           ports:
             - {name: sidecar-probes, containerPort: 8081}
           startupProbe:

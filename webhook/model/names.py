@@ -1,9 +1,14 @@
 """The names that the product uses in a cluster."""
 
+import os
+
 GROUP = "node.cce.io"
 API_VERSION = f"{GROUP}/v1"
 
-NAMESPACE = "drainage-system"
+DEFAULT_NAMESPACE = "drainage-system"
+# The Deployment tells the servers where they were installed. That is fixed for a process's life.
+NAMESPACE_VARIABLE = "DRAINAGE_NAMESPACE"
+NAMESPACE = os.environ.get(NAMESPACE_VARIABLE) or DEFAULT_NAMESPACE
 SERVICE_ACCOUNT = "drainage"
 SERVICE = "drainage-webhook"
 OWN_PODS = "app.kubernetes.io/name=drainage"
