@@ -84,14 +84,11 @@ def test_a_finding_of_downtime_offers_the_strategy_that_avoids_it(scene, visit):
 def test_a_refusal_is_shown_in_the_webhooks_own_words(scene, visit):
     node, tab = scene.node(), visit()
     tab.press(node, "Drain")
-    tab.dialog.get_by_text("More options").click()
-    tab.dialog.get_by_label("Pod selector").fill("app in (")
-    words = "write a label selector such as app=web,tier!=db"
-    expect(tab.region("Plan")).to_contain_text(words)
-    tab.expect_failed_requests("400")
-    button(tab.dialog, "Start drain").click()
-    expect(tab.dialog.locator("footer")).to_contain_text(words)
-    expect(tab.dialog.get_by_label("Pod selector")).to_have_value("app in (")
+    expect(tab.region("Plan")).to_contain_text("Nothing stands in the way")
+    scene.delete(paths.named(paths.NODES, node))
+    tab.dialog.get_by_label("Timeout").fill("5m")
+    expect(tab.region("Plan")).to_contain_text(f"there is no node '{node}'")
+    expect(tab.dialog.get_by_label("Timeout")).to_have_value("5m")
 
 
 def test_a_blocker_appears_with_its_remedy_and_clears(scene, visit):

@@ -5,6 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.browser.tab import button
+from webhook.console.form import OPTIONS
 
 SHAPES_OF_THE_LANGUAGES = """async () => {
     const shape = (words) => typeof words !== "object" ? typeof words
@@ -107,3 +108,13 @@ def test_a_chinese_browser_gets_cces_steps_in_cces_terms(scene, visit):
 def test_both_languages_have_every_word(visit):
     english, chinese = visit().page.evaluate(SHAPES_OF_THE_LANGUAGES)
     assert chinese == english
+
+
+def test_every_field_and_choice_of_a_spec_has_chinese_words(visit):
+    chinese = visit().page.evaluate("""async () => {
+        const { fields, default: words } = await import("/static/zh.js");
+        return { fields, choices: Object.keys(words.choices) };
+    }""")
+    given = {name: set(words) for name, words in chinese["fields"].items()}
+    assert given == {name: {"label", "help"} for name in OPTIONS}
+    assert set(chinese["choices"]) >= {each for field in OPTIONS.values() for each in field.values}

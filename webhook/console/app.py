@@ -5,17 +5,20 @@ import mimetypes
 from flask import Flask, Response, abort, request
 from werkzeug.exceptions import HTTPException
 
-from webhook.console import access
+from webhook.console import access, form
 from webhook.console.changes import ChangeLog
 from webhook.console.guard import guard
+from webhook.console.rows import plan_row
 from webhook.kube import drainages, paths
 from webhook.kube.client import MERGE, Client
 from webhook.kube.errors import ApiError
+from webhook.model import names
 from webhook.model.meta import Json
 from webhook.model.selector import is_subdomain
 
 # Any other is refused, not dropped: a mistyped dryRun must not drain a node.
 WRITE_OPTIONS = ("dryRun", "fieldManager", "fieldValidation", "pretty")
+REQUESTS = {"cancel": names.CANCEL, "uncordon": names.UNCORDON}
 PASSED_HEADERS = ("Warning", "Retry-After")
 
 
@@ -40,12 +43,29 @@ def create_app(client: Client, change_log: ChangeLog, token: str) -> Flask:
             abort(400, "nodes must be a list of names")
         return access.review(client, filter(change_log.has_node, nodes))
 
+    @app.get("/api/fields")
+    def fields() -> list[Json]:
+        return form.describe()
+
+    @app.post("/api/options")
+    def options() -> Json:
+        return form.read(_body())
+
     @app.post("/api/plan")
     def plan() -> Json:
         try:
-            return {"plan": drainages.plan(client, _body())}
+            made = drainages.plan(client, _body())
         except ApiError as error:  # that it would be refused is a plan's answer too
             return {"refusal": error.message}
+        return {"plan": made and plan_row(made)}
+
+    @app.post("/api/drainages/<name>/<any(cancel, uncordon):wish>")
+    def ask(name: str, wish: str) -> Json:
+        seen = change_log.drainage(name)
+        if seen is None or seen.uid != _body().get("uid"):
+            abort(409, f"Drainage {name} has been deleted")
+        drainages.annotate(client, name, REQUESTS[wish], seen)
+        return {}
 
     @app.post(paths.DRAINAGES)
     def create() -> Response:
@@ -63,7 +83,7 @@ def create_app(client: Client, change_log: ChangeLog, token: str) -> Flask:
 
     @app.errorhandler(ApiError)
     def failed(error: ApiError) -> tuple[Json, int]:
-        return _status(502, error.message)
+        return _status(error.code or 502, error.message)
 
     return app
 

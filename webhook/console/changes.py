@@ -39,6 +39,9 @@ class ChangeLog:
     def has_node(self, name: str) -> bool:
         return self._nodes.get(name) is not None
 
+    def drainage(self, name: str) -> Drainage | None:
+        return self._drainages.get(name)
+
     def changes(self, since: int) -> Json:
         """The rows that changed after a revision, by name. One that has gone is None."""
         with self._lock:

@@ -1,22 +1,26 @@
-"""Nodes and Drainages as the page gets them."""
+"""Nodes, Drainages and plans as the page gets them. Pure."""
 
 from collections.abc import Sequence
 
 from webhook.console.states import node_state, state_of
 from webhook.model.drainage import Drainage
+from webhook.model.explanation import Explanation
 from webhook.model.meta import Json
 from webhook.model.node import Node
+from webhook.policy import cordons
 
 
 def node_row(node: Node, drainages: Sequence[Drainage]) -> Json:
-    state, drainage = node_state(node, drainages)
+    state, _, drainage = node_state(node, drainages)
+    owner = cordons.owner_of(node, drainages)
+    ruling = cordons.may_uncordon(node.name, node, owner, drainages)
     return {
         "name": node.name,
         "ready": node.ready,
         "cordoned": node.unschedulable,
         "state": state,
         "drainage": drainage and drainage.name,
-        "cordonedBy": next((d.name for d in drainages if d.uid == node.cordon_owner), None),
+        "uncordonThrough": owner.name if owner and ruling.ends_schedulable else None,
     }
 
 
@@ -24,6 +28,7 @@ def drainage_row(drainage: Drainage) -> Json:
     spec, status = drainage.spec, drainage.status
     return {
         "name": drainage.name,
+        "uid": drainage.uid,
         "node": spec.node_name,
         "state": state_of(drainage),
         "ended": status.phase.ended,
@@ -34,15 +39,7 @@ def drainage_row(drainage: Drainage) -> Json:
         "cancelAsked": drainage.cancel,
         "uncordonAsked": drainage.uncordon,
         "reason": spec.reason,
-        "options": {
-            "strategy": spec.strategy,
-            "timeout": spec.timeout,
-            "force": spec.force,
-            "ignoreDaemonSets": spec.ignore_daemon_sets,
-            "deleteEmptyDirData": spec.delete_empty_dir_data,
-            "gracePeriodSeconds": spec.grace_period_seconds,
-            "podSelector": spec.pod_selector,
-        },
+        "options": spec.options(),
         "message": status.message,
         "pods": status.pods and status.pods._asdict(),
         "blockers": [each.to_json() for each in status.blockers],
@@ -52,3 +49,13 @@ def drainage_row(drainage: Drainage) -> Json:
             for each in status.conditions
         ],
     }
+
+
+def plan_row(plan: Json) -> Json:
+    findings = [{**each, **_explained(Explanation.parse(each))} for each in plan["findings"]]
+    return {**plan, "findings": findings}
+
+
+def _explained(why: Explanation) -> Json:
+    """The page has a button for each remedy."""
+    return {"message": why.without_remedies, "remedies": [each.to_json() for each in why.remedies]}

@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
+from webhook.model import names
 from webhook.model.drainage import Drainage
 from webhook.model.node import Node
 from webhook.model.status import Phase
-from webhook.policy import marks
+from webhook.policy import cordons, marks
+from webhook.policy.outcome import is_fully_drained, shortfall
 
 
 class State(StrEnum):
@@ -16,56 +18,62 @@ class State(StrEnum):
     QUEUED = "queued"
     DRAINING = "draining"
     DRAINED = "drained"
-    PARTIAL = "partial"  # it succeeded, yet pods may still run on the node
+    PARTIAL = "partial"  # it succeeded, yet the node is not fully drained
     CANCELLED = "cancelled"
     FAILED = "failed"
 
 
 class NodeState(NamedTuple):
     state: State
-    drainage: Drainage | None = None  # the one that explains it, or a later one that failed
+    source: Drainage | None = None  # the one whose state the node has
+    drainage: Drainage | None = None  # the one to show beside it
 
 
 _BY_PHASE = {
     Phase.NEW: State.QUEUED,
     Phase.PENDING: State.QUEUED,
     Phase.RUNNING: State.DRAINING,
-    Phase.SUCCEEDED: State.DRAINED,
     Phase.CANCELLED: State.CANCELLED,
     Phase.FAILED: State.FAILED,
 }
 
 
 def state_of(drainage: Drainage) -> State:
-    state = _BY_PHASE[drainage.status.phase]
-    has_exceptions = drainage.status.left_behind or drainage.spec.pod_selector
-    return State.PARTIAL if state is State.DRAINED and has_exceptions else state
+    if drainage.status.phase is not Phase.SUCCEEDED:
+        return _BY_PHASE[drainage.status.phase]
+    return State.DRAINED if is_fully_drained(drainage.spec, drainage.status) else State.PARTIAL
 
 
 def node_state(node: Node, drainages: Iterable[Drainage]) -> NodeState:
     """An ended Drainage gives its state to a node only while the cordon of its time lasts."""
     own = sorted((each for each in drainages if each.is_for(node)), key=lambda d: d.age_order)
-    if active := _active(own):
-        return NodeState(state_of(active), active)
-    if ended := _behind_cordon(node, own):
-        state = state_of(ended)
-    else:
-        state = State.CORDONED if node.unschedulable else State.SCHEDULABLE
+    if active := unfinished(node, own):
+        return NodeState(state_of(active[0]), active[0], active[0])
+    shown = source = _behind_cordon(node, own)
+    if source and state_of(source) is State.DRAINED and not marks.is_drained(node):
+        source = None
     # An abandoned drain leaves the node as it was, and must not look as if nobody had asked.
     if own and own[-1].status.phase is Phase.FAILED and not own[-1].uncordon:
-        return NodeState(state, own[-1])
-    return NodeState(state, ended)
+        shown = own[-1]
+    if source:
+        return NodeState(state_of(source), source, shown)
+    return NodeState(State.CORDONED if node.unschedulable else State.SCHEDULABLE, None, shown)
 
 
-def _active(own: list[Drainage]) -> Drainage | None:
-    active = (each for each in own if not each.status.phase.ended)
-    return min(active, key=lambda each: each.status.phase is not Phase.RUNNING, default=None)
+def unfinished(node: Node, drainages: Iterable[Drainage]) -> list[Drainage]:
+    """In the order of their turns."""
+    active = (each for each in drainages if each.is_for(node) and not each.status.phase.ended)
+    return sorted(active, key=lambda d: (d.status.phase is not Phase.RUNNING, d.age_order))
 
 
 def _behind_cordon(node: Node, own: list[Drainage]) -> Drainage | None:
     if node.cordon_owner:
-        return next((each for each in own if each.uid == node.cordon_owner), None)
-    # Under someone else's cordon, the conditions show that a drain has run since it was set.
-    if node.conditions and not marks.are_stale(node):
-        return next((each for each in reversed(own) if each.status.condition("Started")), None)
-    return None
+        return cordons.owner_of(node, own)
+    # Under someone else's cordon, the marks tell how the last drain since then ended. If the last
+    # on record ended otherwise, they are those of a later one that has been deleted.
+    mark = node.condition(names.DRAINED)
+    last = next((each for each in reversed(own) if each.status.condition("Started")), None)
+    if mark is None or last is None or marks.are_stale(node):
+        return None
+    endings = (last.status.outcome, shortfall(last.spec, last.status))
+    return last if mark.reason in endings else None

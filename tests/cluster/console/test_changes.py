@@ -19,3 +19,15 @@ def test_a_page_is_sent_only_what_changed_and_told_what_has_gone(scene, console)
     scene.delete(paths.named(paths.NODES, doomed))
     later = changes(first["revision"], lambda nodes: nodes.get(doomed, "absent") is None)
     assert quiet not in later["nodes"]
+
+
+def test_the_pages_cancel_rewrites_neither_an_ended_drainage_nor_a_namesake(scene, console):
+    name = scene.drain(scene.node())
+    scene.reaches(name, "Succeeded")
+    stored = scene.drainage(name)
+    until("the row", lambda: name in console.request("GET", "/api/changes").json()["drainages"])
+    for uid, words in ((stored["metadata"]["uid"], "already ended"), ("another", "deleted")):
+        reply = console.request("POST", f"/api/drainages/{name}/cancel", json={"uid": uid})
+        assert reply.status == 409
+        assert words in reply.json()["message"]
+    assert scene.drainage(name) == stored

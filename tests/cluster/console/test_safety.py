@@ -13,7 +13,10 @@ ONE = f"{paths.DRAINAGES}/one"
 DATA_ROUTES = [
     ("GET", "/api/changes"),
     ("POST", "/api/access"),
+    ("GET", "/api/fields"),
+    ("POST", "/api/options"),
     ("POST", "/api/plan"),
+    ("POST", "/api/drainages/one/cancel"),
     ("POST", paths.DRAINAGES),
     ("PATCH", ONE),
 ]

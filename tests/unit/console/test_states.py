@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from webhook.console.rows import node_row
 from webhook.console.states import node_state
 from webhook.model import names
 from webhook.model.drainage import Drainage
@@ -15,6 +16,7 @@ from webhook.model.status import Phase, PodNote, Status
 
 STARTED = (Condition("Started", True, "Started", "", 0),)
 MARKED = (Condition(names.DRAINED, True, "Succeeded", "", 0),)
+STOPPED = (Condition(names.DRAINED, False, "Deleted", "", 0),)
 LEFT = (PodNote("shop", "db-0", "Unconfirmed", Explanation("")),)
 
 
@@ -33,6 +35,7 @@ def drainage(name, phase, selector="", uncordon=False, **status):
 
 
 DONE, FAILED = drainage("a", "Succeeded"), drainage("b", "Failed")
+DRAINED = node(by="a", conditions=MARKED)
 CASES = {
     "never drained": (node(), [], "schedulable", None),
     "cordoned by hand": (node(True), [], "cordoned", None),
@@ -42,7 +45,11 @@ CASES = {
         node(by="b"), [drainage("a", "Pending"), drainage("b", "Running")], "draining", "b",
     ),
     "waiting before ended": (node(by="a"), [DONE, drainage("b", "Pending")], "queued", "b"),
-    "succeeded": (node(by="a"), [DONE], "drained", "a"),
+    "succeeded": (DRAINED, [DONE], "drained", "a"),
+    "succeeded, but the mark is withdrawn": (node(by="a"), [DONE], "cordoned", "a"),
+    "with volumes attached": (
+        node(by="a"), [drainage("a", "Succeeded", attached_volumes=("v",))], "partial", "a",
+    ),
     "pods left behind": (
         node(by="a"), [drainage("a", "Succeeded", left_behind=LEFT)], "partial", "a",
     ),
@@ -50,15 +57,18 @@ CASES = {
     "cancelled": (node(by="a"), [drainage("a", "Cancelled")], "cancelled", "a"),
     "timed out": (node(by="b"), [DONE, FAILED], "failed", "b"),
     "abandoned, and so never cordoned": (node(), [FAILED], "schedulable", "b"),
-    "abandoned after an earlier success": (node(by="a"), [DONE, FAILED], "drained", "b"),
+    "abandoned after an earlier success": (DRAINED, [DONE, FAILED], "drained", "b"),
     "failed, then uncordoned": (node(), [replace(FAILED, uncordon=True)], "schedulable", None),
     "a later one that never took the cordon": (
-        node(by="a"), [DONE, drainage("b", "Cancelled", conditions=())], "drained", "a",
+        DRAINED, [DONE, drainage("b", "Cancelled", conditions=())], "drained", "a",
     ),
     "drained, then uncordoned": (node(), [DONE], "schedulable", None),
     "uncordoned, with its marks still on": (node(conditions=MARKED), [DONE], "schedulable", None),
     "drained long ago, cordoned by hand since": (node(True), [DONE], "cordoned", None),
     "drained under another's cordon": (node(True, conditions=MARKED), [DONE], "drained", "a"),
+    "a later drain under that cordon was deleted": (
+        node(True, conditions=STOPPED), [DONE], "cordoned", None,
+    ),
     "its record deleted": (node(by="z", conditions=MARKED), [DONE], "cordoned", None),
     "an earlier node of the same name": (
         node(), [drainage("a", "Running", node_uid="old")], "schedulable", None,
@@ -70,3 +80,9 @@ CASES = {
 def test_a_nodes_state_comes_from_its_cordon_and_its_drainages(subject, drainages, state, source):
     shown = node_state(subject, drainages)
     assert (shown.state, shown.drainage and shown.drainage.name) == (state, source)
+
+
+def test_a_cordon_is_offered_for_lifting_only_if_it_is_a_drainages_alone():
+    assert node_row(DRAINED, [DONE])["uncordonThrough"] == "a"
+    assert node_row(replace(DRAINED, cordon_shared=True), [DONE])["uncordonThrough"] is None
+    assert node_row(DRAINED, [DONE, drainage("b", "Running")])["uncordonThrough"] is None

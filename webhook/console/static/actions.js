@@ -22,12 +22,12 @@ export function cancelButton(drainage) {
 }
 
 export function uncordonButton(node) {
-  const owner = store.drainages.get(node.cordonedBy);
+  const owner = store.drainages.get(node.uncordonThrough);
   const why =
     whyNot("patch", node.name) ||
     (owner ? owner.uncordonAsked && words.alreadyAsked : words.notOurCordon(node.name));
   const act = () =>
-    api.uncordon(owner.name).catch((error) => tell(words.uncordon, refusal(error.message)));
+    api.uncordon(owner).catch((error) => tell(words.uncordon, refusal(error.message)));
   return button("uncordon", words.uncordon, why, act);
 }
 
@@ -49,7 +49,7 @@ function confirmCancel(drainage) {
     if (isBusy(confirm)) return;
     setBusy(confirm, true);
     try {
-      await api.cancel(drainage.name);
+      await api.cancel(drainage);
       dialog.close();
     } catch (error) {
       update(outcome, refusal(error.message));

@@ -25,12 +25,13 @@ addEventListener("hashchange", () => takeToken() && location.reload());
 export const hasToken = () => Boolean(sessionStorage.getItem("token"));
 
 /** Throws an Error with the server's words, and its `status` if there was an answer. */
-async function call(method, path, body, type = "application/json") {
+async function call(method, path, body) {
+  const token = sessionStorage.getItem("token");
   let response, text;
   try {
     response = await fetch(path, {
       method,
-      headers: { "X-Auth-Token": sessionStorage.getItem("token"), "Content-Type": type },
+      headers: { "X-Auth-Token": token, "Content-Type": "application/json" },
       body: JSON.stringify(body),
       signal: AbortSignal.timeout(body ? WRITE_MILLISECONDS : READ_MILLISECONDS),
     });
@@ -44,15 +45,14 @@ async function call(method, path, body, type = "application/json") {
   throw Object.assign(new Error(message), { status: response.status });
 }
 
-function annotate(name, key) {
-  const body = { metadata: { annotations: { [`node.cce.io/${key}`]: "true" } } };
-  return call("PATCH", `${DRAINAGES}/${name}`, body, "application/merge-patch+json");
-}
+const ask = (wish, { name, uid }) => call("POST", `/api/drainages/${name}/${wish}`, { uid });
 
 export const changes = (since) => call("GET", `/api/changes?since=${since}`);
 export const access = (nodes) => call("POST", "/api/access", { nodes });
+export const fields = () => call("GET", "/api/fields");
+export const options = (typed) => call("POST", "/api/options", typed);
 export const plan = (spec) => call("POST", "/api/plan", spec);
-export const cancel = (name) => annotate(name, "drainage-disable");
-export const uncordon = (name) => annotate(name, "drainage-uncordon");
+export const cancel = (drainage) => ask("cancel", drainage);
+export const uncordon = (drainage) => ask("uncordon", drainage);
 export const drain = (spec) =>
   call("POST", DRAINAGES, { apiVersion: "node.cce.io/v1", kind: "Drainage", metadata: {}, spec });

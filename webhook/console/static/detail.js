@@ -3,6 +3,7 @@
 import { cancelButton, uncordonButton } from "./actions.js";
 import { closeButton, openDialog } from "./dialog.js";
 import { h, update } from "./dom.js";
+import { describeOptions } from "./form.js";
 import { reasonName, words } from "./language.js";
 import { badge, note, progress, quoted, time } from "./parts.js";
 import { store, subscribe } from "./store.js";
@@ -29,7 +30,7 @@ function openDetail({ name, node }) {
 function action(drainage) {
   if (!drainage.ended) return cancelButton(drainage);
   const node = store.nodes.get(drainage.node);
-  return node?.cordonedBy === drainage.name && uncordonButton(node);
+  return node?.uncordonThrough === drainage.name && uncordonButton(node);
 }
 
 function sections(drainage) {
@@ -75,14 +76,11 @@ function timeline({ created, timeline, message: shownAbove }) {
   return h("ol.timeline", {}, step(created, words.requested), steps);
 }
 
-function request({ requestedBy, cancelledBy, reason, options }) {
-  const show = (name, value) =>
-    name === "strategy" ? words.strategies[value] : value === true ? words.yes : value;
+function request({ requestedBy, cancelledBy, options }) {
   const facts = [
     [words.columns.requester, requestedBy],
-    [words.fields.reason.label, reason],
+    ...describeOptions(options),
     [words.cancelledBy, cancelledBy],
-    ...Object.keys(options).map((name) => [words.fields[name].label, show(name, options[name])]),
   ];
   const given = facts.filter(([, value]) => value);
   return h("dl", {}, given.map(([label, value]) => [h("dt", {}, label), h("dd", {}, value)]));

@@ -1,4 +1,4 @@
-// The page in English. zh.js has the same keys.
+// The page in English. zh.js has the same keys. The words for a spec's fields come from the server.
 
 export default {
   views: {
@@ -66,43 +66,25 @@ export default {
   drainTitle: (node) => `Drain ${node}`,
   confirmDrain: "Start drain",
   moreOptions: "More options",
-  fields: {
-    timeout: {
-      label: "Timeout (seconds)",
-      help: "The drain fails after this long, time in the queue included. 0 sets no limit.",
-    },
-    force: {
-      label: "Force",
-      help:
-        "Ignores DaemonSet pods, deletes pods with no controller for good, and evicts pods " +
-        "with emptyDir volumes, whose data is lost. It never overrides a disruption budget.",
-    },
-    strategy: {
-      label: "Strategy",
-      help: "How a workload's pods leave. Rolling and Surge wait for replacements to be Ready.",
-    },
-    ignoreDaemonSets: {
-      label: "Ignore DaemonSet pods",
-      help: "Leaves them in place. Most nodes need this, or force.",
-    },
-    deleteEmptyDirData: {
-      label: "Delete emptyDir data",
-      help: "Evicts pods with emptyDir volumes. That data is lost.",
-    },
-    gracePeriodSeconds: {
-      label: "Grace period (seconds)",
-      help: "The time that each pod gets to stop. Leave it empty for the pod's own.",
-    },
-    podSelector: {
-      label: "Pod selector",
-      help: "Drains only the pods that match, such as app=web,tier!=db.",
-    },
-    reason: { label: "Reason", help: "Kept in the record, and shown on the node." },
-  },
-  strategies: {
+  choices: {
     Parallel: "Parallel: all at once",
     Rolling: "Rolling: one at a time",
     Surge: "Surge: replacement first",
+    Warn: "Warn",
+    Refuse: "Refuse",
+    Protected: "Protected pods",
+    Jobs: "Pods of Jobs",
+  },
+  durationExample: "90, 5m or 1h30m",
+  duration: (seconds) => `${seconds} s`,
+  mistakes: {
+    duration: () => "This is not a duration. Write it as 90, 5m or 1h30m.",
+    tooShort: (least) => `Write at least ${least} s, or leave it empty.`,
+    tooLong: ({ length, most }) => `This has ${length} characters. Shorten it to ${most}.`,
+    tooMany: (most) => `Write at most ${most} names.`,
+    nameTooLong: (most) => `A name has at most ${most} characters. Part the names with commas.`,
+    selector: () => "This is not a label selector. Write one such as app=web,tier!=db.",
+    invalid: () => "This field cannot take that value.",
   },
 
   plan: "Plan",
@@ -120,7 +102,8 @@ export default {
   noOwner: "none",
   truncated: "The plan is too long to show whole, so some pods are neither listed nor counted.",
   turnOn: (option) => `Turn on "${option}"`,
-  useStrategy: (strategy) => `Use ${strategy}`,
+  use: (choice) => `Use ${choice}`,
+  setTo: (option, value) => `Set "${option}" to ${value}`,
 
   detailTitle: (node) => `Drain of ${node}`,
   sections: {

@@ -1,7 +1,7 @@
 // The page's words and times, in the first of the browser's languages that it has.
 
 import en from "./en.js";
-import zh from "./zh.js";
+import zh, { fields as zhFields } from "./zh.js";
 
 const preferred = navigator.languages.find((tag) => /^(en|zh)\b/i.test(tag)) ?? "en";
 const chinese = /^zh/i.test(preferred);
@@ -16,6 +16,11 @@ const times = new Intl.DateTimeFormat(language, {
 });
 
 export const formatTime = (seconds) => times.format(seconds * 1000);
+
+/** The label and help of a spec's field. The server's own are in English. */
+export const fieldWords = (field) => (chinese && zhFields[field.name]) || field;
+
+export const choiceName = (choice) => words.choices[choice] ?? choice;
 
 /** A newer sidecar may give a reason that this page has no words for. */
 export const reasonName = (reason) => words.reasons[reason] ?? reason;

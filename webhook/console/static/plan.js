@@ -1,24 +1,22 @@
 // A plan: the verdict, the findings with a button for their remedy, and what happens to each pod.
 
 import { h } from "./dom.js";
-import { STRATEGIES } from "./fields.js";
 import { words } from "./language.js";
 import { note, table } from "./parts.js";
+import { remedyButtons } from "./remedies.js";
 
 // What cannot be undone comes first.
 const ACTIONS = ["Abandon", "Delete", "Evict", "Wait", "Ignore"];
 const TONES = { Abandon: "bad", Delete: "bad", Evict: "info", Wait: "warn", Ignore: "plain" };
 const OUTCOME_TONES = { Clear: "good", Warned: "warn", Blocked: "bad", Abandoned: "bad" };
-// Force has no button: it is in plain view, and deserves a decision of its own.
-const LIFTED_BY = { DaemonSet: "ignoreDaemonSets", EmptyDir: "deleteEmptyDirData" };
 
-/** `apply(field, value)` changes an option. */
+/** `apply(remedy)` changes an option. */
 export function planView(plan, apply) {
   if (!plan) return h("p.note.warn", {}, words.noPlan);
   const groups = ACTIONS.map((action) => plan.pods.filter((pod) => pod.action === action));
   const tallies = groups.filter((pods) => pods.length).map((pods) => tag(pods[0], pods.length));
   const outcome = plan.outcome === "Clear" && plan.findings.length ? "Warned" : plan.outcome;
-  const findings = plan.findings.map((each) => note(each, [], remedies(each, apply)));
+  const findings = plan.findings.map((each) => note(each, [], remedyButtons(each, apply)));
   return [
     h(`p.verdict.${OUTCOME_TONES[outcome]}`, { role: "status" }, words.outcomes[outcome]),
     h("p.tallies", {}, tallies.length ? tallies : words.noPods),
@@ -39,16 +37,5 @@ function row(pod) {
     h("td", {}, h("code", {}, `${pod.namespace}/${pod.name}`)),
     h("td.muted", {}, pod.owner || words.noOwner),
     h("td", {}, tag(pod)),
-  );
-}
-
-function remedies({ reason, message }, apply) {
-  const button = (label, ...change) => h("button", { onclick: () => apply(...change) }, label);
-  const field = LIFTED_BY[reason];
-  if (field) return button(words.turnOn(words.fields[field].label), field, true);
-  // A finding names the strategies that would help only in its message.
-  const advice = message.split("use strategy ")[1] ?? "";
-  return STRATEGIES.filter((strategy) => advice.includes(strategy)).map((strategy) =>
-    button(words.useStrategy(strategy), "strategy", strategy),
   );
 }

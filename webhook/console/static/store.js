@@ -9,6 +9,7 @@ const POLL_MILLISECONDS = 500;
 export const store = {
   nodes: new Map(),
   drainages: new Map(),
+  fields: null, // of a spec, as the server describes them
   cluster: "",
   loading: true,
   trouble: "", // why the copy may be out of date
@@ -31,6 +32,7 @@ export async function follow() {
   let revision = 0;
   while (api.hasToken()) {
     try {
+      store.fields ??= await api.fields();
       const changes = await api.changes(revision);
       const changed = changes.revision !== revision;
       revision = changes.revision;

@@ -56,43 +56,25 @@ export default {
   drainTitle: (node) => `节点排水：${node}`,
   confirmDrain: "确定",
   moreOptions: "更多选项",
-  fields: {
-    timeout: {
-      label: "超时时间（秒）",
-      help: "超过该时间（含排队时间）后排水任务自动失败，0 表示不设置超时时间。",
-    },
-    force: {
-      label: "强制排水",
-      help:
-        "忽略 DaemonSet 管理的 Pod，永久删除不受 controller 管理的 Pod，" +
-        "并驱逐挂载了 emptyDir 卷的 Pod（卷中数据将丢失）。不会绕过干扰预算。",
-    },
-    strategy: {
-      label: "排水策略",
-      help: "工作负载的 Pod 如何迁出。Rolling 和 Surge 会等待替代 Pod 就绪。",
-    },
-    ignoreDaemonSets: {
-      label: "忽略 DaemonSet 管理的 Pod",
-      help: "将其留在节点上。多数节点需要此项或强制排水。",
-    },
-    deleteEmptyDirData: {
-      label: "删除 emptyDir 数据",
-      help: "驱逐挂载了 emptyDir 卷的 Pod，卷中数据将丢失。",
-    },
-    gracePeriodSeconds: {
-      label: "优雅终止时间（秒）",
-      help: "留给每个 Pod 停止的时间。留空则使用 Pod 自身的设置。",
-    },
-    podSelector: {
-      label: "Pod 选择器",
-      help: "仅处理标签匹配的 Pod，例如 app=web,tier!=db。",
-    },
-    reason: { label: "原因", help: "保存在排水记录中，并显示在节点上。" },
-  },
-  strategies: {
+  choices: {
     Parallel: "Parallel：同时驱逐",
     Rolling: "Rolling：逐个驱逐",
     Surge: "Surge：先启动替代 Pod",
+    Warn: "仅警告",
+    Refuse: "拒绝排水",
+    Protected: "受保护的 Pod",
+    Jobs: "Job 的 Pod",
+  },
+  durationExample: "如 90、5m 或 1h30m",
+  duration: (seconds) => `${seconds} 秒`,
+  mistakes: {
+    duration: () => "无法识别该时长。请写成 90、5m 或 1h30m。",
+    tooShort: (least) => `至少为 ${least} 秒，也可以留空。`,
+    tooLong: ({ length, most }) => `已输入 ${length} 个字符，请缩短到 ${most} 个以内。`,
+    tooMany: (most) => `最多可填写 ${most} 个名称。`,
+    nameTooLong: (most) => `每个名称最多 ${most} 个字符，多个名称请用逗号分隔。`,
+    selector: () => "这不是有效的标签选择器。请写成 app=web,tier!=db 的形式。",
+    invalid: () => "该选项不能取此值。",
   },
 
   plan: "排水计划",
@@ -110,7 +92,8 @@ export default {
   noOwner: "无",
   truncated: "排水计划过长，部分 Pod 未列出，也未计入数量。",
   turnOn: (option) => `勾选“${option}”`,
-  useStrategy: (strategy) => `改用 ${strategy}`,
+  use: (choice) => `改用 ${choice}`,
+  setTo: (option, value) => `将“${option}”设为 ${value}`,
 
   detailTitle: (node) => `排水详情：${node}`,
   sections: {
@@ -140,5 +123,61 @@ export default {
     NoController: "不受 controller 管理", EmptyDir: "挂载了 emptyDir 卷", DataLoss: "数据丢失",
     Downtime: "业务中断", NoPlaceToGo: "没有可调度的节点", NoSurge: "无法使用 Surge",
     Returns: "反复回到该节点", Unconfirmed: "无法确认已停止", LastDrainer: "Drainage 的最后一个 Pod",
+  },
+};
+
+// One for each of model/spec.py's FIELDS but nodeName.
+export const fields = {
+  timeout: {
+    label: "超时时间",
+    help: "超过该时间（含排队时间）后排水任务自动失败，0 表示不设置超时时间。",
+  },
+  force: {
+    label: "强制排水",
+    help:
+      "忽略 DaemonSet 管理的 Pod，永久删除不受 controller 管理的 Pod，" +
+      "并驱逐挂载了 emptyDir 卷的 Pod（卷中数据将丢失）。不会绕过干扰预算。",
+  },
+  strategy: {
+    label: "排水策略",
+    help: "工作负载的 Pod 如何迁出。Rolling 和 Surge 会等待替代 Pod 就绪。",
+  },
+  ignoreDaemonSets: {
+    label: "忽略 DaemonSet 管理的 Pod",
+    help: "将其留在节点上。多数节点需要此项或强制排水。",
+  },
+  deleteEmptyDirData: {
+    label: "删除 emptyDir 数据",
+    help: "驱逐挂载了 emptyDir 卷的 Pod，卷中数据将丢失。",
+  },
+  gracePeriodSeconds: {
+    label: "优雅终止时间",
+    help: "留给每个 Pod 停止的时间。留空则使用 Pod 自身的设置。",
+  },
+  podSelector: {
+    label: "Pod 选择器",
+    help: "仅处理标签匹配的 Pod，例如 app=web,tier!=db。",
+  },
+  reason: { label: "原因", help: "保存在排水记录中，并显示在节点上。" },
+  onHarm: { label: "计划不安全时", help: "排水计划不安全时，是警告后继续，还是拒绝排水。" },
+  waitFor: {
+    label: "等待其自行结束",
+    help: "不驱逐这些 Pod，而是等待其结束：带有“请勿中断”标记的 Pod，以及 Job 的 Pod。",
+  },
+  waitSeconds: {
+    label: "最长等待时间",
+    help: "排水开始后超过该时间，仍会驱逐上述 Pod。默认一直等待。",
+  },
+  disposableVolumes: {
+    label: "可丢弃的卷",
+    help: "允许丢失数据的 emptyDir 卷的名称，例如 istio-*。",
+  },
+  volumeDetachSeconds: {
+    label: "等待卷卸载",
+    help: "Pod 全部移除后，等待存储卷卸载的时间。默认 2 分钟。",
+  },
+  loadBalancerSeconds: {
+    label: "先退出负载均衡",
+    help: "先将节点移出外部负载均衡器，经过该时间后再开始驱逐。",
   },
 };

@@ -1,0 +1,16 @@
+// The buttons for the changes of a spec that would lift a finding or a blocker.
+
+import { h } from "./dom.js";
+import { describeOptions } from "./form.js";
+import { words } from "./language.js";
+import { store } from "./store.js";
+
+export const remedyButtons = ({ remedies }, apply) =>
+  remedies.map((remedy) => h("button", { onclick: () => apply(remedy) }, label(remedy)));
+
+function label({ field, value }) {
+  const [[option, described]] = describeOptions({ [field]: value });
+  const { kind } = store.fields.find((each) => each.name === field);
+  if (kind === "boolean") return words.turnOn(option);
+  return kind === "choice" ? words.use(value) : words.setTo(option, described);
+}
