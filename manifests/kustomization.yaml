@@ -11,6 +11,9 @@ resources:
   - service.yaml
   - webhooks.yaml
 images:
-  # No image is published. Set newName to the one that you pushed: see docs/operations.md.
+  # No image is published. Set newName to the one that you pushed: see docs/install.md.
   - name: drainage
     newTag: 1.0.0
+# Needed once you add `namespace:` to this file.
+transformers:
+  - any-namespace

@@ -12,3 +12,6 @@ patches:
         path: /metadata/annotations
         value:
           cert-manager.io/inject-ca-from: drainage-system/drainage-webhook
+# Needed once you add `namespace:` to this file.
+transformers:
+  - ../../manifests/any-namespace

@@ -1,5 +1,5 @@
 # The whole install, serving the certificate that you keep in the Secret drainage-webhook-cert.
-# You also set the two caBundles: see docs/operations.md.
+# You also set the two caBundles: see docs/install.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
@@ -11,3 +11,6 @@ patches:
       kind: Role|ClusterRole
       name: drainage-certificates
     patch: '[{"op": "replace", "path": "/rules", "value": []}]'
+# Needed once you add `namespace:` to this file.
+transformers:
+  - ../../manifests/any-namespace

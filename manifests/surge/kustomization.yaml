@@ -7,3 +7,5 @@ sortOptions:
 resources:
   - policy.yaml
   - grant.yaml
+configurations:
+  - subjects.yaml

@@ -11,8 +11,12 @@ spec:
         resources: [pods]
         operations: [UPDATE]
   matchConditions:
+    # It names no namespace, so it follows the grant. The right, which comes with that grant, tells
+    # our account from a namesake.
     - name: drainage-only
-      expression: request.userInfo.username == 'system:serviceaccount:drainage-system:drainage'
+      expression: >-
+        request.userInfo.username.matches('^system:serviceaccount:[^:]+:drainage$') &&
+        authorizer.group('admissionregistration.k8s.io').resource('validatingadmissionpolicybindings').name('drainage-surge').check('get').allowed()
   variables:
     - {name: labels, expression: "object.metadata.?labels.orValue({})"}
     - {name: oldLabels, expression: "oldObject.metadata.?labels.orValue({})"}

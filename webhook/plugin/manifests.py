@@ -5,6 +5,7 @@ from typing import BinaryIO
 import click
 
 from webhook import shipped
+from webhook.model import names
 from webhook.plugin import flags
 from webhook.plugin.errors import Problem
 
@@ -16,12 +17,21 @@ from webhook.plugin.errors import Problem
 )
 @click.option("--ca-file", type=click.File("rb"), help="With own-secret: its CA, as PEM.")
 @click.option("--surge", is_flag=True, help="Add the overlay that --strategy Surge needs.")
+@click.option("--fence", is_flag=True, help="Confine the ServiceAccount. Needs Kubernetes 1.30.")
+@click.option("--namespace", "-n", default=names.DEFAULT_NAMESPACE, help="Where the servers run.")
 @flags.cluster
-def manifests(image: str | None, certificates: str, ca_file: BinaryIO | None, surge: bool) -> None:
+def manifests(
+    image: str | None,
+    certificates: str,
+    ca_file: BinaryIO | None,
+    surge: bool,
+    fence: bool,
+    namespace: str,
+) -> None:
     """Print the install for this version. Needs no cluster."""
     if (certificates == "own-secret") != bool(ca_file):
         raise Problem("--certificates own-secret and --ca-file go together; give both or neither")
     bundle = ca_file.read() if ca_file else None
     if bundle is not None and (b"BEGIN CERTIFICATE" not in bundle or b"PRIVATE KEY" in bundle):
         raise Problem("--ca-file must hold PEM certificates and no key; give the CA's certificate")
-    click.echo(shipped.render(image, certificates, bundle, surge), nl=False)
+    click.echo(shipped.render(image, certificates, bundle, surge, fence, namespace), nl=False)

@@ -5,6 +5,7 @@ import fcntl
 import os
 import re
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from webhook.sandbox.waiting import SandboxError
@@ -19,28 +20,33 @@ def fetch(version: str = DEFAULT_VERSION) -> Path:
         raise SandboxError(f"{version!r} is not a Kubernetes version; write it as 1.34 or 1.25.3")
     if sys.platform != "linux":
         raise SandboxError("the sandbox needs Linux; run it in a Linux VM or container")
+    specs = [f"kubernetes-server {version}.*", f"kubernetes-client {version}.*", "etcd"]
+    return fetch_packages(f"kubernetes-{version}", specs)
+
+
+def fetch_packages(name: str, specs: Sequence[str]) -> Path:
+    """The folder that holds these conda packages' programs. It is cached under the name."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "drainage"
     cache.mkdir(parents=True, exist_ok=True)
-    prefix = cache / f"kubernetes-{version}"
+    prefix = cache / name
     with (cache / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (prefix / "complete").exists():
-            print(f"Fetching Kubernetes {version} and etcd into {prefix}", file=sys.stderr)
-            asyncio.run(_install(version, prefix))
+            print(f"Fetching {', '.join(specs)} into {prefix}", file=sys.stderr)
+            asyncio.run(_install(specs, prefix))
             (prefix / "complete").touch()
     return prefix / "bin"
 
 
-async def _install(version: str, prefix: Path) -> None:
+async def _install(specs: Sequence[str], prefix: Path) -> None:
     try:
         import rattler
     except ImportError as error:
         raise SandboxError("the sandbox needs its extra: pip install '.[sandbox]'") from error
-    specs = [f"kubernetes-server {version}.*", f"kubernetes-client {version}.*", "etcd"]
     try:
         records = await rattler.solve(
             ["conda-forge"], specs, virtual_packages=rattler.VirtualPackage.detect()
         )
         await rattler.install(records, prefix, show_progress=True)
     except Exception as error:  # rattler's errors share no base class
-        raise SandboxError(f"cannot get Kubernetes {version} from conda-forge: {error}") from error
+        raise SandboxError(f"cannot get {prefix.name} from conda-forge: {error}") from error

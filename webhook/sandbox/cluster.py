@@ -4,6 +4,7 @@ import os
 import subprocess
 import sysconfig
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -33,7 +34,11 @@ class Sandbox:
         surge: bool = False,
         webhook_flags: Sequence[str] = (),
         sidecar_flags: Sequence[str] = (),
+        fence: bool = True,
+        namespace: str = names.DEFAULT_NAMESPACE,
     ) -> None:
+        """The fence is applied only where the version has ValidatingAdmissionPolicy."""
+        self.namespace, self._fence = namespace, fence
         self.binaries = binaries.fetch(version)
         self._delays, self._replicas, self._surge = (start_seconds, stop_seconds), replicas, surge
         self._webhook_flags, self._sidecar_flags = webhook_flags, sidecar_flags
@@ -47,7 +52,7 @@ class Sandbox:
             self.plane = ControlPlane(self.binaries, self.processes)
             self.plane.start(*self._delays)
             self.admin = self.plane.client("admin")
-            self._run_product(self._install())
+            self._run_product(self._set_up())
         except BaseException:
             self.processes.close()
             raise
@@ -105,21 +110,31 @@ class Sandbox:
 
         self.processes.wait_for("the webhook to answer", answers)
 
-    def _install(self) -> list[str]:
+    def install(self) -> None:
+        """Applies the shipped manifests. A subclass may install in another way."""
+        served = {each["name"] for each in self.admin.get(paths.ADMISSION)["resources"]}
+        install = shipped.render(
+            surge=self._surge,
+            fence=self._fence and "validatingadmissionpolicies" in served,
+            namespace=self.namespace,
+            kubectl=str(self.binaries / "kubectl"),
+        )
+        self.kubectl("apply", "-f", "-", stdin=install)
+
+    def _set_up(self) -> list[str]:
         """Returns the names of the product's pods."""
         objects.create(self.admin, objects.node(SYSTEM_NODE))
         self.processes.wait_for(
             "the default namespace", lambda: self.admin.get("/api/v1/namespaces/default")
         )
-        install = shipped.render(surge=self._surge, kubectl=str(self.binaries / "kubectl"))
-        self.kubectl("apply", "-f", "-", stdin=install)
+        self.install()
         for user, role in USERS.items():
             objects.create(
                 self.admin, objects.binding(f"sandbox-{user}", role, {"kind": "User", "name": user})
             )
 
         def running() -> list[str] | None:
-            pods = map(Pod.parse, self.admin.items(paths.within(names.NAMESPACE, "pods")))
+            pods = map(Pod.parse, self.admin.items(paths.within(self.namespace, "pods")))
             ready = [pod.name for pod in pods if pod.ready]
             return ready if len(ready) == 2 else None
 
@@ -129,25 +144,30 @@ class Sandbox:
         return pod_names
 
     def _run_product(self, pod_names: list[str]) -> None:
-        self.token = self.token_of(names.NAMESPACE, names.SERVICE_ACCOUNT)
+        self.token = self.token_of(self.namespace, names.SERVICE_ACCOUNT)
         kubeconfig = self.plane.kubeconfig("product", self.token)
         service = self.admin.get(
-            paths.named(paths.within(names.NAMESPACE, "services"), names.SERVICE)
+            paths.named(paths.within(self.namespace, "services"), names.SERVICE)
         )
         self.service = (service["spec"]["clusterIP"], service["spec"]["ports"][0]["port"])
         self.relay = Relay(self.service) if self._replicas > 1 else None
         for number, pod in enumerate(pod_names[: self._replicas]):
             address = (LOOPBACK, free_port()) if self.relay else self.service
-            webhook = Server(
-                self.processes, f"webhook-{number}", product.WEBHOOK, pod, kubeconfig, address
+            server = partial(
+                Server,
+                self.processes,
+                pod_name=pod,
+                kubeconfig=kubeconfig,
+                namespace=self.namespace,
             )
-            sidecar = Server(self.processes, f"sidecar-{number}", product.SIDECAR, pod, kubeconfig)
+            webhook = server(f"webhook-{number}", product.WEBHOOK, address=address)
+            sidecar = server(f"sidecar-{number}", product.SIDECAR)
             webhook.start(*self._webhook_flags)
             sidecar.start(*self._sidecar_flags)
             self.webhooks.append(webhook)
             self.sidecars.append(sidecar)
             if self.relay:
                 self.relay.endpoints.append(address)
-        for server in (*self.webhooks, *self.sidecars):
-            server.wait_ready()
+        for each in (*self.webhooks, *self.sidecars):
+            each.wait_ready()
         self.wait_for_admission()

@@ -22,6 +22,7 @@ from webhook.sandbox.waiting import SandboxError
     "--replicas", type=click.IntRange(1, 2), default=1, help="Of the webhook and sidecar."
 )
 @click.option("--surge", is_flag=True, help="Also apply the Surge overlay.")
+@click.option("--fence/--no-fence", default=True, help="Confine the ServiceAccount, from 1.30.")
 @click.option(
     "--version-gate",
     type=click.Choice(["enforce", "warn"]),
@@ -35,6 +36,7 @@ def main(
     stop_seconds: float,
     replicas: int,
     surge: bool,
+    fence: bool,
     version_gate: str,
 ) -> None:
     """Run Drainage on a real control plane with simulated kubelets, on loopback, until Ctrl-C."""
@@ -45,7 +47,7 @@ def main(
         with (
             contextlib.suppress(KeyboardInterrupt),
             Sandbox(
-                kubernetes_version, start_seconds, stop_seconds, replicas, surge, flags
+                kubernetes_version, start_seconds, stop_seconds, replicas, surge, flags, fence=fence
             ) as sandbox,
         ):
             seed.seed(sandbox.admin)

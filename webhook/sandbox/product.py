@@ -5,6 +5,7 @@ from pathlib import Path
 
 import urllib3
 
+from webhook.model import names
 from webhook.sandbox.processes import Processes, free_port, python
 from webhook.sandbox.relay import Address
 
@@ -22,6 +23,7 @@ class Server:
     pod_name: str
     kubeconfig: Path
     address: Address | None = None  # the webhook's
+    namespace: str = names.DEFAULT_NAMESPACE
     probe_port: int = field(default_factory=free_port)
 
     def start(self, *flags: str) -> None:
@@ -29,7 +31,11 @@ class Server:
         binds = [f"--metrics-bind=127.0.0.1:{self.probe_port}"]
         if self.address:
             binds.append(f"--bind={self.address[0]}:{self.address[1]}")
-        env = {"KUBECONFIG": str(self.kubeconfig), "POD_NAME": self.pod_name}
+        env = {
+            "KUBECONFIG": str(self.kubeconfig),
+            "POD_NAME": self.pod_name,
+            names.NAMESPACE_VARIABLE: self.namespace,
+        }
         self.processes.start(self.name, [*self.command, *binds, *flags], env)
 
     def wait_ready(self) -> None:

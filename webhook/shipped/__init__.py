@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from webhook.model import names
 from webhook.model.meta import Json
 
 ROOT = Path(__file__).parent
@@ -27,26 +28,52 @@ def render(
     certificates: str = "self-managed",
     ca_bundle: bytes | None = None,
     surge: bool = False,
+    fence: bool = False,
+    namespace: str = names.DEFAULT_NAMESPACE,
     kubectl: str = "kubectl",
 ) -> str:
     """The install as YAML, built by the same `kubectl kustomize` that `apply -k` runs."""
-    kustomization: Json = {"resources": [f"../{CERTIFICATES[certificates]}"]}
-    if image:
-        kustomization["images"] = [_image(image)]
-    if ca_bundle:
-        value = base64.b64encode(ca_bundle).decode()
-        patch = [{"op": "add", "path": "/webhooks/0/clientConfig/caBundle", "value": value}]
-        target = {"kind": ".*WebhookConfiguration"}
-        kustomization["patches"] = [{"target": target, "patch": json.dumps(patch)}]
+    if not re.fullmatch(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?", namespace):
+        raise RenderError(
+            f"{namespace!r} is not a namespace's name; use at most 63 lower-case letters, digits "
+            "and inner dashes"
+        )
+    # Built one by one, so that each policy stays ahead of the grant that it confines.
+    parts: list[Json] = [{"resources": ["../manifests/fence"]}] if fence else []
+    parts.append(_install(image, certificates, ca_bundle, namespace))
+    if surge:
+        in_order = {"sortOptions": {"order": "fifo"}}
+        parts.append({"resources": ["../manifests/surge"], "namespace": namespace, **in_order})
     with tempfile.TemporaryDirectory() as folder:
         top = Path(folder)
         for name in ("manifests", "rbac", "certs"):
             shutil.copytree(ROOT / name, top / name)
-        (top / "install").mkdir()
-        (top / "install/kustomization.yaml").write_text(json.dumps(kustomization))
-        # Surge is built apart, so that its policy stays ahead of its grant.
-        parts = ["install", "manifests/surge"] if surge else ["install"]
-        return "---\n".join(_kustomize(kubectl, top / part) for part in parts)
+        (top / "part").mkdir()
+        return "---\n".join(_kustomize(kubectl, top / "part", part) for part in parts)
+
+
+def _install(image: str | None, certificates: str, ca_bundle: bytes | None, namespace: str) -> Json:
+    patches = []
+    if ca_bundle:
+        value = base64.b64encode(ca_bundle).decode()
+        path = "/webhooks/0/clientConfig/caBundle"
+        patches.append(
+            _patch(".*WebhookConfiguration", {"op": "add", "path": path, "value": value})
+        )
+    if namespace != names.DEFAULT_NAMESPACE:
+        # It may hold others' pods, which our Pod Security level could keep from starting.
+        patches.append(_patch("Namespace", {"op": "remove", "path": "/metadata/labels"}))
+    return {
+        "resources": [f"../{CERTIFICATES[certificates]}"],
+        "namespace": namespace,
+        "transformers": ["../manifests/any-namespace"],
+        "images": [_image(image)] if image else [],
+        "patches": patches,
+    }
+
+
+def _patch(kind: str, operation: Json) -> Json:
+    return {"target": {"kind": kind}, "patch": json.dumps([operation])}
 
 
 def _image(reference: str) -> Json:
@@ -61,7 +88,8 @@ def _image(reference: str) -> Json:
     return {"name": "drainage", **({} if "digest" in parts else {"newTag": "latest"}), **parts}
 
 
-def _kustomize(kubectl: str, folder: Path) -> str:
+def _kustomize(kubectl: str, folder: Path, kustomization: Json) -> str:
+    (folder / "kustomization.yaml").write_text(json.dumps(kustomization))
     try:
         result = subprocess.run([kubectl, "kustomize", folder], capture_output=True, text=True)
     except OSError as error:
