@@ -1,13 +1,18 @@
-"""`audit`: who may drain, how the roles have drifted, and who drained what."""
+"""`audit`: who may drain, what has drifted, what confines the product, and who drained what."""
+
+from collections.abc import Iterator
 
 import yaml
 
 from webhook import shipped
 from webhook.kube import paths
 from webhook.kube.client import Client
+from webhook.kube.errors import ApiError
+from webhook.model import names
 from webhook.model.drainage import Drainage
 from webhook.model.meta import Json, format_time
 from webhook.plugin import rbac
+from webhook.plugin.confinement import CONFINEMENTS, Installed, gap
 from webhook.plugin.screen import dump, out, table, text
 
 RBAC = "/apis/rbac.authorization.k8s.io/v1"
@@ -22,6 +27,10 @@ QUESTIONS = {
     "delete": ("Who can delete records", rbac.DELETE),
     "bypass": ("Who can evict or delete pods across the cluster", rbac.BYPASS),
 }
+_MAY_NOT_LOOK = (
+    "you may not read the policy; ask for get on validatingadmissionpolicies and "
+    "validatingadmissionpolicybindings"
+)
 _ROLE_FILES = ("rbac/*.yaml", "certs/self-managed/roles.yaml", "manifests/surge/grant.yaml")
 
 
@@ -32,7 +41,9 @@ def run(client: Client, output: str | None) -> int:
         key: [each._asdict() for each in rbac.grants(roles, bindings, rights)]
         for key, (_, rights) in QUESTIONS.items()
     }
-    report["drift"] = list(rbac.drift(shipped_roles(), roles + client.items(f"{RBAC}/roles")))
+    wanted = shipped_roles(rbac.install_namespace(bindings))
+    report["drift"] = list(rbac.drift(wanted, roles + client.items(f"{RBAC}/roles")))
+    report["policies"] = list(_policies(client, roles, bindings))
     records = sorted(map(Drainage.parse, client.items(paths.DRAINAGES)), key=lambda d: d.age_order)
     report["history"] = [_record(each) for each in records]
     if output:
@@ -42,14 +53,57 @@ def run(client: Client, output: str | None) -> int:
     for key, (title, _) in QUESTIONS.items():
         _section(title, [{**g, "names": ",".join(g["names"]) or "all"} for g in report[key]])
     _section("How the roles differ from the shipped ones", [{"change": d} for d in report["drift"]])
+    _section(
+        "Whether the product's account is confined", [_in_words(p) for p in report["policies"]]
+    )
     _section("Who drained what", report["history"])
     return 0
 
 
-def shipped_roles() -> list[Json]:
-    files = sorted(file for pattern in _ROLE_FILES for file in shipped.ROOT.glob(pattern))
-    objects = (each for file in files for each in yaml.safe_load_all(file.read_text()))
-    return [each for each in objects if each["kind"] in ("Role", "ClusterRole")]
+def shipped_roles(namespace: str) -> list[Json]:
+    roles = [each for each in _shipped(*_ROLE_FILES) if each["kind"] in ("Role", "ClusterRole")]
+    for role in roles:
+        if role["metadata"].get("namespace") == names.DEFAULT_NAMESPACE:
+            role["metadata"]["namespace"] = namespace
+    return roles
+
+
+def _shipped(*patterns: str) -> Iterator[Json]:
+    for file in sorted(file for pattern in patterns for file in shipped.ROOT.glob(pattern)):
+        yield from yaml.safe_load_all(file.read_text())
+
+
+def _policies(client: Client, roles: list[Json], bindings: list[Json]) -> Iterator[Json]:
+    """A row for each account that holds a grant. `inForce` is None if the caller may not look."""
+    for each in CONFINEMENTS:
+        installed, wanted = _installed(client, each.name), next(_shipped(each.file))
+        matched = [grant.subject for grant in rbac.grants(roles, bindings, [each.right])]
+        for account in rbac.holders(bindings, each.roles):
+            why = gap(installed, wanted, account, matched) if installed else _MAY_NOT_LOOK
+            in_force = why is None if installed else None
+            yield {"policy": each.name, "account": account, "inForce": in_force, "why": why or ""}
+
+
+def _installed(client: Client, name: str) -> Installed | None:
+    try:
+        return Installed(
+            client.find(f"{paths.ADMISSION}/validatingadmissionpolicies/{name}"),
+            client.find(f"{paths.ADMISSION}/validatingadmissionpolicybindings/{name}"),
+        )
+    except ApiError as error:
+        if error.code != 403:
+            raise
+        return None
+
+
+def _in_words(row: Json) -> Json:
+    answer = {True: "yes", False: "no", None: "unknown"}[row["inForce"]]
+    return {
+        "policy": row["policy"],
+        "account": row["account"],
+        "in force": answer,
+        "why": row["why"],
+    }
 
 
 def _record(drainage: Drainage) -> Json:

@@ -65,6 +65,18 @@ def grants(roles: Sequence[Json], bindings: Sequence[Json], rights: Sequence[Rig
     return sorted(found)
 
 
+def holders(bindings: Sequence[Json], role_names: Sequence[str]) -> list[str]:
+    return sorted({_subject(each) for each in _bound_to(bindings, role_names)})
+
+
+def install_namespace(bindings: Sequence[Json]) -> str:
+    """Where the account is that holds the product's own ClusterRole."""
+    for subject in _bound_to(bindings, ["drainage"]):
+        if (subject["kind"], subject["name"]) == ("ServiceAccount", names.SERVICE_ACCOUNT):
+            return str(subject["namespace"])
+    return names.DEFAULT_NAMESPACE
+
+
 def drift(shipped: Iterable[Json], installed: Iterable[Json]) -> Iterator[str]:
     have = {_key(role): _rights(role) for role in installed}
     for role in shipped:
@@ -75,6 +87,12 @@ def drift(shipped: Iterable[Json], installed: Iterable[Json]) -> Iterator[str]:
         elif have[key] or name != _EMPTIED:
             yield from (f"{key} adds: {each}" for each in sorted(have[key] - want))
             yield from (f"{key} lacks: {each}" for each in sorted(want - have[key]))
+
+
+def _bound_to(bindings: Sequence[Json], role_names: Sequence[str]) -> Iterator[Json]:
+    for binding in bindings:
+        if binding["roleRef"]["name"] in role_names:
+            yield from binding.get("subjects") or ()
 
 
 def _origin(role: Json, rule: Json, roles: Sequence[Json]) -> str:

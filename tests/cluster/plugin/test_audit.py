@@ -3,6 +3,7 @@ import json
 
 from tests.support.scene import until
 from tests.support.servers import ROOT
+from webhook.kube import paths
 from webhook.kube.client import JSON_PATCH
 from webhook.plugin.audit import RBAC
 from webhook.sandbox import objects
@@ -83,3 +84,43 @@ def test_it_shows_drift_and_the_record_as_it_was_written(sandbox, scene, node, r
     assert "ClusterRole drainage-viewer adds: drain nodes" in lines
     assert "ClusterRole drainage-viewer lacks: watch nodes" in lines
     assert any(line.endswith(f"{node} editor Succeeded [red]spec.force\ufffd[2J") for line in lines)
+
+
+OURS = "ServiceAccount drainage-system/drainage"
+POLICIES = f"{paths.ADMISSION}/validatingadmissionpolicies"
+
+
+def confinement(run, user="admin"):
+    rows = json.loads(run("audit", "-ojson", user=user).stdout)["policies"]
+    return {(row["policy"], row["account"]): (row["inForce"], row["why"]) for row in rows}
+
+
+def test_it_says_that_both_policies_are_in_force(run):
+    lines = [" ".join(line.split()) for line in run("audit", user="admin").stdout.splitlines()]
+    assert {f"drainage-fence {OURS} yes", f"drainage-surge {OURS} yes"} <= set(lines)
+
+
+def test_it_sees_a_grant_that_has_moved_from_under_its_policy(scene, run):
+    moved = {"kind": "ServiceAccount", "name": "drainage", "namespace": scene.name}
+    named = "request.userInfo.username == 'system:serviceaccount:drainage-system:drainage'"
+    objects.create(scene.admin, objects.binding(scene.name, "drainage-surge", moved))
+    scene.defer(scene.delete, f"{RBAC}/clusterrolebindings/{scene.name}")
+    conditions = [{"name": "drainage-only", "expression": named}]
+    scene.defer(scene.sandbox.kubectl, "apply", "-k", ROOT / "manifests/surge")
+    scene.admin.patch(f"{POLICIES}/drainage-surge", {"spec": {"matchConditions": conditions}})
+    assert confinement(run) == {
+        ("drainage-fence", OURS): (True, ""),
+        ("drainage-surge", OURS): (True, ""),
+        ("drainage-surge", f"ServiceAccount {scene.name}/drainage"): (
+            False,
+            f"the policy names another account, {OURS}",
+        ),
+    }
+
+
+def test_one_who_may_not_read_the_policies_is_told_so_and_not_reassured(scene, run):
+    groups = ["rbac.authorization.k8s.io", "node.cce.io"]
+    user = scene.user("reader", [{"apiGroups": groups, "resources": ["*"], "verbs": ["list"]}])
+    ((in_force, why),) = set(confinement(run, user).values())
+    assert in_force is None
+    assert why.startswith("you may not read the policy; ask for get on")

@@ -1,0 +1,90 @@
+"""Whether the fence and Surge's policy bind the accounts that hold the grants. No I/O."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from webhook.model import names
+from webhook.model.meta import Json
+from webhook.plugin import rbac
+
+
+class Confinement(NamedTuple):
+    """A ValidatingAdmissionPolicy, with a binding of the same name, and what it confines."""
+
+    name: str
+    file: str
+    roles: tuple[str, ...]
+    # The policy applies to a ServiceAccount of our name that holds this right.
+    right: rbac.Right
+
+
+class Installed(NamedTuple):
+    policy: Json | None
+    binding: Json | None
+
+
+CONFINEMENTS = (
+    Confinement(
+        "drainage-fence",
+        "manifests/fence/policy.yaml",
+        ("drainage", "drainage-certificates"),
+        rbac.Right("patch", names.GROUP, "drainages/status"),
+    ),
+    Confinement(
+        "drainage-surge",
+        "manifests/surge/policy.yaml",
+        ("drainage-surge",),
+        rbac.Right("get", "admissionregistration.k8s.io", "validatingadmissionpolicybindings"),
+    ),
+)
+# What the API server fills in where a policy says nothing.
+_DEFAULTS: Json = {
+    "matchPolicy": "Equivalent",
+    "namespaceSelector": {},
+    "objectSelector": {},
+    "scope": "*",
+}
+# Surge's policy of version 1.0.0 names one account.
+_ONE_ACCOUNT = re.compile(r"request\.userInfo\.username == 'system:serviceaccount:(.+):(.+)'")
+
+
+def gap(installed: Installed, shipped: Json, account: str, matched: Sequence[str]) -> str | None:
+    """Why the account is not confined. `matched` has the holders of the confinement's right."""
+    policy, binding = installed
+    if policy is None:
+        return "the policy is not installed"
+    if binding is None or binding["spec"]["policyName"] != policy["metadata"]["name"]:
+        return "the policy has no binding of its name"
+    if "Deny" not in binding["spec"]["validationActions"]:
+        return "its binding does not deny"
+    if _normalized(binding["spec"].get("matchResources")):
+        return "its binding is narrowed by matchResources"
+    spec, wanted = _normalized(policy["spec"]), _normalized(shipped["spec"])
+    changed = sorted(key for key in spec | wanted if spec.get(key) != wanted.get(key))
+    if changed == ["matchConditions"] and (named := _named_account(spec)):
+        return None if named == account else f"the policy names another account, {named}"
+    if changed:
+        return f"the policy differs from this version's in {', '.join(changed)}"
+    if not re.fullmatch(f"ServiceAccount [^/]+/{names.SERVICE_ACCOUNT}", account):
+        return f"the policy binds only a ServiceAccount named {names.SERVICE_ACCOUNT}"
+    if account not in matched:
+        return "the account lacks the right by which the policy knows it"
+    return None
+
+
+def _named_account(spec: Json) -> str | None:
+    expressions = [each["expression"] for each in spec.get("matchConditions", ())]
+    match = _ONE_ACCOUNT.fullmatch(expressions[0]) if len(expressions) == 1 else None
+    return f"ServiceAccount {match[1]}/{match[2]}" if match else None
+
+
+def _normalized(value: Any) -> Any:
+    """Without defaults, and without the line breaks that kustomize adds to a folded expression."""
+    if isinstance(value, str):
+        return " ".join(value.split())
+    if isinstance(value, list):
+        return [_normalized(each) for each in value]
+    if isinstance(value, dict):
+        return {k: _normalized(v) for k, v in value.items() if (k, v) not in _DEFAULTS.items()}
+    return value
