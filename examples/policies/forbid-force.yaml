@@ -1,4 +1,4 @@
-# No drain may set force. Add deleteEmptyDirData here to protect emptyDir data from that too.
+# No drain may set force.
 # Needs Kubernetes 1.30. See docs/fence.md.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy

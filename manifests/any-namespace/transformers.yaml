@@ -24,3 +24,14 @@ replacements:
       - select: {name: drainage, annotationSelector: cert-manager.io/inject-ca-from}
         fieldPaths: ["metadata.annotations.[cert-manager.io/inject-ca-from]"]
         options: {delimiter: /, index: 0}
+---
+# kustomize does not know that these are cluster-scoped. The `add` lets the `remove` always succeed.
+apiVersion: builtin
+kind: PatchTransformer
+metadata:
+  name: policies-have-no-namespace
+target:
+  kind: ValidatingAdmissionPolicy|ValidatingAdmissionPolicyBinding
+patch: |
+  - {op: add, path: /metadata/namespace, value: none}
+  - {op: remove, path: /metadata/namespace}

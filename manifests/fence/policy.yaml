@@ -24,7 +24,7 @@ spec:
   matchConditions:
     # It names no namespace, so it follows the install. The right tells our account from a namesake.
     - name: drainage-only
-      expression: >-
+      expression: |-
         request.userInfo.username.matches('^system:serviceaccount:[^:]+:drainage$') &&
         authorizer.group('node.cce.io').resource('drainages').subresource('status').check('patch').allowed()
   variables:
@@ -37,40 +37,40 @@ spec:
     - {name: specs, expression: "variables.objects.map(each, each.?spec.orValue({}))"}
     - {name: statuses, expression: "variables.objects.map(each, each.?status.orValue({}))"}
     - name: othersFinalizers
-      expression: >-
+      expression: |-
         variables.metadata.map(each, each.?finalizers.orValue([]).filter(name,
           variables.kind != 'Maintenance' || name != 'node.cce.io/maintenance'))
     - name: othersTaints
-      expression: >-
+      expression: |-
         variables.specs.map(each, each.?taints.orValue([]).filter(taint,
           taint.key != 'node.cce.io/retiring' || taint.effect != 'PreferNoSchedule'))
     - name: othersConditions
-      expression: >-
+      expression: |-
         variables.statuses.map(each, each.?conditions.orValue([]).filter(condition,
           !(condition.type in ['DrainInProgress', 'Drained'])))
     # The label that takes a node out of load balancers, unless its value or our mark says it is ours.
     - name: othersExclusion
-      expression: >-
+      expression: |-
         variables.labels.map(each, each.filter(key,
           key == 'node.kubernetes.io/exclude-from-external-load-balancers' &&
           each[key] != 'node.cce.io' && !('node.cce.io/excluded-by' in each)).map(key, each[key]))
     - name: ourLabels
-      expression: >-
+      expression: |-
         variables.kind != 'Node' ? [] : ['node.cce.io/cordoned-by', 'node.cce.io/excluded-by',
           'node.kubernetes.io/exclude-from-external-load-balancers']
     - name: ourAnnotations
-      expression: >-
+      expression: |-
         variables.kind == 'Node' ? ['node.cce.io/drained-cordon'] :
         variables.kind == 'Drainage' ? ['node.cce.io/drainage-disable', 'node.cce.io/cancelled-by',
           'node.cce.io/drainage-uncordon', 'node.cce.io/uncordoned-by'] : []
   validations:
     # Of every kind
-    - expression: >-
+    - expression: |-
         variables.labels.all(side, side.all(key,
           key in variables.ourLabels || variables.labels[0][?key] == variables.labels[1][?key]))
       message: Drainage may change no label but its own marks on a Node
       reason: Forbidden
-    - expression: >-
+    - expression: |-
         variables.annotations.all(side, side.all(key, key in variables.ourAnnotations ||
           variables.annotations[0][?key] == variables.annotations[1][?key]))
       message: Drainage may change no annotation but its own mark on a Node, and a Drainage's cancel and uncordon
@@ -79,13 +79,13 @@ spec:
       message: Drainage may change no finalizer but its own on a Maintenance
       reason: Forbidden
     # An owner would let the garbage collector delete the object.
-    - expression: >-
+    - expression: |-
         variables.metadata.all(side, side.all(key,
           key in ['labels', 'annotations', 'finalizers', 'managedFields', 'generation'] ||
           variables.metadata[0][?key] == variables.metadata[1][?key]))
       message: Drainage may not change an object's owners or other metadata
       reason: Forbidden
-    - expression: >-
+    - expression: |-
         variables.specs.all(side, side.all(key,
           (variables.kind == 'Node' && key in ['unschedulable', 'taints']) ||
           variables.specs[0][?key] == variables.specs[1][?key]))
@@ -98,7 +98,7 @@ spec:
     - expression: variables.othersExclusion[0] == variables.othersExclusion[1]
       message: Drainage may change only an exclusion from load balancers that is marked as its own
       reason: Forbidden
-    - expression: >-
+    - expression: |-
         variables.kind != 'Node' || (
           variables.othersConditions[0] == variables.othersConditions[1] &&
           variables.statuses.all(side, side.all(key,
@@ -106,7 +106,7 @@ spec:
       message: Drainage may change only the conditions DrainInProgress and Drained in a Node's status
       reason: Forbidden
     # Of a webhook configuration: the same webhooks, and in each pair only the caBundle differs.
-    - expression: >-
+    - expression: |-
         variables.objects[0].?webhooks.orValue([]).map(hook, hook.name) ==
         variables.objects[1].?webhooks.orValue([]).map(hook, hook.name) &&
         variables.objects[0].?webhooks.orValue([]).all(old,

@@ -14,7 +14,7 @@ spec:
     # It names no namespace, so it follows the grant. The right, which comes with that grant, tells
     # our account from a namesake.
     - name: drainage-only
-      expression: >-
+      expression: |-
         request.userInfo.username.matches('^system:serviceaccount:[^:]+:drainage$') &&
         authorizer.group('admissionregistration.k8s.io').resource('validatingadmissionpolicybindings').name('drainage-surge').check('get').allowed()
   variables:
@@ -25,16 +25,16 @@ spec:
   validations:
     - expression: object.spec == oldObject.spec
       message: Drainage may not change a pod's spec
-    - expression: >-
+    - expression: |-
         [variables.labels, variables.oldLabels].all(side, side.all(key,
           key in ['pod-template-hash', 'node.cce.io/released-by'] ||
           variables.labels[?key] == variables.oldLabels[?key]))
       message: Drainage may change only the labels pod-template-hash and node.cce.io/released-by
-    - expression: >-
+    - expression: |-
         [variables.notes, variables.oldNotes].all(side, side.all(key,
           key == 'node.cce.io/released-from' || variables.notes[?key] == variables.oldNotes[?key]))
       message: Drainage may change only the annotation node.cce.io/released-from
-    - expression: >-
+    - expression: |-
         object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences &&
         object.metadata.?finalizers == oldObject.metadata.?finalizers &&
         object.metadata.?generateName == oldObject.metadata.?generateName

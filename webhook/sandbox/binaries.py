@@ -24,12 +24,16 @@ def fetch(version: str = DEFAULT_VERSION) -> Path:
     return fetch_packages(f"kubernetes-{version}", specs)
 
 
+def cache() -> Path:
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "drainage"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
 def fetch_packages(name: str, specs: Sequence[str]) -> Path:
     """The folder that holds these conda packages' programs. It is cached under the name."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "drainage"
-    cache.mkdir(parents=True, exist_ok=True)
-    prefix = cache / name
-    with (cache / "lock").open("w") as lock:
+    prefix = cache() / name
+    with (cache() / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (prefix / "complete").exists():
             print(f"Fetching {', '.join(specs)} into {prefix}", file=sys.stderr)

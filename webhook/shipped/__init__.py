@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from webhook.model import names
@@ -17,6 +18,7 @@ CERTIFICATES = {
     "cert-manager": "certs/cert-manager",
     "own-secret": "certs/own-secret",
 }
+_NOT_TEXT_IN_YAML = r"[0-9][0-9e-]*|0[box][0-9a-f]+|y|n|yes|no|on|off|true|false|null"
 
 
 class RenderError(Exception):
@@ -33,43 +35,51 @@ def render(
     kubectl: str = "kubectl",
 ) -> str:
     """The install as YAML, built by the same `kubectl kustomize` that `apply -k` runs."""
+    _check_namespace(namespace)
+    folders = [CERTIFICATES[certificates]]
+    if fence:
+        folders.insert(0, "manifests/fence")
+    if surge:
+        folders.append("manifests/surge")
+    kustomization = {
+        "resources": [f"../{each}" for each in folders],
+        # So that each policy stays ahead of the grant that it confines.
+        "sortOptions": {"order": "fifo"},
+        "namespace": namespace,
+        "transformers": ["../manifests/any-namespace"],
+        "images": [_image(image)] if image else [],
+        "patches": list(_patches(ca_bundle, namespace)),
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        top = Path(folder)
+        for name in ("manifests", "rbac", "certs"):
+            shutil.copytree(ROOT / name, top / name)
+        (top / "install").mkdir()
+        (top / "install/kustomization.yaml").write_text(json.dumps(kustomization))
+        return _kustomize(kubectl, top / "install")
+
+
+def _check_namespace(namespace: str) -> None:
     if not re.fullmatch(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?", namespace):
         raise RenderError(
             f"{namespace!r} is not a namespace's name; use at most 63 lower-case letters, digits "
             "and inner dashes"
         )
-    # Built one by one, so that each policy stays ahead of the grant that it confines.
-    parts: list[Json] = [{"resources": ["../manifests/fence"]}] if fence else []
-    parts.append(_install(image, certificates, ca_bundle, namespace))
-    if surge:
-        in_order = {"sortOptions": {"order": "fifo"}}
-        parts.append({"resources": ["../manifests/surge"], "namespace": namespace, **in_order})
-    with tempfile.TemporaryDirectory() as folder:
-        top = Path(folder)
-        for name in ("manifests", "rbac", "certs"):
-            shutil.copytree(ROOT / name, top / name)
-        (top / "part").mkdir()
-        return "---\n".join(_kustomize(kubectl, top / "part", part) for part in parts)
+    if re.fullmatch(_NOT_TEXT_IN_YAML, namespace):
+        raise RenderError(
+            f"kustomize would not quote the namespace {namespace!r}, so YAML could misread it; "
+            "choose another, or install with the Helm chart"
+        )
 
 
-def _install(image: str | None, certificates: str, ca_bundle: bytes | None, namespace: str) -> Json:
-    patches = []
+def _patches(ca_bundle: bytes | None, namespace: str) -> Iterator[Json]:
     if ca_bundle:
         value = base64.b64encode(ca_bundle).decode()
         path = "/webhooks/0/clientConfig/caBundle"
-        patches.append(
-            _patch(".*WebhookConfiguration", {"op": "add", "path": path, "value": value})
-        )
+        yield _patch(".*WebhookConfiguration", {"op": "add", "path": path, "value": value})
     if namespace != names.DEFAULT_NAMESPACE:
         # It may hold others' pods, which our Pod Security level could keep from starting.
-        patches.append(_patch("Namespace", {"op": "remove", "path": "/metadata/labels"}))
-    return {
-        "resources": [f"../{CERTIFICATES[certificates]}"],
-        "namespace": namespace,
-        "transformers": ["../manifests/any-namespace"],
-        "images": [_image(image)] if image else [],
-        "patches": patches,
-    }
+        yield _patch("Namespace", {"op": "remove", "path": "/metadata/labels"})
 
 
 def _patch(kind: str, operation: Json) -> Json:
@@ -88,8 +98,7 @@ def _image(reference: str) -> Json:
     return {"name": "drainage", **({} if "digest" in parts else {"newTag": "latest"}), **parts}
 
 
-def _kustomize(kubectl: str, folder: Path, kustomization: Json) -> str:
-    (folder / "kustomization.yaml").write_text(json.dumps(kustomization))
+def _kustomize(kubectl: str, folder: Path) -> str:
     try:
         result = subprocess.run([kubectl, "kustomize", folder], capture_output=True, text=True)
     except OSError as error:

@@ -1,0 +1,7 @@
+{{- /* Helm would never upgrade a CRD in crds/. Deleting one erases the records, so each is kept. */}}
+{{- range $path, $_ := .Files.Glob "shipped/manifests/*crd.yaml" }}
+{{- $crd := $.Files.Get $path | fromYaml }}
+{{- $_ := merge $crd.metadata (dict "annotations" (dict "helm.sh/resource-policy" "keep")) }}
+---
+{{ toYaml $crd }}
+{{- end }}

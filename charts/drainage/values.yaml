@@ -1,0 +1,57 @@
+image:
+  # No image is published. Name the one that you pushed.
+  repository: drainage
+  # By default, the chart's appVersion.
+  tag: ""
+  # Such as sha256:…. It takes the place of the tag.
+  digest: ""
+  pullPolicy: ""
+
+# Such as [{name: registry}].
+imagePullSecrets: []
+tolerations: []
+nodeSelector:
+  kubernetes.io/os: linux
+
+webhook:
+  # Of drainage-webhook, such as {version-gate: warn}.
+  flags: {}
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+    limits: {cpu: "1", memory: 384Mi}
+
+sidecar:
+  # Of drainage-sidecar, such as {max-concurrent-drains: 20}.
+  flags: {}
+  resources:
+    requests: {cpu: 100m, memory: 96Mi}
+    limits: {cpu: "1", memory: 384Mi}
+
+certificates:
+  # self-managed, cert-manager, or own-secret, which serves the Secret drainage-webhook-cert.
+  mode: self-managed
+  # With own-secret: its CA, as PEM. Use --set-file certificates.ca=ca.crt.
+  ca: ""
+
+# Confines the ServiceAccount. It is left out before Kubernetes 1.30.
+fence:
+  enabled: true
+
+# Allows `strategy: Surge`, which needs the right to patch pods. It is refused before 1.30.
+surge:
+  enabled: false
+
+# The groups to bind to each role.
+groups:
+  viewer: []
+  editor: []
+  clusterAdmin: []
+  auditor: []
+
+# These two need the Prometheus Operator. The labels are those by which your Prometheus selects.
+podMonitor:
+  enabled: false
+  labels: {}
+prometheusRule:
+  enabled: false
+  labels: {}

@@ -1,0 +1,202 @@
+"""What the chart renders. These need helm and kubectl, but no cluster."""
+
+import difflib
+import json
+from datetime import UTC, datetime, timedelta
+
+import pytest
+import yaml
+
+from tests.support.servers import ROOT
+from tests.support.tools import helm
+from webhook import __version__, shipped
+from webhook.admission.main import main as webhook
+from webhook.sandbox import binaries
+from webhook.sidecar.main import main as sidecar
+from webhook.tls.issuing import issue
+
+CHART = ROOT / "charts/drainage"
+MATERIAL = issue("any", datetime.now(UTC), timedelta(days=1))
+FENCE = "ValidatingAdmissionPolicy drainage-fence"
+
+
+def by_name(text):
+    found = [each for each in yaml.load_all(text, yaml.CSafeLoader) if each]
+    named = {f"{each['kind']} {each['metadata']['name']}": each for each in found}
+    assert len(named) == len(found)
+    return named
+
+
+@pytest.fixture
+def template(tmp_path):
+    def template(values, version="1.30.0", namespace="ops", chart=CHART):
+        (tmp_path / "values.json").write_text(json.dumps(values))
+        flags = [f"--values={tmp_path}/values.json", f"--kube-version={version}"]
+        return helm("template", "drainage", chart, f"--namespace={namespace}", *flags)
+
+    return template
+
+
+@pytest.fixture
+def render(template):
+    def render(*args, **kwargs):
+        result = template(*args, **kwargs)
+        assert result.returncode == 0, result.stderr
+        return by_name(result.stdout)
+
+    return render
+
+
+def differences(chart, manifests):
+    for name in sorted(manifests.keys() - chart.keys()):
+        yield f"{name} is in the manifests only; add its file to {CHART}/templates/unchanged.yaml"
+    for name in sorted(chart.keys() - manifests.keys()):
+        yield f"{name} is in the chart only; add its file to a kustomization.yaml"
+    for name in sorted(chart.keys() & manifests.keys()):
+        if chart[name] != manifests[name]:
+            lines = [yaml.safe_dump(side[name]).splitlines() for side in (manifests, chart)]
+            labels = (f"{name} in the manifests", f"{name} in the chart (see values.yaml)")
+            yield from difflib.unified_diff(*lines, *labels, lineterm="")
+
+
+@pytest.mark.parametrize(
+    ("mode", "extras", "namespace"),
+    [
+        ("self-managed", False, "drainage-system"),
+        ("self-managed", True, "1st-team"),
+        ("cert-manager", True, "my-drainage-system"),
+        ("own-secret", True, "default"),
+    ],
+)
+def test_the_chart_equals_the_manifests(render, mode, extras, namespace):
+    ca = MATERIAL.bundle if mode == "own-secret" else b""
+    values = {
+        "certificates": {"mode": mode, "ca": ca.decode()},
+        **{each: {"enabled": extras} for each in ("surge", "fence")},
+    }
+    chart = render(values, namespace=namespace)
+    kubectl = str(binaries.fetch() / "kubectl")
+    manifests = by_name(shipped.render(None, mode, ca, extras, extras, namespace, kubectl))
+    del manifests[f"Namespace {namespace}"]  # helm's --create-namespace makes it
+    for name, each in manifests.items():
+        if name.startswith("CustomResourceDefinition"):
+            each["metadata"].setdefault("annotations", {})["helm.sh/resource-policy"] = "keep"
+    if found := "\n".join(differences(chart, manifests)):
+        pytest.fail(found, pytrace=False)
+
+
+def test_a_namespace_of_digits_stays_text(render):
+    (subject,) = render({}, namespace="123")["ClusterRoleBinding drainage"]["subjects"]
+    assert subject["namespace"] == "123"
+
+
+def test_a_packaged_chart_stands_alone_and_passes_lint(render, tmp_path):
+    assert helm("package", CHART, f"--destination={tmp_path}").returncode == 0
+    package = tmp_path / f"drainage-{__version__}.tgz"
+    values = {"prometheusRule": {"enabled": True}}
+    assert render(values, chart=package) == render(values)
+    lint = helm("lint", "--strict", package)
+    assert lint.returncode == 0, lint.stdout
+
+
+def test_the_values_reach_the_pods(render):
+    placement = {
+        "imagePullSecrets": [{"name": "registry"}],
+        "tolerations": [{"key": "system", "operator": "Exists"}],
+    }
+    values = {
+        **placement,
+        "nodeSelector": {"pool": "system"},
+        "image": {"repository": "localhost:5000/a", "digest": "sha256:0a", "pullPolicy": "Never"},
+        "certificates": {"mode": "cert-manager"},
+        "webhook": {"flags": {"version-gate": "warn", "certificate-lifetime": 31536000}},
+        "sidecar": {"flags": {"lease-seconds": 30}, "resources": {"limits": {"cpu": None}}},
+    }
+    pod = render(values)["Deployment drainage"]["spec"]["template"]["spec"]
+    assert placement.items() <= pod.items()
+    assert pod["nodeSelector"] == {"kubernetes.io/os": "linux", "pool": "system"}
+    first, second = pod["containers"]
+    for each in (first, second):
+        assert (each["image"], each["imagePullPolicy"]) == ("localhost:5000/a@sha256:0a", "Never")
+    assert first["args"] == [
+        "--tls-dir=/etc/drainage/tls",
+        "--certificate-lifetime=31536000",
+        "--version-gate=warn",
+    ]
+    assert second["args"] == ["--lease-seconds=30"]
+    assert second["resources"]["limits"].keys() == {"memory"}
+
+
+@pytest.mark.parametrize(("name", "command"), [("webhook", webhook), ("sidecar", sidecar)])
+def test_the_schema_has_each_flag_of_a_server(name, command):
+    schema = json.loads((CHART / "values.schema.json").read_text())
+    offered = schema["properties"][name]["properties"]["flags"]["properties"]
+    fixed = {"bind", "metrics-bind", "tls-dir", "version"}
+    flags = {each.opts[0].removeprefix("--"): each.type for each in command.params}
+    assert offered.keys() == flags.keys() - fixed, "update charts/drainage/values.schema.json"
+    for flag, rule in offered.items():
+        limits = [getattr(flags[flag], end, None) for end in ("min", "max")]
+        assert [rule.get("minimum"), rule.get("maximum")] == limits, flag
+
+
+def test_groups_are_bound_to_roles_that_exist(render):
+    groups = {"viewer": ["a", "oidc:b, {c}"], "editor": ["1"], "clusterAdmin": ["d"]}
+    chart = render({"groups": groups})
+    bound = {
+        each["roleRef"]["name"]: [subject["name"] for subject in each["subjects"]]
+        for name, each in chart.items()
+        if name.endswith("-groups")
+    }
+    assert bound == {
+        "drainage-viewer": ["a", "oidc:b, {c}"],
+        "drainage-editor": ["1"],
+        "drainage-cluster-admin": ["d"],
+    }
+    assert {f"ClusterRole {role}" for role in bound} <= chart.keys()
+
+
+def test_monitoring_scrapes_both_servers_and_has_the_example_alerts(render):
+    wanted = {"enabled": True, "labels": {"release": "prometheus"}}
+    chart = render({"podMonitor": wanted, "prometheusRule": wanted})
+    monitor, rule = chart["PodMonitor drainage"], chart["PrometheusRule drainage"]
+    pod = chart["Deployment drainage"]["spec"]["template"]
+    assert monitor["metadata"]["labels"] == rule["metadata"]["labels"] == wanted["labels"]
+    assert monitor["spec"]["selector"]["matchLabels"] == pod["metadata"]["labels"]
+    assert [each["port"] for each in monitor["spec"]["podMetricsEndpoints"]] == [
+        each["readinessProbe"]["httpGet"]["port"] for each in pod["spec"]["containers"]
+    ]
+    assert rule["spec"] == yaml.safe_load((ROOT / "examples/alerts.yaml").read_text())
+
+
+@pytest.mark.parametrize(("version", "fenced"), [("1.29.9", False), ("v1.30.0-eks-1a2b3c", True)])
+def test_the_fence_is_on_where_the_cluster_supports_it(render, version, fenced):
+    assert (FENCE in render({}, version)) == fenced
+
+
+@pytest.mark.parametrize(
+    ("values", "words"),
+    [
+        ({"surge": {"enabled": True}}, "Surge needs Kubernetes 1.30"),
+        ({"certificates": {"mode": "own-secret"}}, "go together"),
+        ({"certificates": {"ca": MATERIAL.bundle.decode()}}, "go together"),
+        ({"certificates": {"mode": "own-secret", "ca": "ca.crt"}}, "--set-file"),
+        (
+            {
+                "certificates": {
+                    "mode": "own-secret",
+                    "ca": (MATERIAL.bundle + MATERIAL.key).decode(),
+                }
+            },
+            "and no key",
+        ),
+        ({"certificates": {"mode": "manual"}}, "mode"),
+        ({"toleration": []}, "toleration"),
+        ({"image": {"repository": "drainage:1.0.0"}}, "repository"),
+        ({"groups": {"editor": "sre"}}, "editor"),
+        ({"sidecar": {"flags": {"lease-seconds": 0}}}, "lease-seconds"),
+    ],
+)
+def test_bad_values_are_refused_by_name(template, values, words):
+    result = template(values, "1.29.4")
+    assert (result.returncode, result.stdout) == (1, "")
+    assert words in result.stderr

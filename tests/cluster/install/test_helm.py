@@ -1,0 +1,83 @@
+"""A release's life on a real control plane."""
+
+import shutil
+
+import pytest
+import yaml
+
+from tests.support.scene import Scene, refusal, until
+from tests.support.servers import ROOT
+from tests.support.tools import helm
+from webhook.kube import drainages, paths
+from webhook.sandbox.cluster import Sandbox
+
+CHART = ROOT / "charts/drainage"
+CRD = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/drainages.node.cce.io"
+WEBHOOKS = [f"{paths.ADMISSION}/{k}webhookconfigurations" for k in ("mutating", "validating")]
+
+
+class HelmSandbox(Sandbox):
+    def helm(self, *args):
+        result = helm(*args, f"--namespace={self.namespace}", env=self.environment("admin"))
+        assert result.returncode == 0, result.stderr
+
+    def install(self):
+        self.helm("install", "drainage", CHART, "--create-namespace")
+
+
+@pytest.fixture
+def sandbox():
+    with HelmSandbox(start_seconds=0, stop_seconds=0, namespace="by-helm") as running:
+        yield running
+
+
+def next_version(folder):
+    """The chart, with one more printer column in its CRD and a changed webhook."""
+    chart = shutil.copytree(CHART, folder / "drainage")
+    file = chart / "shipped/manifests/crd.yaml"
+    crd = yaml.safe_load(file.read_text())
+    column = {"name": "New", "type": "string", "jsonPath": ".spec.reason"}
+    crd["spec"]["versions"][0]["additionalPrinterColumns"].append(column)
+    file.write_text(yaml.safe_dump(crd))
+    file = chart / "shipped/manifests/webhooks.yaml"
+    file.write_text(file.read_text().replace("timeoutSeconds: 10", "timeoutSeconds: 11"))
+    return chart
+
+
+def test_a_release_drains_upgrades_and_leaves_its_records(sandbox, tmp_path):
+    admin = sandbox.admin
+
+    def webhooks():
+        return [admin.get(f"{path}/drainage")["webhooks"][0] for path in WEBHOOKS]
+
+    with Scene(sandbox) as scene:
+        node = scene.node()
+        budget = scene.held(node)
+        spare = scene.node()
+        drainage = scene.drain(node)
+        scene.blocker(drainage, "DisruptionBudget")
+        relabel = (paths.named(paths.NODES, node), {"metadata": {"labels": {"a": "b"}}})
+        assert "drainage-fence" in refusal(scene.client("product").patch, *relabel).message
+
+        before = webhooks()
+        sandbox.webhooks[0].stop()  # or it would repair a caBundle that the upgrade had wiped
+        values = "--set=surge.enabled=true,groups.editor={sandbox-users}"
+        sandbox.helm("upgrade", "drainage", next_version(tmp_path), values)
+        assert webhooks() == [{**hook, "timeoutSeconds": 11} for hook in before]
+        assert all(hook["clientConfig"]["caBundle"] for hook in before)
+        columns = admin.get(CRD)["spec"]["versions"][0]["additionalPrinterColumns"]
+        assert columns[-1]["name"] == "New"
+        sandbox.webhooks[0].start()
+        sandbox.wait_for_admission()
+
+        scene.delete(budget)
+        assert scene.reaches(drainage, "Succeeded")["pods"]["removed"] == 1
+        spec = {"nodeName": spare, "strategy": "Surge"}
+        until("the group and Surge", lambda: drainages.plan(scene.client("viewer"), spec))
+
+        sandbox.helm("uninstall", "drainage")
+        assert scene.status(drainage)["phase"] == "Succeeded"
+        for path in (*WEBHOOKS, f"{paths.ADMISSION}/validatingadmissionpolicies"):
+            assert admin.items(path) == []
+        sandbox.install()  # which must adopt the CRDs that were kept
+        assert scene.status(drainage)["phase"] == "Succeeded"
