@@ -1,8 +1,4 @@
-"""Plain JSON over the `kubernetes` package's configuration and connection pool.
-
-Its generated models cost seven times the CPU and half as much memory again, and its calls
-have no timeout and retry unseen, so the product leaves them alone.
-"""
+"""Plain JSON to and from the API server."""
 
 import contextlib
 import copy
@@ -10,18 +6,16 @@ import email.utils
 import json
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Self
 from urllib.parse import urlencode
 
 import urllib3
-from kubernetes import config
-from kubernetes.client.configuration import Configuration
-from kubernetes.client.rest import RESTClientObject
 
 from webhook import __version__
 from webhook.kube.clock import Clock
-from webhook.kube.errors import ApiError, ConfigError, Unreachable
+from webhook.kube.errors import ApiError, Unreachable
+from webhook.kube.transport import Request, Transport, unreachable
 from webhook.model.meta import Json
 
 MERGE = "application/merge-patch+json"
@@ -40,46 +34,31 @@ WATCH_SILENCE = WATCH_SECONDS + 5
 
 
 class Client:
-    def __init__(
-        self, configuration: Configuration, agent: str, headers: Sequence[tuple[str, str]] = ()
-    ) -> None:
-        configuration.connection_pool_maxsize = 128
-        self.host: str = configuration.host.rstrip("/")
+    def __init__(self, transport: Transport, agent: str, throttle_seconds: float = 0) -> None:
+        """A request that is told to come back later waits for up to `throttle_seconds` in all.
+
+        The servers give none: they have deadlines to keep, and pace themselves.
+        """
+        self.host = transport.host
         self.clock = Clock()
-        self._configuration, self._agent = configuration, agent
-        self._pool = RESTClientObject(configuration).pool_manager
-        self._headers = [("User-Agent", f"{agent}/{__version__}"), *headers]
+        self._transport, self._agent, self._throttle_seconds = transport, agent, throttle_seconds
         self._allowance: Callable[[], float] | None = None
 
     @classmethod
-    def from_kubeconfig(
-        cls,
-        agent: str,
-        path: str | None = None,
-        context: str | None = None,
-        as_user: str | None = None,
-        as_groups: Sequence[str] = (),
-    ) -> Self:
-        path = path or os.environ.get("KUBECONFIG") or "~/.kube/config"
-        configuration = Configuration()
-        try:
-            config.load_kube_config(path, context, configuration, persist_config=False)  # type: ignore[no-untyped-call]
-        except Exception as error:  # a malformed file raises whatever the loader trips over
-            raise ConfigError(f"cannot use the kubeconfig {path}: {error}") from error
-        headers = [("Impersonate-User", as_user)] if as_user else []
-        return cls(configuration, agent, headers + [("Impersonate-Group", g) for g in as_groups])
+    def from_kubeconfig(cls, agent: str, path: str | None = None) -> Self:
+        # Imported here, since the plugin mostly does without the slow `kubernetes` package.
+        from webhook.kube import kubeconfig
+
+        return cls(kubeconfig.load(path), agent)
 
     @classmethod
     def for_server(cls, agent: str) -> Self:
         """`KUBECONFIG` when it is set, else the pod's own ServiceAccount."""
+        from webhook.kube.direct import Direct
+
         if os.environ.get("KUBECONFIG"):
             return cls.from_kubeconfig(agent)
-        configuration = Configuration()
-        try:
-            config.load_incluster_config(configuration)  # type: ignore[no-untyped-call]
-        except config.ConfigException as error:
-            raise ConfigError(f"not in a cluster ({error}) and KUBECONFIG is not set") from error
-        return cls(configuration, agent)
+        return cls(Direct.in_cluster(), agent)
 
     def fenced(self, allowance: Callable[[], float]) -> Self:
         """A client whose writes ask `allowance` how long they may take. It may raise instead."""
@@ -131,13 +110,9 @@ class Client:
     ) -> Json:
         data = None if body is None else json.dumps(body).encode()
         response = self.send(method, path, data, content_type, params, timeout)
-        for header in response.headers.getlist("Warning"):  # 299 - "the text"
-            warn(
-                email.utils.unquote(header.split(" ", 2)[-1])
-                .encode("latin-1")
-                .decode(errors="replace")
-            )
-        _check(response)
+        for header in response.headers.getlist("Warning"):
+            warn(_warning_text(header))
+        _check(response, method)
         try:
             reply: Json = json.loads(response.data)
         except ValueError as error:
@@ -153,14 +128,20 @@ class Client:
         params: Params | None = None,
         timeout: float = TIMEOUT,
     ) -> urllib3.BaseHTTPResponse:
-        """One request, with the reply as it came. It raises only if there is none."""
+        """The reply as it came. It raises only if there is none."""
         if self._allowance and method != "GET":
             timeout = min(timeout, self._allowance())
         # The server is told too, so that it does not finish a write that we have given up on.
         query = {**(params or {}), "timeout": f"{round(timeout * 1000)}ms"}
-        return self._request(
-            method, path, query, data, content_type, urllib3.Timeout(total=timeout)
-        )
+        patience = self._throttle_seconds
+        while True:
+            limit = urllib3.Timeout(total=timeout)
+            response = self._request(method, path, query, data, content_type, limit)
+            wait = _retry_after(response) if response.status == 429 else 0
+            if not 0 < wait <= patience:
+                return response
+            time.sleep(wait)
+            patience -= wait
 
     def watch(self, path: str, params: Params, version: str) -> "Watch":
         query = {
@@ -183,28 +164,13 @@ class Client:
         timeout: urllib3.Timeout,
         stream: bool = False,
     ) -> urllib3.BaseHTTPResponse:
-        headers = urllib3.HTTPHeaderDict([("Accept", "application/json"), *self._headers])
+        headers = urllib3.HTTPHeaderDict(Accept="application/json")
+        headers["User-Agent"] = f"{self._agent}/{__version__}"
         if data is not None:
             headers["Content-Type"] = content_type
-        # Asked each time, because tokens rotate.
-        if token := self._configuration.get_api_key_with_prefix("BearerToken"):
-            headers["Authorization"] = token
+        request = Request(method, f"{path}?{urlencode(query)}", headers, data, timeout, stream)
         sent = time.monotonic()
-        try:
-            response = self._pool.urlopen(
-                method,
-                f"{self.host}{path}?{urlencode(query)}",
-                body=data,
-                headers=headers,
-                timeout=timeout,
-                retries=False,
-                redirect=False,
-                preload_content=not stream,
-            )
-        except urllib3.exceptions.HTTPError as error:
-            # What killed one connection has probably killed the idle ones, each worth a timeout.
-            self._pool.clear()
-            raise _unreachable(error) from error
+        response = self._transport.send(request)
         self.clock.observe(response.headers.get("Date", ""), sent, time.monotonic())
         return response
 
@@ -218,14 +184,14 @@ class Watch:
 
     def __iter__(self) -> Iterator[tuple[str, Json]]:
         try:
-            _check(self._response)
+            _check(self._response, "GET")
             for line in self._response:
                 event = json.loads(line)
                 if event["type"] == "ERROR":
                     raise ApiError.from_status(event["object"])
                 yield event["type"], event["object"]
         except (urllib3.exceptions.HTTPError, ValueError) as error:
-            raise _unreachable(error) from error
+            raise unreachable(error) from error
         finally:
             self._response.close()
 
@@ -235,18 +201,17 @@ class Watch:
             self._response.shutdown()
 
 
-def _check(response: urllib3.BaseHTTPResponse) -> None:
+def _check(response: urllib3.BaseHTTPResponse, method: str) -> None:
     if response.status >= 300:
-        retry_after = response.headers.get("Retry-After", "")
-        raise ApiError.from_reply(response.status, response.data, retry_after)
+        raise ApiError.from_reply(response.status, response.data, _retry_after(response), method)
 
 
-def _unreachable(error: Exception) -> Unreachable:
-    """Worded without addresses of objects, so that the same fault gives the same status."""
-    if isinstance(error, urllib3.exceptions.NewConnectionError):
-        return Unreachable(f"cannot connect to the API server ({error.__cause__})")
-    if isinstance(error, urllib3.exceptions.TimeoutError):
-        return Unreachable("the API server did not answer in time")
-    if isinstance(error, urllib3.exceptions.SSLError):
-        return Unreachable(f"TLS with the API server failed ({error})")
-    return Unreachable("the connection to the API server was lost")
+def _retry_after(response: urllib3.BaseHTTPResponse) -> int:
+    seconds = response.headers.get("Retry-After", "")
+    return int(seconds) if seconds.isdecimal() else 0
+
+
+def _warning_text(header: str) -> str:
+    """From `299 - "the text"`, whose UTF-8 has been read as Latin-1, like every header."""
+    quoted = header.split(" ", 2)[-1]
+    return email.utils.unquote(quoted).encode("latin-1").decode(errors="replace")

@@ -54,7 +54,11 @@ def create(
 
 def plan(client: Client, spec: Json) -> Json | None:
     """What the drain would do, or None if the webhook could not work that out in time."""
-    text = create(client, spec, dry_run=True)["metadata"]["annotations"].get(names.PLAN)
+    return plan_in(create(client, spec, dry_run=True))
+
+
+def plan_in(dry_run: Json) -> Json | None:
+    text = dry_run["metadata"]["annotations"].get(names.PLAN)
     return json.loads(text) if text else None
 
 

@@ -1,7 +1,7 @@
 """How talking to the API server fails."""
 
 import json
-from typing import Self
+from typing import NamedTuple, Self
 
 from webhook.model.meta import Json
 from webhook.model.text import one_line
@@ -9,6 +9,18 @@ from webhook.model.text import one_line
 
 class ConfigError(Exception):
     """There is no usable kubeconfig or in-cluster configuration."""
+
+
+class NeedsKubectl(ConfigError):
+    """Our own loader would not read this kubeconfig as kubectl does."""
+
+
+class FieldCause(NamedTuple):
+    """An entry of a refusal's `details.causes`."""
+
+    reason: str
+    field: str
+    message: str
 
 
 class ApiError(Exception):
@@ -22,25 +34,43 @@ class ApiError(Exception):
         self.message = message
         self.causes = causes or {}  # messages by reason
         self.retry_after = retry_after
+        self.field_causes: list[FieldCause] = []  # all of them, in order
+        # What was asked, and of which resource, as far as that is known.
+        self.method = self.group = self.resource = ""
+
+    @property
+    def is_denial(self) -> bool:
+        """Whether the webhook judged the request, and gave its causes. The schema gives a 422."""
+        return self.code in (400, 403) and bool(self.field_causes)
+
+    @property
+    def is_webhook_down(self) -> bool:
+        # The status has nothing else to tell this from any other internal error.
+        return self.code == 500 and "failed calling webhook" in self.message
 
     @classmethod
     def from_status(cls, status: Json, retry_after: float = 0) -> Self:
-        causes = (status.get("details") or {}).get("causes") or ()
-        return cls(
-            status["code"],
-            status.get("message") or f"HTTP {status['code']}",
-            {each.get("reason", ""): each.get("message", "") for each in causes},
-            retry_after,
-        )
+        details = status.get("details") or {}
+        causes = [
+            FieldCause(*(each.get(key, "") for key in FieldCause._fields))
+            for each in details.get("causes") or ()
+        ]
+        message = status.get("message") or f"HTTP {status['code']}"
+        error = cls(status["code"], message, {c.reason: c.message for c in causes}, retry_after)
+        error.field_causes = causes
+        error.group, error.resource = details.get("group", ""), details.get("kind", "")
+        return error
 
     @classmethod
-    def from_reply(cls, code: int, body: bytes, retry_after: str) -> Self:
+    def from_reply(cls, code: int, body: bytes, retry_after: float, method: str) -> Self:
         try:
             status = {**json.loads(body), "code": code}
         except (TypeError, ValueError):  # throttling and proxies answer in plain text
             words = one_line(body[:1000].decode(errors="replace"), 200)
             status = {"code": code, "message": f"HTTP {code} {words}".strip()}
-        return cls.from_status(status, int(retry_after) if retry_after.isdecimal() else 0)
+        error = cls.from_status(status, retry_after)
+        error.method = method
+        return error
 
 
 class Unreachable(ApiError):
@@ -48,6 +78,11 @@ class Unreachable(ApiError):
 
     def __init__(self, message: str) -> None:
         super().__init__(0, message)
+
+
+class CredentialsFailed(Unreachable):
+    def __init__(self, why: str) -> None:
+        super().__init__(f"the kubeconfig's credential plugin failed ({why})")
 
 
 class Overtaken(ApiError):

@@ -1,12 +1,20 @@
 """Every failure as a sentence with a remedy."""
 
-from webhook.kube.errors import ApiError, ConfigError, Unreachable
+from webhook.kube.errors import (
+    ApiError,
+    ConfigError,
+    CredentialsFailed,
+    FieldCause,
+    NeedsKubectl,
+    Unreachable,
+)
 from webhook.model import names
+from webhook.model.spec import FIELDS
 from webhook.shipped import RenderError
 
-NO_SIDECAR = (
-    f"no sidecar has answered yet; ask an admin to look at `kubectl -n {names.NAMESPACE} get pods`"
-)
+_ASK_AN_ADMIN = f"ask an admin to look at `kubectl get pods -A -l {names.OWN_PODS}`"
+NO_SIDECAR = f"no sidecar has answered yet; {_ASK_AN_ADMIN}"
+_IMPERSONATED = ("users", "groups", "serviceaccounts", "uids", "userextras")
 
 
 class Problem(Exception):
@@ -17,8 +25,12 @@ def explain(error: Exception) -> str:
     match error:
         case Problem() | RenderError():
             return str(error)
+        case NeedsKubectl():
+            return f"{error}; put kubectl on PATH"
         case ConfigError():
             return f"{error}; set KUBECONFIG or --kubeconfig, and check --context"
+        case CredentialsFailed():
+            return f"{error}; log in again"
         case Unreachable():
             return f"{error}; check the network and `kubectl config current-context`"
         case ApiError():
@@ -27,25 +39,42 @@ def explain(error: Exception) -> str:
 
 
 def _refusal(error: ApiError) -> str:
-    words = error.message
-    if "denied the request: " in words:
-        return words.partition("denied the request: ")[2]
-    if "failed calling webhook" in words:
-        return (
-            "the Drainage webhook does not answer; ask an admin to look at "
-            f"`kubectl -n {names.NAMESPACE} get pods` ({words})"
-        )
-    if error.code == 401 or "system:anonymous" in words:
+    if error.is_webhook_down:
+        return f"the Drainage webhook does not answer; {_ASK_AN_ADMIN} ({error.message})"
+    if error.is_denial:
+        return "; ".join(map(_with_flag, error.field_causes))
+    if error.code == 401:
         return "the cluster did not accept your credentials; log in again, or check the kubeconfig"
-    if error.code == 403 and "impersonate" in words:
-        return f"{words}; leave out --as and --as-group, or ask for that right"
-    if error.code == 403:
-        reads = "cannot list" in words or "cannot get" in words
-        role = "auditor" if "rbac.authorization" in words else "viewer" if reads else "editor"
-        return f"{words}; ask an admin for the drainage-{role} ClusterRole"
-    if error.code == 404 and "page not found" in words:
-        return (
-            "Drainage is not installed in this cluster; an admin can run "
-            "`kubectl drainage manifests --image IMAGE | kubectl apply -f -`"
-        )
-    return f"{words}; {'correct it and ' * (error.code in (400, 422))}try again"
+    if error.code == 403 and error.resource in _IMPERSONATED:
+        return f"{error.message}; leave out --as and --as-group, or ask for that right"
+    if error.code == 403 and error.resource:
+        return f"{error.message}; ask an admin for the {_role_for(error)} ClusterRole"
+    if error.code == 403:  # not about a resource: discovery, which only the anonymous are refused
+        return f"{error.message}; log in again, or check the kubeconfig"
+    if error.code == 422 and error.field_causes:
+        causes = (f"{_flag_for(each.field)}: {each.message}" for each in error.field_causes)
+        return f"{'; '.join(causes)}; correct it and try again"
+    if error.code in (400, 422):
+        return f"{error.message}; correct it and try again"
+    return f"{error.message}; try again"
+
+
+def _with_flag(cause: FieldCause) -> str:
+    """The webhook begins a message with the field that it is about."""
+    if cause.field == "spec.nodeName":
+        return cause.message.removeprefix(f"{cause.field}: ")
+    if cause.message.startswith(cause.field):
+        return _flag_for(cause.field) + cause.message.removeprefix(cause.field)
+    return cause.message
+
+
+def _flag_for(path: str) -> str:
+    field = FIELDS.get(path.removeprefix("spec.").partition("[")[0])
+    return field.flag if field and field.flag else path
+
+
+def _role_for(error: ApiError) -> str:
+    if error.group == "rbac.authorization.k8s.io":
+        return "drainage-auditor"
+    roles = {"GET": "drainage-viewer", "DELETE": "drainage-cluster-admin"}
+    return roles.get(error.method, "drainage-editor")

@@ -10,7 +10,6 @@ from click.shell_completion import ShellComplete
 from webhook.model.text import one_line
 from webhook.plugin.commands import cli
 from webhook.plugin.errors import explain
-from webhook.plugin.wording import with_flags
 
 NAME = "kubectl drainage"
 
@@ -26,7 +25,7 @@ def main() -> None:
     except click.Abort:
         code = 130
     except Exception as error:
-        click.echo(f"error: {one_line(with_flags(explain(error)), 2000)}", err=True)
+        click.echo(f"error: {one_line(explain(error), 2000)}", err=True)
         code = 2
     sys.exit(code)
 
@@ -39,5 +38,5 @@ def complete() -> None:
         for item in ShellComplete(cli, {}, NAME, "").get_completions(words, last):
             if item.type == "plain":
                 print(f"{item.value}\t{item.help}" if item.help else item.value)
-    wants_file = words[-1:] in (["--kubeconfig"], ["--ca-file"])
+    wants_file = words[-1:] in (["--kubeconfig"], ["--ca-file"], ["--file"])
     print(":0" if wants_file else ":4")

@@ -1,4 +1,4 @@
-"""`--exec`: run the user's command for a drained node, see the node return, and uncordon it."""
+"""`--exec`: run the user's command for a drained node, and see the node return."""
 
 import os
 import subprocess
@@ -10,51 +10,48 @@ from typing import NamedTuple, TypeVar
 from webhook.kube import paths
 from webhook.kube.client import Client
 from webhook.kube.errors import ApiError
-from webhook.model.drainage import Drainage
 from webhook.model.node import Node
-from webhook.model.text import count
-from webhook.plugin.answers import ANSWER_SECONDS, POLL_SECONDS, lift_cordon
-from webhook.plugin.connection import is_passing
+from webhook.plugin.answers import ANSWER_SECONDS, POLL_SECONDS, is_transient
 from webhook.plugin.errors import Problem, explain
+from webhook.policy.marks import is_drained
 
 T = TypeVar("T")
+Report = Callable[[str], None]
+
+# ssh exits with this when the reboot cuts it off. The boot ID will tell the truth.
+SSH_CUT_OFF = 255
+# A reboot takes minutes, so the polls slow down to this.
+SLOWEST_POLL_SECONDS = 2
 
 
-class Sighting(NamedTuple):
-    ready: bool
-    boot: str
-    cordoned: bool
+class NodeState(NamedTuple):
+    node: Node
+    boot_id: str
 
 
 @dataclass(frozen=True)
 class NodeCommand:
-    client: Client
     command: str
     reboots: bool
-    settle: int
-    timeout: int
+    settle_seconds: int
+    ready_timeout: int  # 0 waits for ever
 
-    def run(self, drainage: Drainage, tell: Callable[[str], None]) -> str:
-        """Returns the last word. A `Problem` leaves the node cordoned."""
-        name = drainage.spec.node_name
-        if left := drainage.status.left_behind:
-            raise Problem(f"--exec was not run, with {count(len(left), 'pod')} left; see to them")
-        before = _patiently(lambda: self._look(name), tell)
-        if not before.cordoned:
-            raise Problem("--exec was not run, as someone uncordoned the node; drain it again")
-        tell("running the command")
-        code = self._execute(name, tell)
-        # ssh exits with 255 when the reboot cuts it off, and the boot ID will tell the truth.
-        if code and not (self.reboots and code == 255):
+    def run(self, client: Client, name: str, report: Report) -> None:
+        """Returns once the node is back. It never uncordons."""
+        before = with_retries(lambda: _read(client, name), report)
+        if not is_drained(before.node):
+            raise Problem(
+                "--exec was not run, as the node is no longer drained (was it uncordoned?); "
+                "drain it again"
+            )
+        report("running the command")
+        code = self._execute(name, report)
+        if code and not (self.reboots and code == SSH_CUT_OFF):
             raise Problem(f"the command exited with {code}; the node stays cordoned")
-        tell(f"waiting for the node to {'reboot and ' * self.reboots}be Ready")
-        self._await_return(name, before.boot)
-        done, words = _patiently(lambda: lift_cordon(self.client, drainage), tell)
-        if not done:
-            raise Problem(words)
-        return words
+        report(f"waiting for the node to {'reboot and be' if self.reboots else 'be'} Ready")
+        self._await_return(client, name, before.boot_id)
 
-    def _execute(self, node: str, tell: Callable[[str], None]) -> int:
+    def _execute(self, node: str, report: Report) -> int:
         with subprocess.Popen(
             self.command,
             shell=True,
@@ -65,42 +62,45 @@ class NodeCommand:
             errors="replace",
         ) as process:
             for line in process.stdout or ():
-                tell(f"| {line}")
+                report(f"| {line}")
         return process.returncode
 
-    def _await_return(self, name: str, boot: str) -> None:
+    def _await_return(self, client: Client, name: str, old_boot_id: str) -> None:
         """A node that is going down looks Ready for a while, so Ready alone proves nothing."""
-        began, went_down = time.monotonic(), False
-        while (waited := time.monotonic() - began) < (self.timeout or float("inf")):
+        began, was_down = time.monotonic(), False
+        while (waited := time.monotonic() - began) < (self.ready_timeout or float("inf")):
             try:
-                now = self._look(name)
+                node, boot_id = _read(client, name)
             except ApiError as error:
-                if not is_passing(error):
+                if not is_transient(error):
                     raise
             else:
-                went_down |= not now.ready
-                unharmed = not self.reboots and (went_down or waited >= self.settle)
-                if now.ready and (now.boot != boot or unharmed):
+                was_down = was_down or not node.ready
+                has_rebooted = boot_id != old_boot_id
+                has_settled = not self.reboots and (was_down or waited >= self.settle_seconds)
+                if node.ready and (has_rebooted or has_settled):
                     return
-            time.sleep(min(POLL_SECONDS + waited / 10, 2))
-        raise Problem(f"the node was not back after {self.timeout} s, and stays cordoned; check it")
-
-    def _look(self, name: str) -> Sighting:
-        obj = self.client.get(paths.named(paths.NODES, name))
-        node, boot = Node.parse(obj), obj["status"].get("nodeInfo", {}).get("bootID", "")
-        return Sighting(node.ready, boot, node.unschedulable)
+            time.sleep(min(POLL_SECONDS + waited / 10, SLOWEST_POLL_SECONDS))
+        raise Problem(
+            f"the node was not back after {self.ready_timeout} s, and stays cordoned; check it"
+        )
 
 
-def _patiently(call: Callable[[], T], tell: Callable[[str], None]) -> T:
+def with_retries(call: Callable[[], T], report: Report) -> T:
     """The API server or the webhook may have been on the node that has just rebooted."""
-    deadline, said = time.monotonic() + ANSWER_SECONDS, ""
+    deadline, reported = time.monotonic() + ANSWER_SECONDS, ""
     while True:
         try:
             return call()
         except ApiError as error:
-            if not is_passing(error) or time.monotonic() > deadline:
+            if not is_transient(error) or time.monotonic() > deadline:
                 raise
-            if (why := explain(error)) != said:
-                tell(f"will try again: {why}")
-            said = why
+            if (why := explain(error)) != reported:
+                report(f"will try again: {why}")
+            reported = why
         time.sleep(1)
+
+
+def _read(client: Client, name: str) -> NodeState:
+    obj = client.get(paths.named(paths.NODES, name))
+    return NodeState(Node.parse(obj), obj["status"].get("nodeInfo", {}).get("bootID", ""))

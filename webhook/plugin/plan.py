@@ -2,44 +2,88 @@
 
 from collections.abc import Sequence
 
-from webhook.kube import drainages
+from rich.text import Text
+
 from webhook.kube.client import Client
+from webhook.model.explanation import Explanation
 from webhook.model.meta import Json
+from webhook.model.spec import OnHarm
 from webhook.model.text import count
 from webhook.plugin.errors import Problem
+from webhook.plugin.previews import preview_all
 from webhook.plugin.screen import COLOURS, dump, out, table, text
-from webhook.plugin.wording import with_flags
 
 
-def run(client: Client, nodes: Sequence[str], spec: Json, output: str | None) -> int:
-    plans = [_plan(client, node, spec) for node in nodes]
+def run(client: Client, nodes: Sequence[str], spec: Json, strict: bool, output: str | None) -> int:
+    # The webhook would refuse such a drain, and the plan that says why would be lost with it.
+    refuses_harm = spec.get("onHarm") == OnHarm.REFUSE
+    previews = preview_all(client, nodes, {k: v for k, v in spec.items() if k != "onHarm"})
+    if late := [each.node for each in previews if each.plan is None]:
+        raise Problem(f"the webhook could not plan the drain of {late[0]} in time; try again")
+    plans = [each.plan for each in previews if each.plan]
     if output:
         dump({"items": plans}, output)
     else:
-        for number, each in enumerate(plans):
-            out.line(min(number, 1))
-            _show(each)
-    return int(any(each["outcome"] != "Clear" for each in plans))
+        for each in plans:
+            out.print(headline(each))
+        for each in plans:
+            _show_details(each, titled=len(plans) > 1)
+    if strict or refuses_harm:
+        return 0 if all(each.get("safe") for each in plans) else 1
+    return 0 if all(each["outcome"] == "Clear" for each in plans) else 1
 
 
-def _plan(client: Client, node: str, spec: Json) -> Json:
-    plan = drainages.plan(client, {**spec, "nodeName": node})
-    if plan is None:
-        raise Problem(f"the webhook could not plan the drain of {node} in time; try again")
-    return plan
-
-
-def _show(plan: Json) -> None:
-    outcome, pods = plan["outcome"], plan["pods"]
+def headline(plan: Json) -> Text:
     bound = "at least " if plan["truncated"] else ""
-    title = f"Node {plan['node']}: {outcome}, {bound}{count(len(pods), 'pod')}"
-    out.print(text(title, f"bold {COLOURS[outcome]}"))
+    size = f"{bound}{count(len(plan['pods']), 'pod')}"
+    is_unsafe_but_clear = plan["outcome"] == "Clear" and not plan.get("safe")
+    colour = "yellow" if is_unsafe_but_clear else COLOURS[plan["outcome"]]
+    return text(
+        f"Node {plan['node']}: {plan['outcome']}, {size}; {_safety(plan)}", f"bold {colour}"
+    )
+
+
+def finding_line(finding: Json) -> Text:
+    if finding["stuck"]:
+        mark, style = "Stops", "red"
+    elif finding.get("harm"):
+        mark, style = "Harms", "red"
+    else:
+        mark, style = "Note", "yellow"
+    words = text(Explanation.parse(finding).with_flags)
+    return Text(" ").join([text(f"{mark} ({finding['reason']}):", style), words])
+
+
+def _safety(plan: Json) -> str:
+    if "safe" not in plan:
+        return "safety is unknown, as this cluster's Drainage is too old to judge it"
+    if plan["safe"]:
+        return "safe"
+    reasons = dict.fromkeys(each["reason"] for each in plan["findings"] if _is_unsafe(each))
+    return f"not safe: {', '.join(reasons)}" if reasons else "not safe"
+
+
+def _is_unsafe(finding: Json) -> bool:
+    return bool(finding["stuck"] or finding.get("harm") or finding["reason"] == "Unchecked")
+
+
+def _show_details(plan: Json, titled: bool) -> None:
+    pods, findings = plan["pods"], plan["findings"]
+    if not (pods or findings):
+        return
+    out.line()
+    if titled:
+        out.print(text(plan["node"], "bold underline"))
     if pods:
-        rows = ((p["namespace"], p["name"], p["owner"] or "<none>", p["action"]) for p in pods)
-        out.print(table(("NAMESPACE", "POD", "OWNER", "ACTION"), rows))
+        headings = ["NAMESPACE", "POD", "OWNER", "ACTION"]
+        rows = [[p["namespace"], p["name"], p["owner"] or "<none>", p["action"]] for p in pods]
+        if any(pod.get("to") for pod in pods):
+            headings.append("FITS ON")
+            rows = [[*row, pod.get("to") or "-"] for row, pod in zip(rows, pods, strict=True)]
+        out.print(table(headings, rows))
     if plan["truncated"]:
         out.print(text("The plan was too large to list every pod and finding.", "dim"))
-    out.line(bool(plan["findings"]))
-    for each in plan["findings"]:
-        mark, style = ("Stops", "red") if each["stuck"] else ("Note", "yellow")
-        out.print(text(f"{mark} ({each['reason']}):", style), text(with_flags(each["message"])))
+    if pods and findings:
+        out.line()
+    for each in findings:
+        out.print(finding_line(each))

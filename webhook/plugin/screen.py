@@ -4,17 +4,21 @@ import json
 import sys
 from collections.abc import Iterable, Sequence
 
+import click
 import yaml
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from webhook.model.text import one_line
-from webhook.plugin.wording import with_flags
+from webhook.plugin.errors import Problem
+
+# Only a bound: a command that names many Drainages must not be cut.
+LONGEST_LINE = 100_000
 
 # Off a terminal nothing is wrapped, so that each line can be searched.
-out = Console(width=None if sys.stdout.isatty() else 10_000, highlight=False)
-err = Console(stderr=True, width=None if sys.stderr.isatty() else 10_000, highlight=False)
+out = Console(width=None if sys.stdout.isatty() else LONGEST_LINE, highlight=False)
+err = Console(stderr=True, width=None if sys.stderr.isatty() else LONGEST_LINE, highlight=False)
 
 COLOURS = {
     **dict.fromkeys(("Clear", "Succeeded"), "green"),
@@ -26,11 +30,21 @@ COLOURS = {
 
 
 def text(words: str, style: str = "", indent: int = 0) -> Text:
-    return Text(" " * indent + one_line(words, 2000), style or COLOURS.get(words, ""))
+    return Text(" " * indent + one_line(words, LONGEST_LINE), style or COLOURS.get(words, ""))
 
 
-def warn(words: str) -> None:
-    err.print(text(f"Warning: {with_flags(words)}", "yellow"))
+def warning(words: str) -> Text:
+    return text(f"Warning: {words}", "yellow")
+
+
+def failure(words: str) -> Text:
+    return text(f"error: {words}")
+
+
+def confirm(question: str, deed: str) -> bool:
+    if not sys.stdin.isatty():
+        raise Problem(f"there is no terminal to ask on; add --yes to {deed}")
+    return click.confirm(question, err=True)
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:

@@ -1,19 +1,43 @@
-"""The cluster's words, made fit for the plugin's user."""
+"""A Drainage's status in words, with flags as the remedies."""
 
-import re
+from webhook.model.status import Hold, PodNote, Status
+from webhook.model.text import count, some
+from webhook.policy.outcome import Shortfall
 
-from webhook.model import names
-from webhook.plugin.flags import FIELDS
+
+def progress(status: Status) -> str:
+    return status.pods.progress if status.pods else "-"
 
 
-def with_flags(text: str) -> str:
-    """For the product's messages, not a user's text: flags and commands in place of fields."""
-    text = re.sub(
-        r"(set )?\bspec\.(\w+)",
-        lambda m: "use " * bool(m[1]) + FIELDS[m[2]] if m[2] in FIELDS else m[0],
-        text.replace("spec.nodeName: ", ""),
-    )
-    text = text.replace("use strategy ", "use --strategy ")
-    return text.replace(
-        f"annotate this with {names.UNCORDON}=true", "run `kubectl drainage uncordon`"
-    )
+def notes(status: Status) -> list[str]:
+    """What holds the drain or is left on the node: by cause first, where that is shorter."""
+    lines = [_hold(each) for each in status.held if each.pods > 1 or status.blockers_omitted]
+    lines += [_blocker(each) for each in status.blockers]
+    if status.blockers_omitted:
+        lines.append(f"{count(status.blockers_omitted, 'more pod')} held, but not listed")
+    lines += [
+        f"{each.key} was left behind ({each.reason}): {each.explanation.with_flags}"
+        for each in status.left_behind
+    ]
+    if volumes := status.attached_volumes:
+        lines.append(f"{count(len(volumes), 'volume')} still attached: {some(volumes)}")
+    return lines
+
+
+def why_not_drained(missing: Shortfall, status: Status) -> str:
+    match missing:
+        case Shortfall.PODS_LEFT_BEHIND:
+            return f"it left {count(len(status.left_behind), 'pod')} behind"
+        case Shortfall.POD_SELECTOR:
+            return "it took only the pods that its selector matches"
+        case Shortfall.VOLUMES_ATTACHED:
+            return f"it left {count(len(status.attached_volumes), 'volume')} attached"
+
+
+def _hold(hold: Hold) -> str:
+    state = "stuck" if hold.stuck else "waiting"
+    return f"{count(hold.pods, 'pod')} {state} ({hold.reason}): {hold.explanation.with_flags}"
+
+
+def _blocker(note: PodNote) -> str:
+    return f"{note.key} {'is stuck' if note.stuck else 'waits'}: {note.explanation.with_flags}"

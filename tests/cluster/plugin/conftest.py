@@ -2,6 +2,8 @@ import subprocess
 
 import pytest
 
+from tests.cluster.plugin.terminal import Terminal, hear_ctrl_c
+
 
 @pytest.fixture
 def run(sandbox):
@@ -19,6 +21,7 @@ def begin(scene, sandbox):
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
+            preexec_fn=hear_ctrl_c,
         )
         scene.defer(process.stdout.close)
         scene.defer(process.wait)
@@ -27,3 +30,15 @@ def begin(scene, sandbox):
         return process
 
     return begin
+
+
+@pytest.fixture
+def terminal(scene, sandbox):
+    """Runs a shell's command line in a terminal."""
+
+    def terminal(line, user="editor", lines=45):
+        opened = Terminal(line, sandbox.environment(user), lines)
+        scene.defer(opened.close)
+        return opened
+
+    return terminal

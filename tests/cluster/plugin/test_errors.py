@@ -44,7 +44,7 @@ def test_a_mistyped_node(scene, node, run):
         ({}, {"token": "expired"}, "log in again"),
         (
             {},
-            {"exec": {"apiVersion": "client.authentication.k8s.io/v1", "command": "false"}},
+            {"exec": {"apiVersion": "client.authentication.k8s.io/v1beta1", "command": "false"}},
             "plugin failed",
         ),
     ],

@@ -1,0 +1,47 @@
+"""What a user sees on a terminal."""
+
+import re
+
+import pytest
+
+from webhook.kube import paths
+
+
+@pytest.mark.parametrize("height", [45, 8])
+def test_warnings_stay_whole_and_no_frame_is_left(scene, terminal, height):
+    nodes = [scene.node() for _ in range(3)]
+    budgets = [scene.held(node, f"held-{number}") for number, node in enumerate(nodes[:2])]
+    line = f"kubectl drainage start {' '.join(nodes)} --parallel 2 --ignore-daemonsets"
+    screen = terminal(line, lines=height)
+    screen.shows("Drain them?")
+    assert sum("Stops (" in each for each in screen.lines) == 2
+    screen.type("y\n")
+    screen.shows("0 of 3 nodes done, 2 under way")
+    screen.shows("Running", 2)
+    # It is new since the plan, so it arrives as a warning while the bars are drawn.
+    scene.deploy("late", on=nodes[2])
+    scene.delete(budgets[0])
+    screen.shows("2 of 3 nodes done, 1 under way")
+    scene.delete(budgets[1])
+    assert screen.exit_code() == 0
+
+    lines = screen.lines
+    after = lines[next(n for n, each in enumerate(lines) if "Drain them?" in each) + 1 :]
+    bars = [re.fullmatch(r"(\S+) +[━╸╺]+ +(\d+/\d+) +(\w+)", each) for each in after if "━" in each]
+    assert [(bar[1], bar[3]) for bar in bars] == [(nodes[n], "Succeeded") for n in (0, 2, 1)]
+    assert any(each.startswith(f"Warning: {nodes[2]}: ") for each in after)
+    assert "no Ready replica during the drain" in " ".join(after)
+    assert [each for each in after if "nodes done" in each] == ["3 of 3 nodes done"]
+    assert not any("is stuck" in each for each in after)
+
+
+def test_after_ctrl_c_nothing_is_uncordoned(scene, node, terminal):
+    stubborn = "trap 'exit 0' INT; echo ready; sleep 60"
+    screen = terminal(f'kubectl drainage start {node} --settle=0 --exec "{stubborn}"')
+    screen.shows("| ready")
+    screen.type("\x03")
+    assert screen.exit_code() == 130
+    assert f"{node} was drained, and may still be cordoned" in screen.lines
+    assert not any("━" in each for each in screen.lines)
+    (made,) = (d for d in scene.admin.items(paths.DRAINAGES) if d["spec"]["nodeName"] == node)
+    assert "node.cce.io/drainage-uncordon" not in made["metadata"]["annotations"]

@@ -1,0 +1,146 @@
+"""The commands that plan, start and undo drains."""
+
+import click
+
+from webhook.model.duration import parse_duration
+from webhook.model.selector import is_subdomain
+from webhook.plugin import flags, spec_flags
+from webhook.plugin.commands.shared import name_argument, open_client
+from webhook.plugin.errors import Problem
+from webhook.plugin.typed_name import TypedName
+
+Names = tuple[TypedName, ...]
+
+exec_options = flags.together(
+    click.option(
+        "--exec", "shell_command", metavar="CMD", help="Run for each drained $NODE, then uncordon."
+    ),
+    click.option("--reboots", is_flag=True, help="CMD reboots the node: wait for a new boot ID."),
+    click.option(
+        "--settle",
+        type=parse_duration,
+        metavar="DURATION",
+        default="1m",
+        show_default=True,
+        help="Without --reboots, how long after CMD a node must stay Ready.",
+    ),
+    click.option(
+        "--ready-timeout",
+        type=parse_duration,
+        metavar="DURATION",
+        default="30m",
+        show_default=True,
+        help="How long after CMD a node may take to return; 0 is for ever.",
+    ),
+)
+
+
+def _object_name(text: str) -> str:
+    if not is_subdomain(text.strip()):
+        raise ValueError(f"{text!r} cannot be a name; use lower-case letters, digits, - and .")
+    return text.strip()
+
+
+@click.command(cls=flags.Command)
+@name_argument("nodes", -1)
+@flags.selector
+@spec_flags.options()
+@click.option("--strict", is_flag=True, help="Exit with 1 unless every plan is safe.")
+@flags.output
+@flags.cluster
+def plan(nodes: Names, selector: str | None, strict: bool, output: str | None) -> int:
+    """Show what a drain would do, and create nothing.
+
+    Exits with 0 if it is clear, 1 if it would be blocked, abandoned or refused, and 2 on an error.
+    """
+    from webhook.plugin.plan import run
+    from webhook.plugin.targets import choose_nodes
+
+    client = open_client()
+    chosen = choose_nodes(client, nodes, selector)
+    return run(client, chosen, spec_flags.given_spec(), strict, output)
+
+
+@click.command(cls=flags.Command)
+@name_argument("nodes", -1)
+@flags.selector
+@spec_flags.options()
+@click.option(
+    "--name", type=_object_name, metavar="NAME", help="The Drainage's. A second run follows it."
+)
+@click.option("--dry-run", is_flag=True, help="The same as the plan command.")
+@click.option("--no-wait", is_flag=True, help="Create the Drainages and return.")
+@flags.yes
+@click.option("--parallel", type=click.IntRange(1), help="Nodes at a time.  [default: 1]")
+@exec_options
+@flags.output
+@flags.cluster
+def start(
+    nodes: Names,
+    selector: str | None,
+    name: str | None,
+    dry_run: bool,
+    no_wait: bool,
+    yes: bool,
+    parallel: int | None,
+    shell_command: str | None,
+    reboots: bool,
+    settle: int,
+    ready_timeout: int,
+    output: str | None,
+) -> int:
+    """Drain nodes and follow them. Exits with 0 only if every drain succeeds."""
+    from webhook.plugin import plan as planning
+    from webhook.plugin import start as starting
+    from webhook.plugin.job import Options
+    from webhook.plugin.node_command import NodeCommand
+    from webhook.plugin.targets import choose_nodes
+
+    spec = spec_flags.given_spec()
+    if no_wait and (shell_command or parallel):
+        raise Problem("--exec and --parallel need to follow the drains; leave out --no-wait")
+    if reboots and not shell_command:
+        raise Problem("--reboots describes the command of --exec; add that")
+    if shell_command and spec.get("podSelector", "").strip():
+        raise Problem("--exec needs a fully drained node; leave out --pod-selector")
+    client = open_client()
+    chosen = choose_nodes(client, nodes, selector)
+    if dry_run:
+        return planning.run(client, chosen, spec, strict=False, output=output)
+    work = NodeCommand(shell_command, reboots, settle, ready_timeout) if shell_command else None
+    options = Options(
+        spec=spec,
+        name=name,
+        by_selector=bool(selector),
+        yes=yes,
+        follows=not no_wait,
+        parallel=parallel or 1,
+        command=work,
+        output=output,
+    )
+    return starting.run(client, chosen, options)
+
+
+@click.command(cls=flags.Command)
+@name_argument("names", -1)
+@flags.selector
+@flags.cluster
+def cancel(names: Names, selector: str | None) -> int:
+    """Stop the running and queued drains of nodes, or single Drainages."""
+    from webhook.plugin.cancel import run
+
+    return run(open_client(), names, selector)
+
+
+@click.command(cls=flags.Command)
+@name_argument("names", -1)
+@flags.selector
+@flags.cluster
+def uncordon(names: Names, selector: str | None) -> int:
+    """Make nodes that a Drainage cordoned schedulable again."""
+    from webhook.plugin.uncordon import run
+
+    return run(open_client(), names, selector)
+
+
+COMMANDS = [plan, start, cancel, uncordon]

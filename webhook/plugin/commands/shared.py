@@ -1,0 +1,38 @@
+"""What the commands have in common: the client, and the arguments that are names."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from webhook.plugin import flags
+from webhook.plugin.typed_name import ObjectKind, TypedName
+
+if TYPE_CHECKING:
+    from webhook.kube.client import Client
+
+
+def open_client() -> "Client":
+    """It is closed when the command ends."""
+    from webhook.plugin import connection
+
+    client = click.get_current_context().with_resource(connection.connect())
+    connection.check_installed(client)
+    return client
+
+
+def complete_name(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
+    from webhook.kube import paths
+    from webhook.plugin.connection import connect
+
+    name = TypedName.parse(typed)
+    collection = paths.DRAINAGES if name.kind is ObjectKind.DRAINAGE else paths.NODES
+    with ctx.scope(cleanup=False), connect(may_prompt=False) as client:
+        found = [each["metadata"]["name"] for each in client.items(collection)]
+    prefix = typed.removesuffix(name.name)
+    return [prefix + each for each in found if each.startswith(name.name)]
+
+
+def name_argument(name: str, nargs: int = 1, required: bool = False) -> flags.Decorator:
+    return click.argument(
+        name, nargs=nargs, required=required, type=TypedName.parse, shell_complete=complete_name
+    )

@@ -1,0 +1,69 @@
+"""`history`: who drained what, and how it ended."""
+
+import json
+import sys
+
+from webhook.kube.client import Client
+from webhook.model.drainage import Drainage
+from webhook.model.meta import Json
+from webhook.plugin import lookups, records, targets
+from webhook.plugin.moment import Moment
+from webhook.plugin.screen import dump, err, out, table, text
+from webhook.plugin.typed_name import TypedName
+
+HEADINGS = ("NAME", "NODE", "REQUESTER", "CREATED", "ENDED", "OUTCOME", "DETAILS")
+
+
+def run(
+    client: Client,
+    since: Moment | None,
+    node: TypedName | None,
+    user: str | None,
+    output: str | None,
+) -> int:
+    stored, now = lookups.stored_drainages(client), client.clock.now()
+    target = targets.resolve(client, node, [drainage for drainage, _ in stored]) if node else None
+
+    def is_wanted(each: Drainage) -> bool:
+        ended = records.ended_at(each)
+        if since and ended is not None and ended < since.at(now):
+            return False
+        if user and user not in (each.requested_by, each.cancelled_by, each.uncordoned_by):
+            return False
+        return target is None or target.covers(each)
+
+    rows = [records.row_of(drainage, body) for drainage, body in stored if is_wanted(drainage)]
+    exported = records.export(rows, client.host, now)
+    if output == "csv":
+        sys.stdout.buffer.write(records.as_csv(exported).encode())
+        sys.stdout.buffer.flush()
+    elif output:
+        dump(exported, output)
+    elif rows:
+        out.print(table(HEADINGS, map(_cells, rows)))
+    if not rows:
+        err.print(text(f"No record matches in {exported['cluster']}."))
+    return 0
+
+
+def _cells(row: Json) -> tuple[str, ...]:
+    outcome = row["outcome"]
+    if outcome == "Succeeded" and not row["fullyDrained"]:
+        outcome += ", not fully drained"
+    cancelled = "cancelled after the end by" if row["cancelledAfterEnd"] else "cancelled by"
+    details = {
+        "Maintenance": row["maintenance"],
+        cancelled: row["cancelledBy"],
+        "uncordoned by": row["uncordonedBy"],
+        "with": " ".join(f"{name}={json.dumps(value)}" for name, value in row["fields"].items()),
+        "reason:": row["reason"],
+    }
+    return (
+        row["name"],
+        row["node"],
+        row["requester"],
+        row["created"],
+        row["ended"] or "-",
+        outcome,
+        "; ".join(f"{label} {value}" for label, value in details.items() if value),
+    )

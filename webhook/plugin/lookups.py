@@ -1,0 +1,63 @@
+"""Reading nodes, Drainages and the user's own rights."""
+
+from webhook.kube import paths
+from webhook.kube.client import Client, Params
+from webhook.kube.errors import ApiError
+from webhook.model.drainage import Drainage
+from webhook.model.meta import Json
+from webhook.model.node import Node
+from webhook.model.selector import is_subdomain
+
+_REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
+
+
+def find(client: Client, collection: str, name: str) -> Json | None:
+    """What cannot be a name is not sent: an empty one, or `..`, would ask for something else."""
+    return client.find(paths.named(collection, name)) if is_subdomain(name) else None
+
+
+def read_node(client: Client, name: str) -> Node | None:
+    obj = find(client, paths.NODES, name)
+    return Node.parse(obj) if obj else None
+
+
+def visible_nodes(client: Client, params: Params | None = None) -> list[Node] | None:
+    """None for a user who may not list nodes, such as an auditor."""
+    try:
+        pages = client.pages(paths.NODES, params)
+        return [Node.parse(each) for page in pages for each in page["items"]]
+    except ApiError as error:
+        if error.code != 403:
+            raise
+        return None
+
+
+def visible_node(client: Client, name: str) -> Node | None:
+    """None if there is no such node, or if the user may not read it."""
+    try:
+        return read_node(client, name)
+    except ApiError as error:
+        if error.code != 403:
+            raise
+        return None
+
+
+def stored_drainages(client: Client) -> list[tuple[Drainage, Json]]:
+    """Oldest first, each with the object as it is stored."""
+    found = [(Drainage.parse(body), body) for body in client.items(paths.DRAINAGES)]
+    return sorted(found, key=lambda pair: pair[0].age_order)
+
+
+def all_drainages(client: Client) -> list[Drainage]:
+    return [drainage for drainage, _ in stored_drainages(client)]
+
+
+def may(client: Client, verb: str, group: str, resource: str, name: str = "") -> bool:
+    asked = {"verb": verb, "group": group, "resource": resource, "name": name}
+    return bool(client.post(_REVIEWS, {"spec": {"resourceAttributes": asked}})["status"]["allowed"])
+
+
+def cordoned_nodes(client: Client) -> set[str] | None:
+    """Their names, or None for a user who may not list nodes."""
+    nodes = visible_nodes(client, {"fieldSelector": "spec.unschedulable=true"})
+    return None if nodes is None else {node.name for node in nodes}

@@ -1,0 +1,108 @@
+"""What the names and the selector on a command line stand for. A wrong one stops the command."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from webhook.kube import paths
+from webhook.kube.client import Client
+from webhook.kube.errors import ApiError
+from webhook.model.drainage import Drainage
+from webhook.model.selector import is_subdomain
+from webhook.plugin import lookups
+from webhook.plugin.errors import Problem
+from webhook.plugin.typed_name import ObjectKind, TypedName
+from webhook.policy.admission.naming import probably_meant
+
+
+class Target(NamedTuple):
+    """A node with all its Drainages, or just one of them."""
+
+    node: str
+    drainage: str = ""
+
+    def covers(self, drainage: Drainage) -> bool:
+        return drainage.spec.node_name == self.node and self.drainage in ("", drainage.name)
+
+
+def choose(
+    client: Client, typed: Sequence[TypedName], selector: str | None, known: Sequence[Drainage]
+) -> list[Target]:
+    if selected := _selected(client, typed, selector):
+        return [Target(node) for node in selected]
+    return list(dict.fromkeys(resolve(client, each, known) for each in typed))
+
+
+def choose_nodes(client: Client, typed: Sequence[TypedName], selector: str | None) -> list[str]:
+    """For a new drain, which needs no right to list. The webhook will refuse a wrong name."""
+    if selected := _selected(client, typed, selector):
+        return selected
+    return list(dict.fromkeys(_node_to_drain(client, each) for each in typed))
+
+
+def resolve(client: Client, typed: TypedName, known: Sequence[Drainage]) -> Target:
+    """`known` are all the Drainages. A deleted node lives on in their records."""
+    name = typed.name
+    named = next((d for d in known if d.name == name and typed.may_be(ObjectKind.DRAINAGE)), None)
+    is_node = typed.may_be(ObjectKind.NODE) and (
+        any(each.spec.node_name == name for each in known)
+        or lookups.visible_node(client, name) is not None
+    )
+    if is_node and named and named.spec.node_name != name:
+        raise Problem(
+            f"{name} is a node, and also a Drainage of {named.spec.node_name}; "
+            f"write node/{name} or drainage/{name}"
+        )
+    if is_node:
+        return Target(name)
+    if named:
+        return Target(named.spec.node_name, name)
+    if typed.kind is ObjectKind.DRAINAGE:
+        raise _no_such_drainage(name)
+    nodes = lookups.visible_nodes(client)
+    if nodes is None and is_subdomain(name):  # for all that this user can tell, it is a node
+        return Target(name)
+    meant = probably_meant(name, nodes or ())
+    remedy = (
+        f"did you mean {meant!r}?" if meant else "use a name from `kubectl get nodes,drainages`"
+    )
+    raise Problem(f"there is no {typed.kind or 'node or Drainage'} {name!r}; {remedy}")
+
+
+def _selected(client: Client, typed: Sequence[TypedName], selector: str | None) -> list[str]:
+    """Empty if the nodes are named instead."""
+    if bool(typed) == bool(selector):
+        raise Problem("name the nodes or give -l SELECTOR, but not both")
+    if not selector:
+        return []
+    found = client.items(paths.NODES, {"labelSelector": selector})
+    if not found:
+        raise Problem(f"no node matches {selector!r}; see `kubectl get nodes --show-labels`")
+    return sorted(each["metadata"]["name"] for each in found)
+
+
+def _node_to_drain(client: Client, typed: TypedName) -> str:
+    if not typed.name:
+        raise Problem("a node's name is empty; use one from `kubectl get nodes`")
+    if typed.kind is ObjectKind.NODE:
+        return typed.name
+    try:
+        if typed.may_be(ObjectKind.NODE) and lookups.read_node(client, typed.name):
+            return typed.name
+        drainage = lookups.find(client, paths.DRAINAGES, typed.name)
+    except ApiError as error:
+        if error.code != 403 or typed.kind:
+            raise
+        return typed.name
+    if drainage:
+        return Drainage.parse(drainage).spec.node_name
+    if typed.kind:
+        raise _no_such_drainage(typed.name)
+    if typed.name.lower() in ("true", "false"):
+        raise Problem(
+            f"there is no node {typed.name!r}; to give a switch a value, write it as --force=false"
+        )
+    return typed.name
+
+
+def _no_such_drainage(name: str) -> Problem:
+    return Problem(f"there is no Drainage {name!r}; use a name from `kubectl get drainages`")

@@ -1,0 +1,58 @@
+"""`uncordon`: lift a cordon through the Drainage that holds it."""
+
+from collections.abc import Sequence
+
+from webhook.kube import drainages
+from webhook.kube.client import Client
+from webhook.kube.errors import ApiError
+from webhook.model import names
+from webhook.model.drainage import Drainage
+from webhook.plugin import lookups, targets
+from webhook.plugin.answers import await_answer, is_transient
+from webhook.plugin.errors import explain
+from webhook.plugin.flags import kubectl_line
+from webhook.plugin.screen import err, failure, out, text
+from webhook.plugin.typed_name import TypedName
+from webhook.policy.cordons import Uncordon, may_uncordon, owner_of
+
+
+def run(client: Client, typed: Sequence[TypedName], selector: str | None) -> int:
+    known, code = lookups.all_drainages(client), 0
+    for target in targets.choose(client, typed, selector, known):
+        try:
+            is_schedulable, words = _uncordon(client, target, known)
+        except ApiError as error:
+            if is_transient(error):  # the other nodes would fare no better
+                raise
+            err.print(failure(f"cannot uncordon {target.node}: {explain(error)}"))
+            code = 2
+        else:
+            out.print(text(words))
+            code = max(code, 0 if is_schedulable else 1)
+    return code
+
+
+def lift_cordon(client: Client, drainage: Drainage) -> tuple[bool, str]:
+    """Whether the node is schedulable now, and the sidecar's words."""
+    drainages.annotate(client, drainage.name, names.UNCORDON, seen=drainage)
+    answer = await_answer(client, drainage).status.condition("Uncordoned")
+    assert answer  # it is settled
+    return answer.true, answer.message
+
+
+def _uncordon(
+    client: Client, target: targets.Target, known: Sequence[Drainage]
+) -> tuple[bool, str]:
+    node = lookups.read_node(client, target.node)
+    of_node = [each for each in known if each.spec.node_name == target.node]
+    if target.drainage:
+        through = next(filter(target.covers, of_node), None)
+    else:
+        through = owner_of(node, of_node) if node else None
+    ruling = may_uncordon(target.node, node, through, of_node)
+    if through and ruling.result is Uncordon.ALLOWED:
+        return lift_cordon(client, through)
+    if ruling.result is Uncordon.NOT_ENDED:
+        cancel = kubectl_line("drainage", "cancel", target.drainage or target.node)
+        return False, f"{ruling.message}; wait, or run `{cancel}` first"
+    return ruling.ends_schedulable, ruling.message
