@@ -39,11 +39,14 @@ def visit(browser, console, scene):
     with contextlib.ExitStack() as stack:
         tabs = []
 
-        def open_tab(running=console, locale="en-US"):
-            tab = Tab(stack.enter_context(browser.new_context(locale=locale)).new_page())
+        def open_tab(running=console, locale="en-US", view="nodes", **options):
+            context = stack.enter_context(browser.new_context(locale=locale, **options))
+            tab = Tab(context.new_page())
             tabs.append(tab)
             tab.page.goto(running.address)
-            tab.page.get_by_role("searchbox").fill(scene.name)
+            if view != "nodes":
+                tab.page.goto(f"{running.origin}/#{view}")
+            tab.page.locator(f"section.{view}").get_by_role("searchbox").fill(scene.name)
             return tab
 
         yield open_tab

@@ -12,6 +12,7 @@ class Tab:
         self.page = page
         self.dialog = page.get_by_role("dialog").last
         self.banners = page.locator("#banners")
+        self.notices = page.locator("#notices")
         self._errors, self._expected = [], []
         page.on("console", lambda entry: entry.type == "error" and self._errors.append(entry.text))
         page.on("pageerror", lambda error: self._errors.append(str(error)))
@@ -33,6 +34,23 @@ class Tab:
 
     def press(self, node, name):
         button(self.row(node), name).click()
+
+    def confirm(self, name):
+        button(self.dialog, name).click()
+
+    def hold(self, pattern):
+        """Keeps matching requests from the console. Returns the list in which they gather."""
+        held = []
+        self.page.route(pattern, lambda route: held.append(route))
+        return held
+
+    def until(self, look):
+        """Lets the page poll, and so lets routes be handled, until `look()` is true."""
+        for _ in range(600):
+            if look():
+                return
+            self.page.wait_for_timeout(50)
+        raise AssertionError("it did not come")
 
     def region(self, name):
         return self.dialog.get_by_role("region", name=name, exact=True)

@@ -3,12 +3,13 @@
 from playwright.sync_api import expect
 
 from tests.cluster.console.link import Link
+from tests.support.proxy import FaultProxy
 
 
 def test_the_token_leaves_the_address_bar_and_a_reload_still_works(scene, console, visit):
     scene.node()
     page, requested = visit().page, []
-    expect(page).to_have_url(f"{console.origin}/")
+    expect(page).to_have_url(f"{console.origin}/#nodes?q={scene.name}")
     page.on("request", lambda request: requested.append(request.url))
     page.reload()
     expect(page.get_by_text("Live", exact=True)).to_be_visible()
@@ -46,3 +47,16 @@ def test_a_stopped_console_is_shown_and_a_new_one_needs_its_own_token(scene, sta
     expect(tab.banners).to_contain_text("no valid token")
     tab.page.goto(second.address)
     expect(tab.page.get_by_text("Live", exact=True)).to_be_visible()
+
+
+def test_the_page_is_live_again_as_soon_as_throttling_ends(scene, start_console, visit):
+    plane = scene.sandbox.plane
+    proxy = FaultProxy(plane)
+    scene.defer(proxy.close)
+    proxy.fault = lambda method, path: "429" if "watch=true" in path else None
+    plane.kubeconfig(scene.name, plane.tokens["editor"], proxy.url)
+    tab = visit(start_console(scene.name))
+    expect(tab.page.get_by_text("Disconnected")).to_be_visible()
+    proxy.heal()
+    # Sooner than the 15 s after which a quiet watch ends by itself.
+    expect(tab.page.get_by_text("Live", exact=True)).to_be_visible(timeout=12_000)

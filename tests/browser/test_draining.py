@@ -23,6 +23,7 @@ def test_the_plan_shows_what_force_would_delete_before_the_drain_starts(scene, v
 
     tab.dialog.get_by_label("Timeout").fill("600")
     button(tab.dialog, "Start drain").click()
+    expect(tab.notices).to_contain_text(f"The drain of {node} has started")
     tab.shows(node, "Drained")
     expect(tab.row(node)).to_contain_text("1 of 1 removed")
     specs = [each["spec"] for each in scene.admin.items(paths.DRAINAGES)]
@@ -122,7 +123,10 @@ def test_cancel_asks_first_and_then_scheduling_can_be_enabled(scene, visit):
     button(tab.dialog, "Cancel drain").click()
     tab.shows(node, "Cancelled")
     assert scene.is_cordoned(node)
+    expect(tab.notices).to_contain_text(f"The drain of {node} is cancelled")
     tab.press(node, "Enable scheduling")
+    tab.confirm("Enable scheduling")
+    expect(tab.notices).to_contain_text(f"{node} takes pods again")
     tab.shows(node, "Schedulable")
     assert not scene.is_cordoned(node)
 

@@ -50,6 +50,19 @@ def test_a_user_confined_to_some_nodes_can_drain_just_those(scene, start_console
     tab.shows(own, "Drained")
 
 
+def test_an_auditor_has_a_live_history_and_is_told_why_there_are_no_nodes(
+    scene, start_console, visit
+):
+    node = scene.node()
+    tab = visit(start_console("auditor"), view="history")
+    scene.drain(node)
+    tab.shows(node, "Drained")
+    expect(tab.page.get_by_text("Live", exact=True)).to_be_visible()
+    tab.page.get_by_role("link", name="Nodes").click()
+    expect(tab.page.get_by_text("You may not list nodes")).to_be_visible()
+    expect(tab.banners).not_to_contain_text("out of date")
+
+
 def test_someone_elses_cordon_is_not_offered_for_lifting(scene, visit):
     node = scene.node(unschedulable=True)
     scene.drain(node)
@@ -81,6 +94,7 @@ def test_the_keyboard_alone_drains_cancels_and_enables_scheduling(scene, visit):
     use(button(tab.dialog, "Cancel drain"))
     tab.shows(node, "Cancelled")
     use(button(row, "Enable scheduling"))
+    use(button(tab.dialog, "Enable scheduling"))
     tab.shows(node, "Schedulable")
     keyboard.press("Tab")
     expect(button(row, "Drain")).to_be_focused()
@@ -102,6 +116,7 @@ def test_a_chinese_browser_gets_cces_steps_in_cces_terms(scene, visit):
     button(tab.dialog, "确定").click()
     tab.shows(node, "已取消排水")
     tab.press(node, "开启调度")
+    tab.confirm("开启调度")
     tab.shows(node, "可调度")
 
 

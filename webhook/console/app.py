@@ -5,14 +5,14 @@ import mimetypes
 from flask import Flask, Response, abort, request
 from werkzeug.exceptions import HTTPException
 
-from webhook.console import access, form
+from webhook.console import access, form, plans
 from webhook.console.changes import ChangeLog
 from webhook.console.guard import guard
-from webhook.console.rows import plan_row
 from webhook.kube import drainages, paths
 from webhook.kube.client import MERGE, Client
 from webhook.kube.errors import ApiError
 from webhook.model import names
+from webhook.model.drainage import Drainage
 from webhook.model.meta import Json
 from webhook.model.selector import is_subdomain
 
@@ -53,11 +53,13 @@ def create_app(client: Client, change_log: ChangeLog, token: str) -> Flask:
 
     @app.post("/api/plan")
     def plan() -> Json:
-        try:
-            made = drainages.plan(client, _body())
-        except ApiError as error:  # that it would be refused is a plan's answer too
-            return {"refusal": error.message}
-        return {"plan": made and plan_row(made)}
+        return plans.plan(client, _body())
+
+    @app.get("/api/drainages/<name>/evicted")
+    def evicted(name: str) -> Json:
+        drainage = Drainage.parse(client.get(_path(name)))
+        pods = [each._asdict() for each in drainage.status.evicted]
+        return {"uid": drainage.uid, "pods": pods, "omitted": drainage.status.evicted_omitted}
 
     @app.post("/api/drainages/<name>/<any(cancel, uncordon):wish>")
     def ask(name: str, wish: str) -> Json:
@@ -73,9 +75,7 @@ def create_app(client: Client, change_log: ChangeLog, token: str) -> Flask:
 
     @app.patch(f"{paths.DRAINAGES}/<name>")
     def patch(name: str) -> Response:
-        if not is_subdomain(name):
-            abort(404, "no Drainage can have that name; use one from `kubectl get drainages`")
-        return _pass_on(client, paths.named(paths.DRAINAGES, name), MERGE)
+        return _pass_on(client, _path(name), MERGE)
 
     @app.errorhandler(HTTPException)
     def refused(error: HTTPException) -> tuple[Json, int]:
@@ -86,6 +86,12 @@ def create_app(client: Client, change_log: ChangeLog, token: str) -> Flask:
         return _status(error.code or 502, error.message)
 
     return app
+
+
+def _path(name: str) -> str:
+    if not is_subdomain(name):
+        abort(404, "no Drainage can have that name; use one from `kubectl get drainages`")
+    return paths.named(paths.DRAINAGES, name)
 
 
 def _body() -> Json:

@@ -1,11 +1,13 @@
 """The nodes and Drainages of the cluster, and which of them a page has yet to hear of."""
 
+import re
 import threading
+from dataclasses import replace
 from itertools import takewhile
 from typing import Self
 
 from webhook.console.rows import drainage_row, node_row
-from webhook.kube import drainages, paths
+from webhook.kube import paths
 from webhook.kube.client import Client
 from webhook.kube.informer import Informer
 from webhook.model.drainage import Drainage
@@ -24,7 +26,16 @@ class ChangeLog:
         # By kind and name, the revision of the last change, oldest first.
         self._changed: dict[tuple[str, str], int] = {}
         self._nodes = Informer(client, paths.NODES, Node.parse, on_change=self._on_node)
-        self._drainages = drainages.informer(client, self._on_drainage)
+        self._drainages = Informer(
+            client,
+            paths.DRAINAGES,
+            _without_evicted,
+            on_change=self._on_drainage,
+            group_by=lambda each: each.spec.node_name,
+            skip_unreadable=True,
+        )
+        # By UID, the first resourceVersion of each Drainage whose creation the watch reported.
+        self._first_versions: dict[str, int] = {}
         self._informers = (self._nodes, self._drainages)
 
     def __enter__(self) -> Self:
@@ -47,13 +58,17 @@ class ChangeLog:
         with self._lock:
             revision = self._revision
             keys = list(takewhile(lambda key: self._changed[key] > since, reversed(self._changed)))
+        # An auditor may read Drainages but no nodes, and still has a live History.
+        nodes_forbidden = self._nodes.error is not None and self._nodes.error.code == 403
+        errors = [self._drainages.error, None if nodes_forbidden else self._nodes.error]
         return {
             "revision": revision,
             "cluster": self._cluster,
             "loading": not all(
                 informer.synced.is_set() or informer.error for informer in self._informers
             ),
-            "trouble": next((error.message for f in self._informers if (error := f.error)), ""),
+            "trouble": next((error.message for error in errors if error), ""),
+            "nodesForbidden": nodes_forbidden,
             "nodes": {name: self._node(name) for kind, name in keys if kind == "node"},
             "drainages": {name: self._drainage(name) for kind, name in keys if kind == "drainage"},
         }
@@ -64,13 +79,27 @@ class ChangeLog:
 
     def _drainage(self, name: str) -> Json | None:
         drainage = self._drainages.get(name)
-        return drainage_row(drainage) if drainage else None
+        return drainage_row(drainage, self._order(drainage)) if drainage else None
+
+    def _order(self, drainage: Drainage) -> tuple[int, int, int]:
+        """A creation time has whole seconds, and the resourceVersion moves with every write.
+
+        Those that were there before the watch go by the milliseconds in a name from the webhook.
+        """
+        stamp = re.search(r"-([0-9]{13})$", drainage.name)
+        millis = int(stamp[1]) if stamp else 0
+        return self._first_versions.get(drainage.uid, 0), millis, drainage.age_order[1]
 
     def _on_node(self, old: Node | None, new: Node | None) -> None:
         if node := new or old:
             self._note(("node", node.name))
 
     def _on_drainage(self, old: Drainage | None, new: Drainage | None) -> None:
+        is_another = old is None or new is None or old.uid != new.uid
+        if is_another and old:
+            self._first_versions.pop(old.uid, None)
+        if is_another and new and self._drainages.last_event_version:
+            self._first_versions[new.uid] = new.version
         for each in filter(None, (old, new)):
             self._note(("drainage", each.name), ("node", each.spec.node_name))
 
@@ -80,3 +109,10 @@ class ChangeLog:
             for key in keys:
                 self._changed.pop(key, None)
                 self._changed[key] = self._revision
+
+
+def _without_evicted(obj: Json) -> Drainage:
+    """These lists would be most of the memory. The page asks for the one that it shows."""
+    drainage = Drainage.parse(obj)
+    count = len(drainage.status.evicted) + drainage.status.evicted_omitted
+    return replace(drainage, status=replace(drainage.status, evicted=(), evicted_omitted=count))

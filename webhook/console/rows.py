@@ -1,49 +1,68 @@
-"""Nodes, Drainages and plans as the page gets them. Pure."""
+"""Nodes and Drainages as the page gets them. Pure."""
 
 from collections.abc import Sequence
 
-from webhook.console.states import node_state, state_of
+from webhook.console.states import node_state, state_of, unfinished
 from webhook.model.drainage import Drainage
 from webhook.model.explanation import Explanation
 from webhook.model.meta import Json
 from webhook.model.node import Node
+from webhook.model.status import Hold, Phase, PodNote
 from webhook.policy import cordons
+
+ZONE = "topology.kubernetes.io/zone"
 
 
 def node_row(node: Node, drainages: Sequence[Drainage]) -> Json:
-    state, _, drainage = node_state(node, drainages)
+    state, source, drainage = node_state(node, drainages)
     owner = cordons.owner_of(node, drainages)
     ruling = cordons.may_uncordon(node.name, node, owner, drainages)
     return {
         "name": node.name,
+        "uid": node.uid,
+        "zone": node.labels.get(ZONE, ""),
         "ready": node.ready,
         "cordoned": node.unschedulable,
         "state": state,
+        "source": source and source.name,
         "drainage": drainage and drainage.name,
+        "unfinished": [each.name for each in unfinished(node, drainages)],
         "uncordonThrough": owner.name if owner and ruling.ends_schedulable else None,
     }
 
 
-def drainage_row(drainage: Drainage) -> Json:
+def drainage_row(drainage: Drainage, order: Sequence[int]) -> Json:
+    """`order` sorts those of one second, oldest first."""
     spec, status = drainage.spec, drainage.status
+    uncordoned = status.condition("Uncordoned")
     return {
         "name": drainage.name,
         "uid": drainage.uid,
         "node": spec.node_name,
+        "nodeUid": status.node_uid,
         "state": state_of(drainage),
+        "answered": status.phase is not Phase.NEW,
         "ended": status.phase.ended,
+        "outcome": status.outcome,
+        "touchedNode": status.condition("Started") is not None and not status.untouched,
+        "foundCordoned": status.found_cordoned,
         "created": drainage.created,
-        "order": drainage.age_order[1],
+        "order": order,
         "requestedBy": drainage.requested_by,
         "cancelledBy": drainage.cancelled_by,
+        "uncordonedBy": drainage.uncordoned_by,
         "cancelAsked": drainage.cancel,
         "uncordonAsked": drainage.uncordon,
+        "uncordonAnswer": uncordoned and {"done": uncordoned.true, "reason": uncordoned.reason},
         "reason": spec.reason,
         "options": spec.options(),
         "message": status.message,
         "pods": status.pods and status.pods._asdict(),
-        "blockers": [each.to_json() for each in status.blockers],
-        "leftBehind": [each.to_json() for each in status.left_behind],
+        "blockers": _causes(status.blockers, status.held),
+        "blockedPods": len(status.blockers) + status.blockers_omitted,
+        "leftBehind": _causes(status.left_behind),
+        "attachedVolumes": status.attached_volumes,
+        "evictions": len(status.evicted) + status.evicted_omitted,
         "timeline": [
             {"reason": each.reason, "message": each.message, "time": each.since}
             for each in status.conditions
@@ -51,11 +70,25 @@ def drainage_row(drainage: Drainage) -> Json:
     }
 
 
-def plan_row(plan: Json) -> Json:
-    findings = [{**each, **_explained(Explanation.parse(each))} for each in plan["findings"]]
-    return {**plan, "findings": findings}
-
-
-def _explained(why: Explanation) -> Json:
+def explained(why: Explanation) -> Json:
     """The page has a button for each remedy."""
     return {"message": why.without_remedies, "remedies": [each.to_json() for each in why.remedies]}
+
+
+def _causes(notes: Sequence[PodNote], held: Sequence[Hold] = ()) -> list[Json]:
+    """One entry a cause. The notes may be cut, but `held`, where there is one, counts every pod."""
+    named: dict[tuple[str, Explanation, bool], list[str]] = {}
+    for note in notes:
+        named.setdefault((note.reason, note.explanation, note.stuck), []).append(note.key)
+    counts = {(each.reason, each.explanation, each.stuck): each.pods for each in held}
+    counts = counts or {cause: len(pods) for cause, pods in named.items()}
+    return [
+        {
+            "reason": reason,
+            "stuck": stuck,
+            "count": count,
+            "pods": named.get((reason, why, stuck), []),
+            **explained(why),
+        }
+        for (reason, why, stuck), count in counts.items()
+    ]

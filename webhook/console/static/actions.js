@@ -1,59 +1,52 @@
-// The buttons that change something: drain, cancel and enable scheduling.
+// The buttons that lead to a write. None acts by itself: each opens a dialog.
 
-import * as api from "./api.js";
-import { closeButton, isBusy, openDialog, setBusy, tell } from "./dialog.js";
-import { h, update } from "./dom.js";
+import { openCancel } from "./cancel.js";
+import { tell } from "./dialog.js";
+import { h } from "./dom.js";
 import { openDrain } from "./drain.js";
 import { words } from "./language.js";
-import { refusal } from "./parts.js";
+import { remedyLabel } from "./remedies.js";
+import { awaited } from "./requests.js";
 import { whyNot } from "./rights.js";
 import { store } from "./store.js";
+import { openUncordon } from "./uncordon.js";
 
-// Drain and Cancel share a key, so that the focus stays as one turns into the other. Each opens
-// a dialog first. Enable scheduling acts at once, so it never takes another button's place.
+// Drain and Cancel share a key, so that the focus stays as one turns into the other.
 
 export function drainButton(node) {
   return button("drain", words.drain, whyNot("create", node.name), () => openDrain(node.name));
 }
 
-export function cancelButton(drainage) {
-  const why = whyNot("patch", drainage.node) || (drainage.cancelAsked && words.alreadyAsked);
-  return button("drain", words.cancel, why, () => confirmCancel(drainage));
+/** `how` is as `openCancel` takes it. */
+export function cancelButton(drainage, how) {
+  if (drainage.cancelAsked) return button("drain", words.cancelling, words.alreadyAsked);
+  const why = whyNot("patch", drainage.node);
+  return button("drain", words.cancel, why, () => openCancel(drainage, how));
 }
 
 export function uncordonButton(node) {
   const owner = store.drainages.get(node.uncordonThrough);
-  const why =
-    whyNot("patch", node.name) ||
-    (owner ? owner.uncordonAsked && words.alreadyAsked : words.notOurCordon(node.name));
-  const act = () =>
-    api.uncordon(owner).catch((error) => tell(words.uncordon, refusal(error.message)));
-  return button("uncordon", words.uncordon, why, act);
+  if (owner && awaited(owner) === "uncordon") {
+    return button("uncordon", words.uncordoning, words.alreadyAsked);
+  }
+  // A Drainage can be asked only once.
+  const isOurs = owner && !owner.uncordonAsked;
+  const why = whyNot("patch", node.name) || (!isOurs && words.notOurCordon(node.name));
+  return button("uncordon", words.uncordon, why, () => openUncordon(owner));
+}
+
+/** A spec cannot change, so a blocker's remedy is a new drain, once this one has ended. */
+export function retryButton(drainage, remedy) {
+  const { node, options, ended } = drainage;
+  const plan = () => openDrain(node, { ...options, [remedy.field]: remedy.value });
+  const label = (ended ? words.retry : words.cancelAndRetry)(remedyLabel(remedy));
+  const why = whyNot("create", node) || (!ended && whyNot("patch", node));
+  return button(label, label, why, ended ? plan : () => openCancel(drainage, { onDone: plan }));
 }
 
 /** A disabled one gives its reason on hover, and also when pressed, for those with no mouse. */
-function button(key, label, why, act) {
+export function button(key, label, why, act) {
   const onclick = why ? () => tell(label, h("p", {}, why)) : act;
   const attributes = { "data-key": key, "aria-disabled": why && "true", title: why, onclick };
   return h("button", attributes, label);
-}
-
-function confirmCancel(drainage) {
-  const outcome = h("div");
-  const confirm = h("button.primary", { onclick: cancel }, words.confirmCancel);
-  const body = h("div.body", {}, words.cancelEffects.map((line) => h("p", {}, line)), outcome);
-  const title = words.cancelTitle(drainage.node);
-  const dialog = openDialog("small", title, body, closeButton(words.keepDraining), confirm);
-
-  async function cancel() {
-    if (isBusy(confirm)) return;
-    setBusy(confirm, true);
-    try {
-      await api.cancel(drainage);
-      dialog.close();
-    } catch (error) {
-      update(outcome, refusal(error.message));
-      setBusy(confirm, false);
-    }
-  }
 }

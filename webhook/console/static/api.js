@@ -5,8 +5,10 @@ import { words } from "./language.js";
 const DRAINAGES = "/apis/node.cce.io/v1/drainages";
 // A little more than the server gives the API server.
 const WRITE_MILLISECONDS = 30_000;
-// The server answers these from memory, so a longer silence means that it has hung.
+// The server answers most from memory, so a longer silence means that it has hung.
 const READ_MILLISECONDS = 10_000;
+// Soon enough not to hold a user up, and too seldom to add to a struggling server's load.
+export const RETRY_MILLISECONDS = 1500;
 
 /** Moves the token to this tab's storage, which outlives a reload and is private to this port. */
 function takeToken() {
@@ -52,6 +54,7 @@ export const access = (nodes) => call("POST", "/api/access", { nodes });
 export const fields = () => call("GET", "/api/fields");
 export const options = (typed) => call("POST", "/api/options", typed);
 export const plan = (spec) => call("POST", "/api/plan", spec);
+export const evicted = (name) => call("GET", `/api/drainages/${name}/evicted`);
 export const cancel = (drainage) => ask("cancel", drainage);
 export const uncordon = (drainage) => ask("uncordon", drainage);
 export const drain = (spec) =>

@@ -1,53 +1,82 @@
 // One Drainage in full, live.
 
-import { cancelButton, uncordonButton } from "./actions.js";
-import { closeButton, openDialog } from "./dialog.js";
+import { cancelButton, retryButton, uncordonButton } from "./actions.js";
+import { closeButton, keepLive, openDialog } from "./dialog.js";
 import { h, update } from "./dom.js";
+import { evictedPods } from "./evicted.js";
 import { describeOptions } from "./form.js";
 import { reasonName, words } from "./language.js";
-import { badge, note, progress, quoted, time } from "./parts.js";
-import { store, subscribe } from "./store.js";
+import { badge, facts, note, progress, quoted, time, trouble } from "./parts.js";
+import { awaited, overdue } from "./requests.js";
+import { current, store, unfinishedOn } from "./store.js";
 
-export function detailButton(drainage) {
-  const onclick = () => openDetail(drainage);
-  return h("button.link", { "data-key": "detail", onclick }, words.details);
+// More names than this under one cause would push the next cause out of view.
+const NAMES_IN_VIEW = 5;
+
+export function detailButton(drainage, label = words.details, key = "detail") {
+  return h("button.link", { "data-key": key, onclick: () => openDetail(drainage) }, label);
 }
 
-function openDetail({ name, node }) {
+function openDetail(opened) {
   const body = h("div.body", { tabindex: 0 });
   const actions = h("div.actions");
   const close = closeButton(words.close);
-  const dialog = openDialog("detail", words.detailTitle(node), body, actions, close);
-  const stop = subscribe(() => {
-    const drainage = store.drainages.get(name);
-    const trouble = store.trouble && h("p.note.bad", { "data-key": "trouble" }, store.trouble);
-    update(body, trouble, drainage ? sections(drainage) : h("p", {}, words.deleted));
+  const dialog = openDialog("detail", words.detailTitle(opened.node), body, actions, close);
+  const evicted = evictedPods();
+  keepLive(dialog, () => {
+    const drainage = current(opened);
+    update(body, trouble(), drainage ? sections(drainage, evicted) : h("p", {}, words.deleted));
     update(actions, drainage && action(drainage));
   });
-  dialog.addEventListener("close", stop);
 }
 
 function action(drainage) {
   if (!drainage.ended) return cancelButton(drainage);
   const node = store.nodes.get(drainage.node);
-  return node?.uncordonThrough === drainage.name && uncordonButton(node);
+  const holdsCordon = node?.uncordonThrough === drainage.name && !node.unfinished.length;
+  return holdsCordon && uncordonButton(node);
 }
 
-function sections(drainage) {
-  const { pods, state, options } = drainage;
+function sections(drainage, evicted) {
+  const { pods, state, options, attachedVolumes } = drainage;
+  const since = whatChanged(drainage);
+  // What a drain said of its node as it ended may no longer be so.
+  const message = !since && drainage.message;
+  const others = unfinishedOn(drainage.node).filter((each) => each.uid !== drainage.uid);
   return [
     h("div.headline", {}, badge(state), h("code.muted", {}, drainage.name)),
+    since && h("p.note.info", { "data-key": "since" }, since),
+    awaited(drainage) && waiting(drainage),
     section("progress", [
       progress(drainage),
       pods?.ignored > 0 && h("p.muted", {}, words.ignored(pods.ignored)),
-      drainage.message ? quoted(drainage.message) : h("p", {}, words.unanswered),
+      message && quoted(message),
       state === "partial" && options.podSelector && h("p.note.warn", {}, words.onlySelected),
     ]),
-    notes("blockers", drainage.blockers),
-    notes("leftBehind", drainage.leftBehind),
-    section("timeline", timeline(drainage)),
+    causes("blockers", drainage, drainage.blockedPods),
+    causes("leftBehind", drainage),
+    attachedVolumes.length > 0 && section("attachedVolumes", names(attachedVolumes)),
+    others.length > 0 && section("others", others.map(other)),
+    section("timeline", timeline(drainage, message)),
     section("request", request(drainage)),
+    drainage.evictions > 0 && section("evicted", evicted(drainage)),
   ];
+}
+
+/** What has become of the node since a drain ended, if that outdates it. */
+function whatChanged({ name, node: nodeName, nodeUid, ended, touchedNode }) {
+  if (!ended) return null;
+  if (store.nodesForbidden) return words.nodeUnknown;
+  const node = store.nodes.get(nodeName);
+  if (!node || (nodeUid && node.uid !== nodeUid)) return words.nodeDeleted;
+  return touchedNode && node.source !== name && words.nodeIsNow(words.states[node.state]);
+}
+
+function waiting(drainage) {
+  const late = overdue(drainage);
+  const title = h("strong", {}, words.awaiting[awaited(drainage)]);
+  const text = [title, late ? words.sidecarSilent : words.unanswered];
+  return h(`p.note.${late ? "warn" : "info"}`, { "data-key": "awaited" }, text);
 }
 
 function section(key, content) {
@@ -55,19 +84,30 @@ function section(key, content) {
   return h("section", { "data-key": key, "aria-label": title }, h("h3", {}, title), content);
 }
 
-/** One budget may hold fifty pods, and is shown once. */
-function notes(key, entries) {
-  const groups = new Map();
-  for (const entry of entries) {
-    const cause = `${entry.reason} ${entry.message}`;
-    if (!groups.has(cause)) groups.set(cause, [entry, []]);
-    groups.get(cause)[1].push(`${entry.namespace}/${entry.name}`);
-  }
-  const items = [...groups.values()].map(([entry, pods]) => note(entry, pods));
-  return items.length > 0 && section(key, h("ul.notes", {}, items));
+/** A status has room for only so many causes, which may then not account for all `podsInAll`. */
+function causes(key, drainage, podsInAll = 0) {
+  const item = (cause) => {
+    const remedies = cause.remedies.map((remedy) => retryButton(drainage, remedy));
+    return note(cause, remedies, names(cause.pods, cause.count));
+  };
+  const rest = drainage[key].reduce((left, cause) => left - cause.count, podsInAll);
+  const cut = rest > 0 && h("p.muted", {}, words.otherCauses(rest));
+  const items = drainage[key].map(item);
+  return items.length > 0 && section(key, [h("ul.notes", {}, items), cut]);
 }
 
-function timeline({ created, timeline, message: shownAbove }) {
+/** Says so if there are `count` in all, and not each has its name here. */
+function names(listed, count = listed.length) {
+  const cut = count > listed.length && h("span.muted", {}, words.notListed(count - listed.length));
+  const all = h("p.pods", {}, listed.map((name) => [h("code", {}, name), " "]), cut);
+  if (listed.length <= NAMES_IN_VIEW) return all;
+  return h("details", {}, h("summary", {}, words.showNames(listed.length, count)), all);
+}
+
+const other = (drainage) =>
+  h("p", {}, badge(drainage.state), " ", detailButton(drainage, drainage.name));
+
+function timeline({ created, timeline }, shownAbove) {
   const step = (seconds, title, message) => {
     const said = message && message !== shownAbove && quoted(message);
     return h("li", {}, h("strong", {}, title), time(seconds), said);
@@ -76,12 +116,11 @@ function timeline({ created, timeline, message: shownAbove }) {
   return h("ol.timeline", {}, step(created, words.requested), steps);
 }
 
-function request({ requestedBy, cancelledBy, options }) {
-  const facts = [
+function request({ requestedBy, cancelledBy, uncordonedBy, options }) {
+  return facts([
     [words.columns.requester, requestedBy],
     ...describeOptions(options),
     [words.cancelledBy, cancelledBy],
-  ];
-  const given = facts.filter(([, value]) => value);
-  return h("dl", {}, given.map(([label, value]) => [h("dt", {}, label), h("dd", {}, value)]));
+    [words.uncordonedBy, uncordonedBy],
+  ]);
 }

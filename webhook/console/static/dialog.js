@@ -2,15 +2,25 @@
 
 import { h } from "./dom.js";
 import { words } from "./language.js";
+import { subscribe } from "./store.js";
 
 /** `kind` is a class. The dialog leaves the page when it closes. */
 export function openDialog(kind, title, body, ...buttons) {
   const head = h("h2", {}, title);
   const dialog = h(`dialog.${kind}`, { "aria-label": title }, head, body, h("footer", {}, buttons));
-  dialog.addEventListener("close", () => dialog.remove());
+  dialog.addEventListener("close", () => {
+    dialog.remove();
+    matchHistory();
+  });
   document.body.append(dialog);
   dialog.showModal();
+  matchHistory();
   return dialog;
+}
+
+/** Calls `render` now, and after each change in the cluster for as long as the dialog is open. */
+export function keepLive(dialog, render) {
+  dialog.addEventListener("close", subscribe(render));
 }
 
 export function closeButton(label, autofocus = true) {
@@ -22,6 +32,38 @@ export function tell(title, content) {
   openDialog("small", title, h("div.body", {}, content), closeButton(words.close));
 }
 
-/** Unlike `disabled`, this leaves a button in the tab order and lets it keep the focus. */
-export const setBusy = (button, busy) => button.setAttribute("aria-disabled", busy);
-export const isBusy = (button) => button.getAttribute("aria-disabled") === "true";
+// Each open dialog has an entry in the browser's history, so that Back closes it.
+
+const openDialogs = () => [...document.querySelectorAll("dialog[open]")];
+const entries = () => history.state?.dialogs ?? 0;
+let goingBack = false;
+
+function matchHistory() {
+  if (goingBack) return;
+  const open = openDialogs().length;
+  while (entries() < open) history.pushState({ dialogs: entries() + 1 }, "");
+  goingBack = entries() > open;
+  if (goingBack) history.go(open - entries());
+}
+
+addEventListener("popstate", () => {
+  if (!goingBack) for (const dialog of openDialogs().slice(entries()).reverse()) dialog.close();
+  goingBack = false;
+  matchHistory();
+});
+matchHistory(); // a reload closes every dialog
+
+// If the first click of a double click opens or closes a dialog, the second is aimed at nothing.
+
+let firstClicked = null;
+
+function dropStrayClick(event) {
+  const top = openDialogs().at(-1);
+  if (event.type === "mousedown" && event.detail === 1) firstClicked = top;
+  if (event.detail > 1 && top !== firstClicked) {
+    event.preventDefault();
+    event.stopPropagation();
+  }
+}
+
+for (const type of ["mousedown", "click"]) addEventListener(type, dropStrayClick, true);

@@ -50,14 +50,16 @@ function reconcile(parent, wanted) {
   });
 }
 
+// Taking away a tabindex that `update` set would drop the focus, and `open` is the user's doing.
+const KEPT = ["tabindex", "open"];
+
 function copy(from, to) {
   if (to.nodeType === Node.TEXT_NODE) {
     if (to.data !== from.data) to.data = from.data;
     return;
   }
   for (const name of to.getAttributeNames()) {
-    // `update` may have set the tabindex, and taking it away would drop the focus.
-    if (!from.hasAttribute(name) && name !== "tabindex") to.removeAttribute(name);
+    if (!from.hasAttribute(name) && !KEPT.includes(name)) to.removeAttribute(name);
   }
   for (const { name, value } of from.attributes) {
     if (to.getAttribute(name) !== value) to.setAttribute(name, value);

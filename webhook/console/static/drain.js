@@ -1,58 +1,49 @@
-// The drain dialog: the options, and beside them the plan for exactly those options.
+// The drain dialog.
 
 import * as api from "./api.js";
-import { closeButton, isBusy, openDialog, setBusy } from "./dialog.js";
-import { h, update } from "./dom.js";
 import { optionsForm } from "./form.js";
-import { words } from "./language.js";
-import { refusal } from "./parts.js";
-import { planView } from "./plan.js";
+import { reasonName, words } from "./language.js";
+import { concerns, planView } from "./plan.js";
+import { openPlanned } from "./planning.js";
+import { awaitingSidecar } from "./requests.js";
+import { store } from "./store.js";
 
-export function openDrain(nodeName) {
-  const form = optionsForm({ onEdit, onRead: showPlan });
-  const preview = h("div", {}, h("p.muted", { role: "status" }, words.planning));
-  const outcome = h("div");
-  const confirm = h("button.primary", { "aria-disabled": "true", onclick: submit }, words.confirmDrain);
-  const aside = { "aria-label": words.plan, tabindex: 0 };
-  const plan = h("section", aside, h("h3", {}, words.plan), preview);
-  const buttons = [outcome, closeButton(words.dismiss, false), confirm];
-  const body = h("div.body", {}, form.element, plan);
-  const dialog = openDialog("drain", words.drainTitle(nodeName), body, buttons);
+/** The form starts with the options `given`. */
+export function openDrain(nodeName, given) {
+  openPlanned({
+    title: words.drainTitle(nodeName),
+    subject: nodeName,
+    labels: { confirm: words.confirmDrain, busy: words.starting },
+    makeForm: (handlers) => optionsForm({ given, ...handlers }),
+    // A reason changes no plan, and `onHarm` would get a refusal in place of the plan to read.
+    question: ({ reason, onHarm, ...options }) => ({ nodeName, ...options }),
+    ask: api.plan,
+    view: planView,
+    concerns,
+    objection: ({ onHarm }, { safe }) => onHarm === "Refuse" && safe === false && words.refusesHarm,
+    write: (options) => write(nodeName, options),
+  });
+}
 
-  let wanted;
-  let sending = false;
+function write(nodeName, options) {
+  const onNode = () => [...store.drainages.values()].filter((each) => each.node === nodeName);
+  const earlier = new Set(onNode().map((each) => each.uid));
+  const isAlike = (each) =>
+    !earlier.has(each.uid) && JSON.stringify(each.options) === JSON.stringify(options);
+  let uid = null;
+  const created = () => onNode().find((each) => (uid ? each.uid === uid : isAlike(each)));
+  return {
+    send: async () => (uid = (await api.drain({ nodeName, ...options })).metadata.uid),
+    happened: created,
+    progress: () => progress(nodeName, created()),
+  };
+}
 
-  function onEdit() {
-    wanted = null;
-    setPlanning(true);
+function progress(node, drainage) {
+  if (!drainage?.answered) return awaitingSidecar(drainage, words.drainAsked(node));
+  if (drainage.state === "failed") {
+    return { tone: "bad", text: words.drainFailed(node, reasonName(drainage.outcome)) };
   }
-
-  async function showPlan(options) {
-    const spec = (wanted = options && { nodeName, ...options });
-    update(outcome);
-    if (!spec) return;
-    const answer = await api.plan(spec).catch((error) => ({ refusal: error.message }));
-    if (spec !== wanted) return; // the options have changed since
-    update(preview, answer.refusal ? refusal(answer.refusal) : planView(answer.plan, form.apply));
-    setPlanning(false);
-  }
-
-  /** Nobody confirms one set of options while looking at the plan for another. */
-  function setPlanning(planning) {
-    plan.setAttribute("aria-busy", planning);
-    setBusy(confirm, planning);
-  }
-
-  async function submit() {
-    if (sending || isBusy(confirm)) return;
-    sending = true;
-    update(outcome);
-    try {
-      await api.drain(wanted);
-      dialog.close();
-    } catch (error) {
-      update(outcome, refusal(error.message));
-      sending = false;
-    }
-  }
+  const started = drainage.state !== "queued";
+  return { tone: "good", text: started ? words.drainStarted(node) : words.drainQueued(node) };
 }

@@ -12,9 +12,10 @@ const IN_VIEW = ["timeout", "force"];
 const TYPING_MILLISECONDS = 200;
 
 /**
- * Calls `onEdit()` at each change, and then `onRead(options)`, with null if there is a mistake.
+ * Starts with the options `given`. Calls `onEdit()` at each change, and then `onRead(options)`,
+ * with null if there is a mistake.
  */
-export function optionsForm({ onEdit, onRead }) {
+export function optionsForm({ given = {}, onEdit, onRead }) {
   const inputs = new Map(store.fields.map((field) => [field.name, input(field)]));
   const elements = (names) => names.map((name) => inputs.get(name).element);
   const others = [...inputs.keys()].filter((name) => !IN_VIEW.includes(name));
@@ -22,6 +23,8 @@ export function optionsForm({ onEdit, onRead }) {
   // Enter in a field starts nothing.
   const onsubmit = (event) => event.preventDefault();
   const element = h("form", { oninput: edited, onsubmit }, elements(IN_VIEW), fold);
+  for (const [name, value] of Object.entries(given)) inputs.get(name).write(value);
+  fold.open = others.some((name) => name in given);
   let timer = setTimeout(read);
 
   function edited() {
@@ -33,12 +36,24 @@ export function optionsForm({ onEdit, onRead }) {
   async function read() {
     const turn = timer;
     const typed = Object.fromEntries([...inputs].map(([name, each]) => [name, each.read()]));
-    const { options, mistakes } = await api.options(typed);
-    if (turn !== timer) return;
-    for (const [name, each] of inputs) {
-      each.showMistake(mistakes[name] && words.mistakes[mistakes[name].key](mistakes[name].detail));
+    const answer = await api.options(typed).catch(() => null);
+    if (turn !== timer || !element.isConnected) return;
+    if (!answer) {
+      timer = setTimeout(read, api.RETRY_MILLISECONDS);
+      return;
     }
-    onRead(options);
+    for (const name of inputs.keys()) showMistake(name, answer.mistakes[name]);
+    onRead(answer.options);
+  }
+
+  function showMistake(name, mistake) {
+    inputs.get(name).showMistake(mistake && words.mistakes[mistake.key](mistake.detail));
+    if (mistake && others.includes(name)) fold.open = true;
+  }
+
+  /** Puts at their field those of the webhook's causes for a refusal that only it can know. */
+  function showCauses(causes) {
+    if (causes.includes("SurgeUnavailable")) showMistake("strategy", { key: "noSurge" });
   }
 
   /** Unfolds the form and goes to the input, so that the user sees what was changed. */
@@ -49,7 +64,7 @@ export function optionsForm({ onEdit, onRead }) {
     edited();
   }
 
-  return { element, apply };
+  return { element, apply, showCauses };
 }
 
 /** The label and the value, in words, of each option that was given. */

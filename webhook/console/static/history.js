@@ -2,27 +2,43 @@
 
 import { detailButton } from "./detail.js";
 import { h } from "./dom.js";
+import { day, exact } from "./filters.js";
 import { words } from "./language.js";
 import { list } from "./list.js";
 import { badge, progress, time } from "./parts.js";
 import { store } from "./store.js";
 
 const OF_NODES_ONLY = ["schedulable", "cordoned"];
-const newestFirst = (a, b) => b.created - a.created || b.order - a.order;
 
-export const history = list({
+const users = (each) => [each.requestedBy, each.cancelledBy, each.uncordonedBy];
+
+function newestFirst(a, b) {
+  if (a.created !== b.created) return b.created - a.created;
+  return b.order.map((number, place) => number - a.order[place]).find(Boolean) ?? 0;
+}
+
+export const records = list({
   key: "history",
   states: Object.keys(words.states).filter((state) => !OF_NODES_ONLY.includes(state)),
+  filters: [
+    exact("node", (each) => [each.node]),
+    exact("user", users),
+    day("from", (each, start) => each.created >= start),
+    day("to", (each, start, end) => each.created <= end),
+  ],
   columns: ["created", "node", "state", "progress", "requester", "reason", "actions"],
   items: () => [...store.drainages.values()].sort(newestFirst),
-  text: (each) => [each.name, each.node, each.requestedBy, each.reason].join("\n"),
+  texts: (each) => [each.name, each.node, each.reason, ...users(each)],
+  nodeOf: (each) => each.node,
   row: (each) => [
     h("td", {}, time(each.created)),
     h("th", { scope: "row" }, each.node),
     h("td", {}, badge(each.state)),
     h("td", {}, progress(each)),
-    h("td", {}, each.requestedBy),
-    h("td", {}, h("p.clipped", { title: each.reason }, each.reason)),
+    h("td", {}, each.requestedBy, by("cancelledBy", each), by("uncordonedBy", each)),
+    h("td.wide", {}, each.reason && h("p.clipped", { title: each.reason }, each.reason)),
     h("td", {}, h("div.actions", {}, detailButton(each))),
   ],
 });
+
+const by = (act, each) => each[act] && h("p.muted", {}, words[act], words.colon, each[act]);

@@ -1,60 +1,83 @@
-// A table with a search box and filters, for nodes and for Drainages.
+// A view that is a table, with a search box and filters that are kept in the address.
 
 import { h, update } from "./dom.js";
 import { words } from "./language.js";
 import { table } from "./parts.js";
-import { store } from "./store.js";
+import { matcher } from "./search.js";
+import { notify, store } from "./store.js";
 
 // Drawing no more than this is what keeps a large cluster quick. Search and filters see all.
 const PAGE = 100;
 
 /**
- * `items()` gives all, in order. `text(item)` is what the search looks at, and `row(item)` gives
- * the cells. `flags` are further filters by name; they combine with the state.
+ * `items()` gives all, in order, unless `barred()` says why they cannot be shown. `texts(item)` is
+ * what the search looks at, `nodeOf(item)` names its node, and `row(item)` gives the cells.
+ * `flags` are tests by name and `filters` come from filters.js; all combine with the state.
  */
-export function list({ key, states, flags = {}, columns, items, text, row }) {
+export function list({ key, states, flags = {}, filters = [], barred, ...content }) {
+  const { columns, items, texts, nodeOf, row } = content;
   const { title, search: hint, empty } = words.views[key];
   const attributes = { type: "search", placeholder: hint, "aria-label": hint, spellcheck: "false" };
-  const search = h("input", { ...attributes, oninput: refilter });
-  const filters = h("div.filters", { role: "group", "aria-label": words.filters });
+  const search = h("input", { ...attributes, oninput: () => choose("q", search.value) });
+  for (const { name, control } of filters) control.oninput = () => choose(name, control.value);
+  const chips = h("div.chips", { role: "group", "aria-label": words.filters });
   const results = h("div.results");
-  const toolbar = h("div.toolbar", {}, search, filters);
-  const element = h("section", { "aria-label": title }, toolbar, results);
-  const raised = new Set();
-  let state = "";
+  const toolbar = h("div.toolbar", {}, search, filters.map((each) => each.element), chips);
+  const element = h(`section.${key}`, { "aria-label": title }, toolbar, results);
+  let params = new URLSearchParams();
   let limit = PAGE;
 
-  function refilter() {
+  const chosen = (name) => params.get(name) ?? "";
+  const address = () => (params.size ? `#${key}?${params}` : `#${key}`);
+
+  function choose(name, value) {
+    if (value) params.set(name, value);
+    else params.delete(name);
+    history.replaceState(history.state, "", address());
     limit = PAGE;
-    render();
+    notify();
   }
 
-  function chip(label, matches, pressed, press) {
-    const onclick = () => {
-      press();
-      refilter();
-    };
+  function restore(query) {
+    params = new URLSearchParams(query);
+    search.value = chosen("q");
+    limit = PAGE;
+  }
+
+  function chip(label, matches, pressed, onclick) {
     const count = h(matches.length ? "b" : "span", {}, matches.length);
     return h("button.chip", { "aria-pressed": String(pressed), onclick }, label, " ", count);
   }
 
+  function searched(all) {
+    const finds = matcher(chosen("q"), new Set([...store.nodes.keys(), ...all.map(nodeOf)]));
+    const used = filters.filter(({ name }) => chosen(name));
+    const passes = (item) => used.every((each) => each.passes(item, chosen(each.name)));
+    return all.filter((item) => passes(item) && finds(texts(item)));
+  }
+
   function render() {
-    const all = items();
-    const query = search.value.trim().toLowerCase();
-    const found = all.filter((item) => text(item).toLowerCase().includes(query));
-    const flagged = found.filter((item) => [...raised].every((flag) => flags[flag](item)));
+    const why = barred?.();
+    toolbar.hidden = Boolean(why);
+    const all = why ? [] : items();
+    for (const each of filters) each.show(chosen(each.name), all);
+    const found = searched(all);
+    const raised = Object.keys(flags).filter(chosen);
+    const flagged = found.filter((item) => raised.every((flag) => flags[flag](item)));
     const inState = (wanted) => flagged.filter((item) => !wanted || item.state === wanted);
-    const stateChips = ["", ...states].map((each) =>
-      chip(words.states[each] ?? words.all, inState(each), each === state, () => (state = each)),
-    );
-    const toggle = (flag) => raised.delete(flag) || raised.add(flag);
-    const flagChips = Object.entries(flags).map(([flag, test]) =>
-      chip(words[flag], found.filter(test), raised.has(flag), () => toggle(flag)),
-    );
-    update(filters, stateChips, flagChips.length > 0 && h("hr"), flagChips);
+    const stateChips = ["", ...states].map((state) => {
+      const label = words.states[state] ?? words.all;
+      return chip(label, inState(state), state === chosen("state"), () => choose("state", state));
+    });
+    const flagChips = Object.entries(flags).map(([flag, test]) => {
+      const pressed = raised.includes(flag);
+      return chip(words[flag], found.filter(test), pressed, () => choose(flag, !pressed));
+    });
+    update(chips, stateChips, flagChips.length > 0 && h("hr"), flagChips);
+    const nothing = why || (store.trouble ? words.noData : empty);
     if (store.loading) update(results, h("p.empty", {}, words.loading));
-    else if (!all.length) update(results, h("p.empty", {}, store.trouble ? words.noData : empty));
-    else update(results, page(inState(state)));
+    else if (!all.length) update(results, h("p.empty", {}, nothing));
+    else update(results, page(inState(chosen("state"))));
   }
 
   function page(matches) {
@@ -69,5 +92,5 @@ export function list({ key, states, flags = {}, columns, items, text, row }) {
     return [table(title, columns, rows), matches.length > limit && h("p.more", {}, more)];
   }
 
-  return { key, title, element, render };
+  return { key, title, element, barred, address, restore, render };
 }

@@ -1,24 +1,37 @@
-// The frame of the page: its two views, the state of the connection, and the banners.
+// The frame of the page: its views, the state of the connection, and the banners.
 
 import { h, update } from "./dom.js";
-import { history } from "./history.js";
+import { records } from "./history.js";
 import { language, words } from "./language.js";
 import { nodes } from "./nodes.js";
+import { trouble } from "./parts.js";
 import { isViewer } from "./rights.js";
 import { follow, store, subscribe } from "./store.js";
 
-const views = [nodes, history];
+// A view is what list.js returns. Its address is `#key?parameters`.
+const views = [nodes, records];
 const byId = (id) => document.getElementById(id);
 
+function addressed() {
+  const [, key, query] = location.hash.match(/^#?([^?]*)\??(.*)/);
+  return { view: views.find((each) => each.key === key), query };
+}
+
+function navigate() {
+  const { view = views[0], query } = addressed();
+  view.restore(query);
+  render();
+}
+
 function render() {
-  const current = views.find((view) => location.hash === `#${view.key}`) ?? nodes;
+  const current = addressed().view ?? views.find((view) => !view.barred?.());
   const tab = (view) =>
-    h("a", { href: `#${view.key}`, "aria-current": view === current && "page" }, view.title);
+    h("a", { href: view.address(), "aria-current": view === current && "page" }, view.title);
   update(byId("tabs"), views.map(tab));
   update(byId("connection"), h("code.muted", {}, store.cluster), connection());
   update(
     byId("banners"),
-    store.trouble && h("p.note.bad", { "data-key": "trouble" }, store.trouble),
+    trouble(),
     isViewer() && h("p.note.info", {}, h("strong", {}, words.readOnly), words.needsEditor),
   );
   for (const view of views) view.element.hidden = view !== current;
@@ -32,6 +45,7 @@ function connection() {
 
 document.documentElement.lang = language;
 document.querySelector("main").append(...views.map((view) => view.element));
-addEventListener("hashchange", render);
+addEventListener("hashchange", navigate);
+navigate();
 subscribe(render);
 follow();

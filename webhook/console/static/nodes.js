@@ -3,58 +3,78 @@
 import { cancelButton, drainButton, uncordonButton } from "./actions.js";
 import { detailButton } from "./detail.js";
 import { h } from "./dom.js";
+import { byName } from "./filters.js";
 import { reasonName, words } from "./language.js";
 import { list } from "./list.js";
 import { badge, progress, quoted } from "./parts.js";
-import { store } from "./store.js";
-
-// By name and never by state, so that a row does not move away under the pointer.
-const { compare } = new Intl.Collator("en", { numeric: true });
+import { awaited, overdue } from "./requests.js";
+import { store, unfinishedOn } from "./store.js";
 
 export const nodes = list({
   key: "nodes",
   states: Object.keys(words.states),
   flags: { notReady: (node) => !node.ready },
-  columns: ["node", "readiness", "state", "drain", "actions"],
-  items: () => [...store.nodes.values()].sort((a, b) => compare(a.name, b.name)),
-  text: (node) => node.name,
+  barred: () => store.nodesForbidden && words.nodesForbidden,
+  columns: ["node", "zone", "readiness", "state", "drain", "actions"],
+  // By name and never by state, so that a row does not move away under the pointer.
+  items: () => [...store.nodes.values()].sort((a, b) => byName(a.name, b.name)),
+  texts: (node) => [node.name, node.zone],
+  nodeOf: (node) => node.name,
   row,
 });
 
 function row(node) {
   const drainage = store.drainages.get(node.drainage);
-  const active = drainage && !drainage.ended;
+  const active = unfinishedOn(node.name);
+  const toCancel = active.find((each) => !each.cancelAsked) ?? active[0];
   const actions = [
-    node.cordoned && !active && uncordonButton(node),
+    node.cordoned && !toCancel && uncordonButton(node),
     drainage && detailButton(drainage),
-    active ? cancelButton(drainage) : drainButton(node),
+    toCancel ? cancelButton(toCancel, { wholeNode: true }) : drainButton(node),
   ];
+  const behind = active.slice(1);
+  const queued = behind.length > 0 && detailButton(behind[0], words.queued(behind.length), "next");
   return [
     h("th", { scope: "row" }, node.name),
+    h("td.muted", {}, node.zone),
     h("td", {}, node.ready ? words.ready : h("span.tag.bad", {}, words.notReady)),
     h("td", {}, badge(node.state)),
-    h("td", {}, drainage && summary(node, drainage)),
+    h("td.wide", {}, drainage && h("div.summary", {}, summary(node, drainage), queued)),
     h("td", {}, h("div.actions", {}, actions)),
   ];
 }
 
+const warning = (text) => h("span.tag.warn", {}, text);
+
 function summary(node, drainage) {
-  const { state, blockers, leftBehind, options, timeline } = drainage;
-  if (state === "queued") return drainage.message ? quoted(drainage.message) : words.unanswered;
-  const failure = state === "failed" && reasonName(timeline.at(-1)?.reason);
-  if (failure && node.state !== state) return h("span.tag.warn", {}, words.lastFailed(failure));
+  const { state, blockers, leftBehind, attachedVolumes, options } = drainage;
+  if (awaited(drainage)) return [progress(drainage), waiting(drainage)];
+  if (state === "queued") return quoted(drainage.message);
+  const failure = state === "failed" && reasonName(drainage.outcome);
+  if (node.source !== drainage.name) {
+    return warning(failure ? words.lastFailed(failure) : words.noLongerDrained);
+  }
   const reasons = [...new Set(blockers.map((each) => each.reason))];
-  const tags = [
+  return [
+    progress(drainage),
     failure ? h("span.tag.bad", {}, failure) : reasons.map((reason) => holds(reason, blockers)),
-    leftBehind.length > 0 && h("span.tag.warn", {}, words.sections.leftBehind),
-    options.podSelector && h("span.tag.warn", {}, words.selectedPods),
+    leftBehind.length > 0 && warning(words.sections.leftBehind),
+    attachedVolumes.length > 0 && warning(words.sections.attachedVolumes),
+    options.podSelector && warning(words.selectedPods),
   ];
-  return h("div.summary", {}, progress(drainage), tags);
+}
+
+function waiting(drainage) {
+  const text = words.awaiting[awaited(drainage)];
+  if (!overdue(drainage)) return h("span.tag.info", {}, text);
+  return h("span.tag.bad", { title: words.sidecarSilent }, text, words.colon, words.noSidecar);
 }
 
 function holds(reason, blockers) {
-  const held = blockers.filter((each) => each.reason === reason);
-  const stuck = held.some((each) => each.stuck);
-  const text = [stuck && words.stuck, reasonName(reason)].filter(Boolean).join(words.colon);
-  return h(`span.tag.${stuck ? "bad" : "warn"}`, { title: held[0].message }, text);
+  const causes = blockers.filter((each) => each.reason === reason);
+  const stuck = causes.some((each) => each.stuck);
+  const count = causes.reduce((sum, each) => sum + each.count, 0);
+  const name = [stuck && [words.stuck, words.colon], reasonName(reason)];
+  const title = causes.map((each) => each.message).join("\n");
+  return h(`span.tag.${stuck ? "bad" : "warn"}`, { title }, name, " · ", words.podCount(count));
 }

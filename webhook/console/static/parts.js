@@ -2,6 +2,7 @@
 
 import { h } from "./dom.js";
 import { formatTime, reasonName, words } from "./language.js";
+import { store } from "./store.js";
 
 // These end a drain, so "stuck" would mislead.
 const REFUSALS = ["DaemonSet", "EmptyDir", "NoController"];
@@ -14,8 +15,20 @@ export const time = (seconds) =>
 /** The cluster's words are English in either language, which a screen reader needs to know. */
 export const quoted = (message) => h("p", { lang: "en" }, message);
 
-export const refusal = (message) =>
-  h("div.note.bad", { role: "alert" }, h("strong", {}, words.refused), quoted(message));
+export const failure = (title, message) =>
+  h("div.note.bad", { role: "alert" }, h("strong", {}, title), quoted(message));
+
+/** Why what is shown may be out of date. A dialog repeats it, as it covers the page's banner. */
+export const trouble = () =>
+  store.trouble && h("p.note.bad", { "data-key": "trouble" }, store.trouble);
+
+/** Labels with their values. Those without a value are left out. */
+export function facts(pairs) {
+  const given = pairs.filter(([, value]) => value);
+  return h("dl", {}, given.map(([label, value]) => [h("dt", {}, label), h("dd", {}, value)]));
+}
+
+export const podName = (pod) => `${pod.namespace}/${pod.name}`;
 
 export function progress({ pods, state }) {
   if (!pods) return null;
@@ -26,14 +39,15 @@ export function progress({ pods, state }) {
   return h(`div.progress.${state}`, {}, h("progress", bar), h("span", {}, text));
 }
 
-/** A blocker, a pod left behind or a plan's finding, with the pods that it is about. */
-export function note({ reason, stuck, message }, pods, ...more) {
+/** A cause that holds pods or left them behind, or a plan's finding. `more` goes beneath it. */
+export function note({ reason, stuck, harm, count, message }, ...more) {
   return h(
-    `li.note.${stuck ? "bad" : "warn"}`,
+    `li.note.${stuck || harm ? "bad" : "warn"}`,
     {},
     h("strong", {}, reasonName(reason)),
+    count > 0 && h("b.count", {}, words.podCount(count)),
     stuck && !REFUSALS.includes(reason) && h("span.tag.bad", {}, words.stuck),
-    h("p.pods", {}, pods.map((pod) => [h("code", {}, pod), " "])),
+    harm && h("span.tag.bad", {}, words.harm),
     quoted(message),
     more,
   );

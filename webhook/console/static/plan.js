@@ -2,40 +2,86 @@
 
 import { h } from "./dom.js";
 import { words } from "./language.js";
-import { note, table } from "./parts.js";
+import { note, podName, table } from "./parts.js";
 import { remedyButtons } from "./remedies.js";
 
 // What cannot be undone comes first.
 const ACTIONS = ["Abandon", "Delete", "Evict", "Wait", "Ignore"];
 const TONES = { Abandon: "bad", Delete: "bad", Evict: "info", Wait: "warn", Ignore: "plain" };
-const OUTCOME_TONES = { Clear: "good", Warned: "warn", Blocked: "bad", Abandoned: "bad" };
+const VERDICT_TONES = {
+  Clear: "good", Noted: "warn", Unchecked: "warn", Harmful: "bad", Blocked: "bad", Abandoned: "bad",
+};
+
+// No harm is known, but whoever has not read these does not know what they start.
+const CAVEATS = ["Unchecked", "AlreadyDraining"];
+
+const losesData = (finding) => finding.reason === "DataLoss";
 
 /** `apply(remedy)` changes an option. */
 export function planView(plan, apply) {
   if (!plan) return h("p.note.warn", {}, words.noPlan);
-  const groups = ACTIONS.map((action) => plan.pods.filter((pod) => pod.action === action));
-  const tallies = groups.filter((pods) => pods.length).map((pods) => tag(pods[0], pods.length));
-  const outcome = plan.outcome === "Clear" && plan.findings.length ? "Warned" : plan.outcome;
-  const findings = plan.findings.map((each) => note(each, [], remedyButtons(each, apply)));
+  const losing = new Set(plan.findings.filter(losesData).flatMap((each) => each.pods));
+  const loses = (pod) => losing.has(podName(pod));
+  const pods = plan.pods.toSorted((a, b) => loses(b) - loses(a));
+  const groups = ACTIONS.map((action) => pods.filter((pod) => pod.action === action));
+  const tallies = groups.filter((each) => each.length).map((each) => tag(each[0], each.length));
+  const rows = groups.flat().map((pod) => row(pod, loses(pod)));
   return [
-    h(`p.verdict.${OUTCOME_TONES[outcome]}`, { role: "status" }, words.outcomes[outcome]),
+    verdictView(plan),
     h("p.tallies", {}, tallies.length ? tallies : words.noPods),
     plan.truncated && h("p.note.warn", {}, words.truncated),
-    findings.length > 0 && h("ul.notes", {}, findings),
-    tallies.length > 0 && table(words.pods, ["pod", "owner", "action"], groups.flat().map(row)),
+    findingsView(plan.findings, apply),
+    rows.length > 0 && table(words.pods, ["pod", "owner", "action", "to"], rows),
+    pods.some((pod) => pod.to) && h("p.muted.footnote", {}, words.toIsAnExample),
   ];
+}
+
+export function findingsView(findings, apply) {
+  const item = (finding) =>
+    note(
+      finding,
+      finding.needsSurge && h("p.muted", {}, words.needsSurge),
+      remedyButtons(finding, apply),
+    );
+  return findings.length > 0 && h("ul.notes", {}, findings.map(item));
+}
+
+/** What a user must have seen before the drain starts. A harmless pod may come and go. */
+export function concerns(plan) {
+  if (!plan) return ["no plan"];
+  const grave = plan.findings.filter((each) => each.harm || each.stuck || losesData(each));
+  const about = ({ reason, pods, message }) =>
+    // Where some names are left out, the message still counts them.
+    (plan.truncated || !pods.length ? [message] : pods).map((each) => `${reason} ${each}`);
+  const caveats = plan.findings.map((each) => each.reason).filter((each) => CAVEATS.includes(each));
+  return [...grave.flatMap(about), ...caveats];
+}
+
+function verdictView(plan) {
+  const key = verdict(plan);
+  const [tone, word] = plan.safe ? ["good", words.safe] : [VERDICT_TONES[key], words.notSafe];
+  // A webhook of an earlier release does not say.
+  const safety = "safe" in plan && h(`span.tag.${tone}`, {}, word);
+  return h(`p.verdict.${VERDICT_TONES[key]}`, { role: "status" }, safety, words.verdicts[key]);
+}
+
+function verdict({ outcome, safe, findings }) {
+  if (outcome !== "Clear") return outcome;
+  if (safe !== false) return findings.length ? "Noted" : "Clear";
+  return findings.some((each) => each.harm) ? "Harmful" : "Unchecked";
 }
 
 function tag({ action }, count) {
   return h(`span.tag.${TONES[action]}`, {}, words.actions[action], count && ` ${count}`);
 }
 
-function row(pod) {
+function row(pod, losesItsData) {
   return h(
     "tr",
     {},
-    h("td", {}, h("code", {}, `${pod.namespace}/${pod.name}`)),
+    h("td", {}, h("code", {}, podName(pod))),
     h("td.muted", {}, pod.owner || words.noOwner),
-    h("td", {}, tag(pod)),
+    h("td", {}, tag(pod), " ", losesItsData && h("span.tag.bad", {}, words.losesData)),
+    h("td", {}, pod.to),
   );
 }

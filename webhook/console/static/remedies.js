@@ -6,9 +6,9 @@ import { words } from "./language.js";
 import { store } from "./store.js";
 
 export const remedyButtons = ({ remedies }, apply) =>
-  remedies.map((remedy) => h("button", { onclick: () => apply(remedy) }, label(remedy)));
+  remedies.map((remedy) => h("button", { onclick: () => apply(remedy) }, remedyLabel(remedy)));
 
-function label({ field, value }) {
+export function remedyLabel({ field, value }) {
   const [[option, described]] = describeOptions({ [field]: value });
   const { kind } = store.fields.find((each) => each.name === field);
   if (kind === "boolean") return words.turnOn(option);

@@ -12,6 +12,7 @@ export const store = {
   fields: null, // of a spec, as the server describes them
   cluster: "",
   loading: true,
+  nodesForbidden: false, // the user may read Drainages only
   trouble: "", // why the copy may be out of date
 };
 
@@ -24,6 +25,18 @@ export function subscribe(listener) {
   return () => listeners.delete(listener);
 }
 
+/** A Drainage as it is now, or null once it is deleted, even if another has taken its name. */
+export function current({ name, uid }) {
+  const drainage = store.drainages.get(name);
+  return drainage?.uid === uid ? drainage : null;
+}
+
+/** The Drainages of a node that have yet to end, in the order of their turns. */
+export function unfinishedOn(nodeName) {
+  const names = store.nodes.get(nodeName)?.unfinished ?? [];
+  return names.map((name) => store.drainages.get(name)).filter(Boolean);
+}
+
 export function notify() {
   for (const listener of listeners) listener();
 }
@@ -34,11 +47,13 @@ export async function follow() {
     try {
       store.fields ??= await api.fields();
       const changes = await api.changes(revision);
-      const changed = changes.revision !== revision;
+      const changed =
+        changes.revision !== revision || changes.nodesForbidden !== store.nodesForbidden;
       revision = changes.revision;
       merge(store.nodes, changes.nodes);
       merge(store.drainages, changes.drainages);
       store.cluster = changes.cluster;
+      store.nodesForbidden = changes.nodesForbidden;
       report(changes.trouble && words.clusterLost(changes.trouble), changes.loading, changed);
     } catch (error) {
       if (error.status === 401) break;

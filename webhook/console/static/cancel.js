@@ -1,0 +1,83 @@
+// The confirmation of a cancel.
+
+import * as api from "./api.js";
+import { openConfirmation } from "./confirm.js";
+import { h, update } from "./dom.js";
+import { words } from "./language.js";
+import { awaitingSidecar } from "./requests.js";
+import { current, unfinishedOn } from "./store.js";
+
+/** With `wholeNode`, the node's other Drainages go too, unless the user says otherwise. */
+export function openCancel(drainage, { wholeNode = false, onDone } = {}) {
+  const { node } = drainage;
+  const also = h("input", { type: "checkbox", checked: wholeNode, oninput: () => refresh() });
+  const [effects, list] = [h("div.lines"), h("ul")];
+  const choice = h("div.field", {}, h("label", {}, also, words.cancelOthers), list);
+  const others = () =>
+    unfinishedOn(node).filter((each) => each.uid !== drainage.uid && !each.cancelAsked);
+
+  function render() {
+    const now = current(drainage);
+    const goesOn = others().length > 0 && !also.checked;
+    const first = now?.state === "queued" ? words.neverStarts : words.evictionsStop;
+    const lines = goesOn
+      ? h("p.note.warn", {}, words.othersGoOn(node))
+      : [first, words.staysCordoned].map((line) => h("p", {}, line));
+    update(effects, lines);
+    update(list, others().map(other));
+    choice.hidden = others().length === 0;
+    return { obstacle: obstacle(now), terms: others().map((each) => each.uid).join() };
+  }
+
+  const { refresh } = openConfirmation({
+    kind: "small",
+    title: words.cancelTitle(node),
+    subject: node,
+    body: h("div.body", {}, effects, choice),
+    labels: { dismiss: words.keepDraining, confirm: words.confirmCancel, busy: words.cancelling },
+    render,
+    prepare: () => write(drainage, also.checked ? others() : []),
+    onDone,
+  });
+}
+
+function other({ name, state, requestedBy, reason }) {
+  const about = [words.states[state], requestedBy, reason].filter(Boolean).join(" · ");
+  return h("li", {}, h("code", {}, name), h("p.muted", {}, about));
+}
+
+function obstacle(drainage) {
+  if (!drainage) return words.deleted;
+  if (drainage.ended) return words.hasEnded(words.states[drainage.state]);
+  return drainage.cancelAsked && words.alreadyAsked;
+}
+
+function write(drainage, others) {
+  const isStopping = (each) => !current(each) || current(each).ended || current(each).cancelAsked;
+  return {
+    async send() {
+      // The last in the queue goes first, so that none gets its turn in between.
+      const inTurn = [drainage, ...others].sort((a, b) => turn(b) - turn(a));
+      for (const each of inTurn) {
+        await api.cancel(each).catch((error) => {
+          const hadEnded = error.status === 409;
+          if (each === drainage || !hadEnded) throw error;
+        });
+      }
+    },
+    happened: () => current(drainage)?.cancelAsked && others.every(isStopping),
+    progress: () => progress(drainage.node, current(drainage)),
+  };
+}
+
+const turn = ({ node, uid }) => unfinishedOn(node).findIndex((each) => each.uid === uid);
+
+function progress(node, drainage) {
+  if (!drainage) return { tone: "warn", text: words.deleted };
+  if (drainage.state === "cancelled") {
+    const goesOn = unfinishedOn(node).some((each) => !each.cancelAsked);
+    if (goesOn) return { tone: "warn", text: words.cancelledOne(node) };
+    return { tone: "good", text: words.cancelDone(node) };
+  }
+  return awaitingSidecar(drainage, words.cancelAsked(node));
+}

@@ -1,0 +1,99 @@
+// A dialog with a form, and beside it the plan for exactly what the form says.
+
+import { RETRY_MILLISECONDS } from "./api.js";
+import { openConfirmation } from "./confirm.js";
+import { h, update } from "./dom.js";
+import { words } from "./language.js";
+import { failure } from "./parts.js";
+
+/**
+ * - `makeForm({ onEdit, onRead })` gives a form like that of form.js, whose values are `options`.
+ * - `question(options)` is what `ask` is given. It answers `{ plan }` or `{ refusal, causes }`.
+ * - `view(plan, apply)` draws a plan, and `concerns(plan)` lists as texts what a user must see.
+ * - `objection(options, plan)` says why the plan may not start, if so.
+ * - `write(options)` and the rest are as in confirm.js.
+ */
+export function openPlanned(parts) {
+  const { makeForm, question, ask, view, concerns, objection, write, ...rest } = parts;
+  const form = makeForm({ onEdit, onRead });
+  const preview = h("div", {}, h("p.muted", { role: "status" }, words.planning));
+  const warning = h("div");
+  const aside = { "aria-label": words.plan, tabindex: 0 };
+  const pane = h("section", aside, h("h3", {}, words.plan), warning, preview);
+  const body = h("div.body", {}, form.element, pane);
+  let options = null; // null from an edit until it has been read
+  let shown = null; // the answer on show, and the question that it answers
+  let planning = true;
+  let stopped = ""; // why the last press started nothing
+  let stops = 0;
+  const { dialog, refresh } = openConfirmation({ ...rest, kind: "planned", body, render, prepare });
+
+  function render() {
+    const objected = options && shown?.plan && !planning && objection(options, shown.plan);
+    const text = objected || stopped;
+    update(warning, text && h("p.note.bad", { role: "alert" }, text));
+    pane.setAttribute("aria-busy", planning);
+    return { waiting: planning || !shown || shown.refusal || objected, terms: stops };
+  }
+
+  function onEdit() {
+    [options, planning, stopped] = [null, true, ""];
+    refresh();
+  }
+
+  function onRead(read) {
+    options = read;
+    if (!read) show(null, h("p.note.warn", { role: "status" }, words.mendMistakes));
+    else if (JSON.stringify(question(read)) === shown?.asked) showAnswer(shown);
+    else fetchPlan(read);
+  }
+
+  async function answerFor(read) {
+    return { ...(await ask(question(read))), asked: JSON.stringify(question(read)) };
+  }
+
+  // Nobody confirms one set of options while looking at the plan for another.
+  const isWanted = (read) => read === options && dialog.open;
+
+  async function fetchPlan(read) {
+    try {
+      const answer = await answerFor(read);
+      if (isWanted(read)) showAnswer(answer);
+    } catch (error) {
+      if (!isWanted(read)) return;
+      show(null, failure(words.planLost, error.message));
+      setTimeout(() => isWanted(read) && fetchPlan(read), RETRY_MILLISECONDS);
+    }
+  }
+
+  function showAnswer(answer) {
+    if (!answer.refusal) return show(answer, view(answer.plan, form.apply));
+    form.showCauses(answer.causes);
+    show(answer, failure(words.wouldBeRefused, answer.refusal));
+  }
+
+  function show(answer, content) {
+    [shown, planning] = [answer, false];
+    update(preview, content);
+    refresh();
+  }
+
+  /** The cluster may have changed while the plan was being read. */
+  async function prepare() {
+    const [read, known] = [options, new Set(concerns(shown.plan))];
+    stopped = "";
+    const answer = await answerFor(read).catch(() => null);
+    if (!isWanted(read)) return null;
+    if (!answer) return stop(words.notRechecked);
+    showAnswer(answer);
+    const worse = answer.refusal || concerns(answer.plan).some((each) => !known.has(each));
+    return worse ? stop(words.planChanged) : write(read);
+  }
+
+  function stop(why) {
+    stopped = why;
+    stops += 1;
+    pane.scrollTop = 0;
+    return null;
+  }
+}
