@@ -6,3 +6,4 @@ resources:
   - cluster-admin.yaml
   - auditor.yaml
   - service-account.yaml
+  - plan.yaml

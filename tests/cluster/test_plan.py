@@ -24,19 +24,28 @@ def findings(scene, node, *reasons, **spec):
 def test_a_dry_run_returns_the_plan_and_touches_nothing(scene, node):
     scene.deploy("db", kind="StatefulSet")
     scene.budget("db", minAvailable=1)
-    scene.node()
+    spare = scene.node()
     findings(scene, node, "DisruptionBudget")
     assert scene.plan(node) == {
         "node": node,
         "outcome": "Blocked",
+        "safe": False,
         "truncated": False,
         "pods": [
-            {"namespace": scene.name, "name": "db-0", "owner": "StatefulSet/db", "action": "Evict"}
+            {
+                "namespace": scene.name,
+                "name": "db-0",
+                "owner": "StatefulSet/db",
+                "action": "Evict",
+                "to": spare,
+            }
         ],
         "findings": [
             {
                 "reason": "DisruptionBudget",
                 "stuck": True,
+                "harm": False,
+                "remedies": [],
                 "pods": [f"{scene.name}/db-0"],
                 "message": f"PodDisruptionBudget {scene.name}/db needs 1 healthy pod of 1, so it "
                 "can never allow an eviction; add replicas or relax the budget",

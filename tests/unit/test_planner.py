@@ -5,23 +5,17 @@ from dataclasses import replace
 import pytest
 
 from tests.support import values
+from tests.support.planning import NODE, SPARE, plan
 from webhook.model.spec import Spec
-from webhook.model.surroundings import Surroundings
-from webhook.policy.plan.plan import MAX_BYTES, make_plan
+from webhook.policy.plan.plan import MAX_BYTES
 from webhook.policy.rules import Action, judge
 
-NODE, SPARE = values.node("a"), values.node("b")
 CLAIM = {"persistentVolumeClaim": {"claimName": "data"}}
 LIFTS = {
     "force": "force",
     "ignoreDaemonSets": "ignore_daemon_sets",
     "deleteEmptyDirData": "delete_empty_dir_data",
 }
-
-
-def plan(pods, spec=None, nodes=(NODE, SPARE), **surroundings):
-    spec = Spec.parse({"nodeName": "a", **(spec or {})})
-    return make_plan(spec, NODE, pods, Surroundings(nodes, **surroundings), values.T0)
 
 
 @pytest.mark.parametrize("seed", range(200))
@@ -49,7 +43,7 @@ def test_what_holds_for_any_node(seed):
         ((1, 2, 1, 2), (NODE, SPARE), []),
         ((0, 1, 1, 2), (NODE, SPARE), [("DisruptionBudget", False)]),
         ((0, 2, 2, 2), (NODE, SPARE), [("DisruptionBudget", True)]),
-        ((1, 2, 1, 2), (NODE,), [("DisruptionBudget", True), ("NoPlaceToGo", False)]),
+        ((1, 2, 1, 2), (NODE,), [("DisruptionBudget", True), ("NoPlaceToGo", True)]),
     ],
 )
 def test_a_budget_closed_now_is_told_from_one_that_waiting_cannot_open(figures, nodes, found):
@@ -72,7 +66,7 @@ def test_a_workload_that_is_short_already_holds_a_rolling_drain(strategy, ready,
     ("strategy", "volume", "remedy"),
     [
         ("Parallel", {"configMap": {}}, "; use strategy Surge"),
-        ("Parallel", CLAIM, "or use strategy Surge if its volumes are ReadWriteMany"),
+        ("Parallel", CLAIM, "; add a replica first"),
         ("Parallel", {"iscsi": {}}, "; add a replica first"),
         ("Surge", CLAIM, "; add a replica first"),
     ],

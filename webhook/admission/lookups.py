@@ -3,21 +3,19 @@
 import time
 
 from webhook.admission.review import Review
-from webhook.kube import paths
 from webhook.kube.client import Client
 from webhook.kube.cluster import Cluster
-from webhook.kube.errors import ApiError
 from webhook.model import names
 from webhook.model.meta import Json
 from webhook.model.node import Node
 from webhook.model.selector import is_subdomain
 from webhook.model.spec import Strategy
+from webhook.planner.details import is_surge_installed
 from webhook.policy.admission.checks import Facts
 from webhook.policy.admission.naming import probably_meant
 
 # The API server gives up on us after 10 s. Answering well before lets us say why.
 DEADLINE_SECONDS = 6.0
-SURGE_BINDING = f"{paths.ADMISSION}/validatingadmissionpolicybindings/drainage-surge"
 
 
 class Lookups:
@@ -45,7 +43,7 @@ class Lookups:
             if gated
             else "",
             may_delete=change.adds_owners and self._may_delete(),
-            surge_installed=surges and self._surge_installed(),
+            surge_installed=surges and is_surge_installed(self._find),
         )
 
     def _node(self, name: str) -> Node | None:
@@ -66,14 +64,8 @@ class Lookups:
             self._client.post(path, {"spec": spec}, timeout=self._left())["status"]["allowed"]
         )
 
-    def _surge_installed(self) -> bool:
-        """The right to read the binding comes with the grant, so one read shows both."""
-        try:
-            return self._client.find(SURGE_BINDING, self._left()) is not None
-        except ApiError as error:
-            if error.code != 403:
-                raise
-            return False
+    def _find(self, path: str) -> Json | None:
+        return self._client.find(path, self._left())
 
     def _left(self) -> float:
         return max(self._deadline - time.monotonic(), 0.1)

@@ -1,4 +1,4 @@
-"""Where a pod's replacement can go. Free capacity is not judged."""
+"""What a running drain asks of placement, by labels and taints alone. See also `scheduling`."""
 
 from collections.abc import Callable, Sequence
 

@@ -1,6 +1,6 @@
 """The admission checks. Each gives all its causes, each cause with its remedy."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -10,10 +10,13 @@ from webhook.model.meta import Json
 from webhook.model.node import Node
 from webhook.model.selector import SelectorError, parse_selector
 from webhook.model.spec import Spec, Strategy
-from webhook.model.text import one_line
+from webhook.model.text import count, one_line
 from webhook.model.version import Version
 from webhook.policy.admission import gates
 from webhook.policy.cordons import Ruling, Uncordon, may_uncordon
+
+MAX_DANGERS = 10
+WOULD_BE_REFUSED = "spec.onHarm is Refuse and the plan is not safe, so a create would be refused"
 
 
 class Cause(NamedTuple):
@@ -87,6 +90,20 @@ def forbidden(change: Change) -> Cause:
         f"user {change.user!r} may not drain node {change.node_name!r}; ask an admin for the "
         "drainage-editor ClusterRole, or for the verb drain on this node",
     )
+
+
+def not_safe(dangers: Sequence[str]) -> Cause:
+    """`dangers` are the messages of the findings that make the plan not safe."""
+    lines = [one_line(each) for each in dangers[:MAX_DANGERS]]
+    if more := len(dangers) - len(lines):
+        lines.append(f"{count(more, 'more finding')}; `kubectl drainage plan` shows them all")
+    message = "spec.onHarm is Refuse and the plan is not safe; see to these, or use Warn:"
+    return Cause("NotSafe", "spec.onHarm", "\n  * ".join((message, *lines)))
+
+
+def not_checked(why: str) -> Cause:
+    message = f"spec.onHarm is Refuse and no plan could be made: {why}; try again, or use Warn"
+    return Cause("NotSafe", "spec.onHarm", message)
 
 
 def stamped_annotations(change: Change) -> dict[str, str]:

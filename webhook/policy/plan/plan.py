@@ -1,17 +1,16 @@
 """What a drain would do, as the annotation of a dry run and as warnings."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
+from webhook.model.explanation import Explanation
 from webhook.model.meta import Json
-from webhook.model.node import Node
-from webhook.model.pod import Pod
-from webhook.model.spec import Spec
-from webhook.model.surroundings import Surroundings
 from webhook.model.text import count, one_line
-from webhook.policy.plan.findings import Finding, find
-from webhook.policy.rules import Action, Verdict, judge
+from webhook.policy.plan.case import Case, Finding
+from webhook.policy.plan.finders.places import UNCHECKED
+from webhook.policy.plan.findings import find
+from webhook.policy.rules import Action, Verdict
 
 # Half of what all the annotations of one object may take.
 MAX_BYTES = 128 * 1024
@@ -24,6 +23,24 @@ class Plan:
     node: str
     verdicts: Sequence[Verdict]
     findings: Sequence[Finding]
+    to: Mapping[str, str] = field(default_factory=dict)  # a node for each replacement, by pod UID
+
+    @property
+    def dangers(self) -> list[Finding]:
+        """The findings that make it not safe."""
+        return [f for f in self.findings if f.stuck or f.harm or f.reason == UNCHECKED]
+
+    @property
+    def safe(self) -> bool:
+        return not self.dangers
+
+    @property
+    def why(self) -> str:
+        """One line on why it is not safe. Empty if it is."""
+        if not (dangers := self.dangers):
+            return ""
+        more = f" (and {count(len(dangers) - 1, 'more finding')})" if dangers[1:] else ""
+        return one_line(dangers[0].message) + more
 
     @property
     def outcome(self) -> str:
@@ -73,29 +90,61 @@ class Plan:
         plan = {
             "node": self.node,
             "outcome": self.outcome,
+            "safe": self.safe,
             "truncated": truncated,
-            "pods": [_row(verdict) for verdict in sorted(verdicts, key=lambda v: v.pod.key)],
-            "findings": [
-                {
-                    "reason": each.reason,
-                    "stuck": each.stuck,
-                    "pods": [pod.key for pod in each.pods[:names_each]],
-                    **each.explanation.to_json(),
-                }
-                for each in findings
-            ],
+            "pods": [self._row(verdict) for verdict in sorted(verdicts, key=lambda v: v.pod.key)],
+            "findings": [finding_json(each, names_each) for each in findings],
         }
         return json.dumps(plan, separators=(",", ":"))
 
+    def _row(self, verdict: Verdict) -> Json:
+        pod = verdict.pod
+        owner = f"{pod.workload.kind}/{pod.workload.name}" if pod.owner else ""
+        row = {
+            "namespace": pod.namespace,
+            "name": pod.name,
+            "owner": owner,
+            "action": verdict.action,
+        }
+        return {**row, "to": self.to[pod.uid]} if pod.uid in self.to else row
 
-def make_plan(
-    spec: Spec, node: Node, pods: Sequence[Pod], surroundings: Surroundings, now: float
-) -> Plan:
-    verdicts = [judge(pod, spec) for pod in sorted(pods, key=lambda pod: pod.key)]
-    return Plan(node.name, verdicts, find(spec, node, verdicts, surroundings, now))
+
+def finding_json(finding: Finding, most_pods: int) -> Json:
+    return {
+        "reason": finding.reason,
+        "stuck": finding.stuck,
+        "harm": finding.harm,
+        "pods": [pod.key for pod in finding.pods[:most_pods]],
+        "remedies": [],
+        **finding.explanation.to_json(),
+    }
 
 
-def _row(verdict: Verdict) -> Json:
-    pod = verdict.pod
-    owner = f"{pod.workload.kind}/{pod.workload.name}" if pod.owner else ""
-    return {"namespace": pod.namespace, "name": pod.name, "owner": owner, "action": verdict.action}
+def make_plan(case: Case) -> Plan:
+    places = ((pod.uid, case.forecast.to.get(pod.uid)) for pod in case.going)
+    to = {uid: node for uid, node in places if node and node != case.node.name}
+    to = {uid: node for uid, node in to.items() if uid not in case.forecast.unchecked}
+    return Plan(case.node.name, case.verdicts, find(case), to)
+
+
+def unchecked_plan(node: str, why: str) -> Plan:
+    """For a node that could not be planned at all."""
+    cause = f"node {node} was not planned: {why}"
+    return Plan(node, [], [Finding(UNCHECKED, False, [], Explanation(cause))])
+
+
+@dataclass(frozen=True)
+class Plans:
+    """Of several nodes, in the order in which they would be drained."""
+
+    plans: Sequence[Plan]
+    planned: int  # how many of them, from the first, there was time for. The rest are `Unchecked`
+
+    @property
+    def safe(self) -> bool:
+        return all(plan.safe for plan in self.plans)
+
+    @property
+    def why(self) -> str:
+        """One line on the first node that is not safe. Empty if all are."""
+        return next((f"node {each.node}: {each.why}" for each in self.plans if not each.safe), "")

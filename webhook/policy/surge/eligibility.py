@@ -3,6 +3,7 @@
 from webhook.model import names
 from webhook.model.pod import Pod
 from webhook.model.surroundings import Surroundings
+from webhook.model.topology import HOSTNAME
 
 
 def why_no_surge(pod: Pod, surroundings: Surroundings) -> str:
@@ -22,4 +23,22 @@ def why_no_surge(pod: Pod, surroundings: Surroundings) -> str:
             return (
                 f"has a budget that selects on {names.TEMPLATE_HASH}, which a release would dodge"
             )
+    return _why_copies_clash(pod)
+
+
+def _why_copies_clash(pod: Pod) -> str:
+    """The scheduler still counts a released pod when it places the replacement."""
+    released = {key: value for key, value in pod.labels.items() if key != names.TEMPLATE_HASH}
+    # The same whether or not the pod has been released, so that the answer never changes.
+    template_hash = pod.release.template_hash if pod.release else pod.labels[names.TEMPLATE_HASH]
+    replacement = {**released, names.TEMPLATE_HASH: template_hash}
+    for term in pod.placement.anti_affinity:
+        at_home = pod.namespace in term.namespaces or term.namespace_selector is not None
+        # By hostname it keeps the replacement only off the node that is being drained.
+        if at_home and term.matches(replacement) and term.topology_key != HOSTNAME:
+            return f"has an anti-affinity by {term.topology_key}, which a second copy would break"
+    for spread in pod.placement.spread:
+        if spread.term.matches(released) and not spread.by_revision:
+            key = spread.term.topology_key
+            return f"has a hard topology spread by {key}, which a second copy would skew"
     return ""

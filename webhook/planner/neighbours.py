@@ -1,0 +1,123 @@
+"""Reads the pods that affinity and spread refer to, on nodes that are otherwise left unread."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from webhook.kube import paths
+from webhook.model.meta import labels_of
+from webhook.model.pod import Pod
+from webhook.model.selector import Requirement, Selector
+from webhook.model.surroundings import Surroundings
+from webhook.model.topology import HOSTNAME, PodTerm, required_terms
+from webhook.planner.reader import Reader
+from webhook.policy.scheduling.snapshot import Snapshot
+
+ON_A_NODE = "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed"
+# The API server's cache sends a list whole, so one that may be longer than this goes by pages.
+WHOLE_LIST = 300
+_TEMPLATES = ("/apis/apps/v1/deployments", "/apis/apps/v1/statefulsets")
+
+
+class Query(NamedTuple):
+    namespace: str  # empty for all
+    selector: str
+    is_short: bool
+
+
+class Neighbours:
+    def __init__(self, reader: Reader, snapshot: Snapshot) -> None:
+        self._reader, self._snapshot = reader, snapshot
+        self._terms_read: set[PodTerm] = set()
+        self._wide_anti_affinities: list[tuple[PodTerm, Query]] | None = None
+        self._opponents_read: set[Query] = set()
+
+    def queries(
+        self, pods: Iterable[Pod], surroundings: Surroundings
+    ) -> dict[Query, list[PodTerm]]:
+        """For the terms not read yet. Those that go by the same label share a request."""
+        queries: dict[Query, list[PodTerm]] = {}
+        by_label: dict[tuple[str, str], dict[PodTerm, int]] = {}
+        for pod in pods:
+            workload = surroundings.workloads.get(pod.workload)
+            for term in _terms(pod):
+                if term in self._terms_read or term.selector is None:
+                    continue
+                for namespace in [""] if term.namespace_selector else term.namespaces:
+                    if term.anchor and workload and term.matches(pod.labels):
+                        sizes = by_label.setdefault((namespace, term.anchor.key), {})
+                        sizes[term] = workload.replicas
+                    else:
+                        query = Query(namespace, str(term.selector), False)
+                        queries.setdefault(query, []).append(term)
+        for (namespace, label), sizes in by_label.items():
+            for terms, size in _batches(sizes):
+                values = {value for term in terms if term.anchor for value in term.anchor.values}
+                selector = str(Requirement(label, "In", tuple(sorted(values))))
+                queries.setdefault(Query(namespace, selector, size <= WHOLE_LIST), []).extend(terms)
+        return queries
+
+    def read(self, queries: dict[Query, list[PodTerm]]) -> None:
+        self._add(queries)
+        self._terms_read.update(term for terms in queries.values() for term in terms)
+
+    def read_opponents(self, pods: Sequence[Pod]) -> None:
+        """The pods that keep these out of a zone. No list selects on that, but templates tell."""
+        if self._wide_anti_affinities is None:
+            self._wide_anti_affinities = list(self._read_templates())
+        wanted = {
+            query
+            for term, query in self._wide_anti_affinities
+            if query not in self._opponents_read and any(term.matches(pod.labels) for pod in pods)
+        }
+        self._add(wanted)
+        self._opponents_read |= wanted
+
+    def read_namespaces(self, pods: Iterable[Pod]) -> None:
+        """Their labels, once any rule selects on them."""
+        snapshot = self._snapshot
+        terms = (*snapshot.with_anti_affinity, *(t for p in pods for t in p.placement.affinity))
+        needed = any(t.namespace_selector and t.namespace_selector.requirements for t in terms)
+        if needed and not snapshot.namespaces:
+            listed = self._reader.paged("/api/v1/namespaces", {})
+            snapshot.namespaces = {each["metadata"]["name"]: labels_of(each) for each in listed}
+
+    def _add(self, queries: Iterable[Query]) -> None:
+        for _, pods in self._reader.each(self._list, queries):
+            for pod in pods:
+                self._snapshot.add_pod(pod)
+
+    def _list(self, query: Query) -> list[Pod]:
+        path = paths.within(query.namespace, "pods") if query.namespace else paths.PODS
+        params = {"labelSelector": query.selector, "fieldSelector": ON_A_NODE}
+        read = self._reader.cached if query.is_short else self._reader.paged
+        return [Pod.parse(each) for each in read(path, params)]
+
+    def _read_templates(self) -> Iterator[tuple[PodTerm, Query]]:
+        for path in _TEMPLATES:
+            for workload in self._reader.paged(path, {}):
+                namespace, spec = workload["metadata"]["namespace"], workload["spec"]
+                for term in required_terms(spec["template"]["spec"], "podAntiAffinity", namespace):
+                    if term.topology_key != HOSTNAME:
+                        selector = str(Selector.from_json(spec["selector"]))
+                        yield term, Query(namespace, selector, spec["replicas"] <= WHOLE_LIST)
+
+
+def _terms(pod: Pod) -> Iterator[PodTerm]:
+    placement = pod.placement
+    yield from placement.affinity
+    yield from (spread.term for spread in placement.spread)
+    # By hostname only a node's own pods count, and those are read with the node.
+    yield from (term for term in placement.anti_affinity if term.topology_key != HOSTNAME)
+
+
+def _batches(sizes: dict[PodTerm, int]) -> Iterator[tuple[list[PodTerm], int]]:
+    """Runs of terms whose pods fit in one list, each with the number of those pods."""
+    batch: list[PodTerm] = []
+    in_all = 0
+    for term, size in sizes.items():
+        if batch and in_all + size > WHOLE_LIST:
+            yield batch, in_all
+            batch, in_all = [], 0
+        batch.append(term)
+        in_all += size
+    yield batch, in_all

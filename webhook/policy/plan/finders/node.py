@@ -1,0 +1,29 @@
+"""What the node's own state tells."""
+
+from collections.abc import Iterator
+
+from webhook.model import names
+from webhook.model.explanation import Explanation
+from webhook.model.text import one_line, some
+from webhook.policy.plan.case import Case, Finding
+
+
+def already_out(case: Case) -> Iterator[Finding]:
+    node = case.node
+    if not node.unschedulable:
+        return
+    mark = node.condition(names.DRAIN_IN_PROGRESS)
+    if mark and mark.true:
+        cause = f"node {node.name} is being drained by {one_line(mark.message, 200)}"
+        yield Finding(
+            "AlreadyDraining", False, [], Explanation(cause, "this one would wait its turn")
+        )
+        return
+    if node.cordon_owner:
+        who, advice = one_line(mark.message, 200) if mark else "an earlier Drainage", ""
+    else:
+        clients = some(one_line(each, 63) for each in case.details.cordoned_by)
+        who = f"someone using {clients}" if clients else "someone else"
+        advice = "ask them why, since no Drainage will lift their cordon"
+    cause = f"node {node.name} was already cordoned by {who}"
+    yield Finding("AlreadyCordoned", False, [], Explanation(cause, advice))

@@ -1,0 +1,53 @@
+"""What follows from the rule table, and from the state of the pods themselves."""
+
+from collections.abc import Iterator
+
+from webhook.model.explanation import Explanation
+from webhook.model.text import one_line
+from webhook.policy import leftovers
+from webhook.policy.plan.case import Case, Finding, keys
+from webhook.policy.rules import refusals
+
+
+def refused(case: Case) -> Iterator[Finding]:
+    for refusal, pods in refusals(case.verdicts).items():
+        yield Finding(refusal.reason, True, pods, refusal.explain(pods))
+
+
+def data_loss(case: Case) -> Iterator[Finding]:
+    removed = [pod for pod, action, *_ in case.verdicts if action.evicts and not pod.finished]
+    advice = "save what you need first"
+    if bare := [pod for pod in removed if pod.owner is None]:
+        why = Explanation(f"no controller will bring back {keys(bare)}", advice)
+        yield Finding("DataLoss", False, bare, why, harm=True)
+    if scratch := [pod for pod in removed if pod.empty_dir]:
+        why = Explanation(f"the emptyDir data of {keys(scratch)} will be lost", advice)
+        yield Finding("DataLoss", False, scratch, why, harm=not case.spec.delete_empty_dir_data)
+
+
+def left_behind(case: Case) -> Iterator[Finding]:
+    if last := case.last_drainer:
+        yield Finding("LastDrainer", False, [last], leftovers.last_drainer(last).explanation)
+    running = [pod for pod in case.present if not pod.finished]
+    if running and not case.node.ready:
+        why = Explanation(
+            f"the node is not Ready, so {keys(running)} will be evicted but left behind as "
+            "Unconfirmed",
+            "delete the Node once the machine is surely off",
+        )
+        yield Finding("Unconfirmed", False, running, why)
+    for pod in case.present:
+        if case.node.ready and pod.finalizers and case.now >= leftovers.overdue_at(pod):
+            why = Explanation(f"{pod.key} is {leftovers.finalizer(pod).message}")
+            yield Finding("Finalizer", False, [pod], why)
+
+
+def nothing_selected(case: Case) -> Iterator[Finding]:
+    selector = case.spec.pod_selector
+    if selector and all(each.reason == "NotSelected" for each in case.verdicts):
+        why = Explanation(
+            f"the pod selector {one_line(selector, 80)} matches no pod on node {case.node.name}, "
+            "so the drain would only cordon it",
+            "check it against the pods' labels",
+        )
+        yield Finding("NothingSelected", False, [], why)

@@ -1,0 +1,82 @@
+"""PodTopologySpread, for constraints with `DoNotSchedule`."""
+
+from collections.abc import Iterator, Mapping
+
+from webhook.model import names
+from webhook.model.explanation import Explanation
+from webhook.model.node import CORDON_TAINT, Node
+from webhook.model.placement import Placement
+from webhook.model.pod import Pod
+from webhook.model.text import some
+from webhook.model.topology import HOSTNAME, Spread
+from webhook.policy.scheduling.rule import Census, Censuses, PodRule
+from webhook.policy.scheduling.snapshot import Snapshot
+
+
+def rules(pod: Pod, snapshot: Snapshot, censuses: Censuses) -> Iterator[PodRule]:
+    for spread in pod.placement.spread:
+        yield _rule(pod, spread, snapshot, censuses)
+
+
+def _rule(pod: Pod, spread: Spread, snapshot: Snapshot, censuses: Censuses) -> PodRule:
+    term = spread.term
+    domains, number = _eligible_domains(pod.placement, spread, snapshot)
+    key = ("spread", term, id(domains))  # the snapshot keeps one mapping for equal rules
+    if key not in censuses:
+        counted = {each: 1 for each in snapshot.selected_by(term) if not each.pod.terminating}
+        censuses[key] = Census(domains, counted, not term.selects_on(names.TEMPLATE_HASH))
+    census = censuses[key]
+    counts, leeway = census.counts, spread.max_skew - term.matches(pod.labels)
+
+    def allows(node: str) -> bool:
+        if (domain := domains.get(node)) is None:
+            return False
+        if (here := counts.get(domain, 0)) <= leeway:
+            return True
+        none_is_empty = len(counts) == number >= spread.min_domains
+        return none_is_empty and here - min(counts.values()) <= leeway
+
+    name = f"its topology spread by {term.topology_key}"
+    is_local = term.topology_key == HOSTNAME
+    return PodRule(name, census, allows, is_local, lambda: _on_cordons(spread, census, snapshot))
+
+
+def _eligible_domains(
+    placement: Placement, spread: Spread, snapshot: Snapshot
+) -> tuple[Mapping[str, str], int]:
+    """The domain of each node that counts, and how many domains there are."""
+    keys = tuple(each.term.topology_key for each in placement.spread)
+    topology_key = spread.term.topology_key
+
+    def counts(node: Node) -> bool:
+        if not all(key in node.labels for key in keys):
+            return False
+        if spread.honors_affinity and not placement.selects(node):
+            return False
+        if not spread.honors_taints:
+            return True
+        kept_off = snapshot.is_cordoned(node) and not placement.tolerates(CORDON_TAINT)
+        return placement.tolerates_node(node) and not kept_off
+
+    def work_out() -> tuple[Mapping[str, str], int]:
+        domains = {n.name: n.labels[topology_key] for n in snapshot.nodes.values() if counts(n)}
+        return domains, len(set(domains.values()))
+
+    affinity = spread.honors_affinity and (placement.node_selector, placement.node_affinity)
+    taints = spread.honors_taints and (placement.tolerations, frozenset(snapshot.out))
+    return snapshot.remember(("spread", topology_key, keys, affinity, taints), work_out)
+
+
+def _on_cordons(spread: Spread, census: Census, snapshot: Snapshot) -> Explanation | None:
+    """Whether the trouble is a domain that counts although all its nodes are cordoned."""
+    usable = {d for n, d in census.domains.items() if not snapshot.is_cordoned(snapshot.nodes[n])}
+    if spread.honors_taints or len(usable) < spread.min_domains:
+        return None
+    fewest = min(census.counts.get(domain, 0) for domain in usable)
+    behind = [d for d in census.domains.values() if census.counts.get(d, 0) < fewest]
+    if not behind:
+        return None
+    return Explanation(
+        f"the cordoned {some(behind)} still counts",
+        "give the constraint nodeTaintsPolicy: Honor, or add a node there",
+    )

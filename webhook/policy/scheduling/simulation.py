@@ -1,0 +1,194 @@
+"""Evicting some pods and placing their replacements, in a way that can be undone."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from webhook.model.node import CORDON_TAINT, Node
+from webhook.model.pod import Pod
+from webhook.policy.scheduling.amounts import Amounts
+from webhook.policy.scheduling.filters import (
+    anti_affinity,
+    host_ports,
+    node_affinity,
+    pod_affinity,
+    spread,
+    taints,
+    volume_limits,
+    volume_place,
+)
+from webhook.policy.scheduling.rule import Census, Censuses, NodeRule, PodRule
+from webhook.policy.scheduling.snapshot import Host, Snapshot
+
+# A message names the rule that leaves no node, so the more telling come first.
+NODE_FILTERS = (volume_place, node_affinity, taints)
+POD_FILTERS = (host_ports, volume_limits, pod_affinity, anti_affinity, spread)
+
+
+class Gate(NamedTuple):
+    """A budget or a strategy: no pod leaves while `width` of those behind it are unreplaced."""
+
+    key: Hashable
+    width: int
+
+
+class Departure(NamedTuple):
+    """A pod that leaves its node and is replaced."""
+
+    pod: Pod
+    gates: tuple[Gate, ...] = ()
+    surges: bool = False  # it stays until its replacement has a place
+    is_ours: bool = True  # otherwise another drain moves it, and it only competes for room
+
+
+@dataclass(eq=False, slots=True)
+class Move:
+    departure: Departure
+    origin: str
+    requests: Amounts
+    node_rules: list[NodeRule]
+    pod_rules: list[PodRule]
+    suits: Callable[[Node], bool]  # the node rules, and whether the node takes pods at all
+    hosts: list[Host]  # those that suit, and have room before anything else moves
+    counted_in: list[tuple[Census, int]] = field(default_factory=list)
+
+    @property
+    def pod(self) -> Pod:
+        return self.departure.pod
+
+    def is_allowed_on(self, node: str) -> bool:
+        for rule in self.pod_rules:  # noqa: SIM110 (the hottest loop of a plan)
+            if not rule.allows(node):
+                return False
+        return True
+
+    def fits(self, host: Host) -> bool:
+        return host.has_room(self.requests) and self.is_allowed_on(host.name)
+
+
+class Trial(NamedTuple):
+    """How one run ended."""
+
+    placed: dict[Move, Host]
+    pending: list[Move]  # evicted, and its replacement has no place
+    held: list[Move]  # never evicted, because a gate waits for one that is pending
+
+
+# Gives the hosts for a pod, in the order in which to try them.
+Chooser = Callable[[Move], Iterable[Host]]
+
+
+class Simulation:
+    def __init__(self, snapshot: Snapshot, departures: Iterable[Departure]) -> None:
+        self.snapshot = snapshot
+        self._censuses: Censuses = {}
+        self._hosts: dict[Hashable, list[Host]] = {}
+        self.moves = [self._prepare(each) for each in departures]
+        by_occupant = {snapshot.occupants[move.pod.uid]: move for move in self.moves}
+        self.counted_by: dict[Census, list[Move]] = {}
+        for census in self._censuses.values():
+            moving = census.weights.keys() & by_occupant.keys()
+            self.counted_by[census] = [by_occupant[each] for each in moving]
+            for each in moving:
+                by_occupant[each].counted_in.append((census, census.weights[each]))
+
+    def run(self, order: Sequence[Move], choose: Chooser, at_once: bool) -> Trial:
+        """With `at_once`, all that may leave do so before any is replaced. It changes nothing."""
+        trial = Trial({}, [], list(order))
+        unreplaced: Counter[Hashable] = Counter()
+
+        def place(move: Move) -> bool:
+            host = next(filter(move.fits, choose(move)), None)
+            if host is None:
+                return False
+            self._arrive(move, host, 1)
+            trial.placed[move] = host
+            for gate in move.departure.gates:
+                unreplaced[gate.key] -= 1
+            return True
+
+        def leave(move: Move) -> bool:
+            gates = move.departure.gates
+            if gates and any(unreplaced[gate.key] >= gate.width for gate in gates):
+                return False
+            for gate in gates:
+                unreplaced[gate.key] += 1
+            self._leave(move, 1)
+            if at_once or not place(move):
+                trial.pending.append(move)
+            return True
+
+        while True:  # the scheduler tries a pending pod again whenever another has moved
+            before = len(trial.placed), len(trial.held)
+            trial.held[:] = [move for move in trial.held if not leave(move)]
+            trial.pending[:] = [move for move in trial.pending if not place(move)]
+            if before == (len(trial.placed), len(trial.held)):
+                self._apply(trial, -1)
+                return trial
+
+    def leaders_of(self, move: Move) -> list[Move]:
+        """The other moving pods that this one has to be near."""
+        counted = (self.counted_by[rule.census] for rule in move.pod_rules if rule.attracts)
+        return [other for moves in counted for other in moves if other is not move]
+
+    @contextmanager
+    def as_after(self, trial: Trial) -> Iterator[None]:
+        self._apply(trial, 1)
+        try:
+            yield
+        finally:
+            self._apply(trial, -1)
+
+    def _apply(self, trial: Trial, sign: int) -> None:
+        for move in (*trial.placed, *trial.pending):
+            self._leave(move, sign)
+        for move, host in trial.placed.items():
+            self._arrive(move, host, sign)
+
+    def _leave(self, move: Move, sign: int) -> None:
+        if origin := self.snapshot.hosts.get(move.origin):
+            origin.take(move.requests, -sign)
+        for census, weight in move.counted_in:
+            if not (move.departure.surges and census.counts_released):
+                census.add(move.origin, -sign * weight)
+
+    def _arrive(self, move: Move, host: Host, sign: int) -> None:
+        host.take(move.requests, sign)
+        for census, weight in move.counted_in:
+            census.add(host.name, sign * weight)
+            if move.departure.surges and census.counts_released:
+                census.add(move.origin, -sign * weight)
+
+    def _prepare(self, departure: Departure) -> Move:
+        pod, snapshot = departure.pod, self.snapshot
+        occupant = snapshot.occupants[pod.uid]
+        node_rules = [rule for each in NODE_FILTERS for rule in each.rules(pod, snapshot)]
+        pod_rules = [r for each in POD_FILTERS for r in each.rules(pod, snapshot, self._censuses)]
+        despite_cordons = pod.placement.tolerates(CORDON_TAINT)
+        known: dict[str, bool] = snapshot.remember(tuple(rule.key for rule in node_rules), dict)
+
+        def suits(node: Node) -> bool:
+            if (allowed := known.get(node.name)) is None:
+                allowed = known[node.name] = node.ready and all(r.allows(node) for r in node_rules)
+            return allowed and (despite_cordons or not snapshot.is_cordoned(node))
+
+        if (rules_key := id(known)) not in self._hosts:
+            hosts = snapshot.hosts.values()
+            self._hosts[rules_key] = [h for h in hosts if suits(snapshot.nodes[h.name])]
+        if (key := (rules_key, id(occupant.requests))) not in self._hosts:
+            self._hosts[key] = [
+                host
+                for host in self._hosts[rules_key]
+                if host.has_room(occupant.requests) or host.name in snapshot.out
+            ]
+        return Move(
+            departure,
+            occupant.node,
+            occupant.requests,
+            node_rules,
+            pod_rules,
+            suits,
+            self._hosts[key],
+        )

@@ -1,0 +1,154 @@
+"""What has been read of the cluster for one plan, and where its pods are as the plan goes on."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from webhook.model.node import Node
+from webhook.model.pod import Pod
+from webhook.model.requests import Requests
+from webhook.model.topology import PodTerm
+from webhook.model.volume import Volume
+from webhook.policy.scheduling import amounts
+from webhook.policy.scheduling.amounts import Amounts, ParseQuantity
+
+T = TypeVar("T")
+Label = tuple[str, str]
+_WEIGHED = frozenset({"cpu", "memory", "pods"})
+
+
+@dataclass(eq=False, slots=True)
+class Occupant:
+    """A pod, or once it has moved, its replacement."""
+
+    pod: Pod
+    node: str  # empty if it is on none
+    requests: Amounts
+
+
+@dataclass(eq=False, slots=True)
+class Host:
+    """A node whose pods have all been read."""
+
+    name: str
+    allocatable: Amounts
+    free: Amounts
+    pods: list[Pod] = field(default_factory=list)  # as they were read
+    free_share: float = 3  # of CPU, memory and pods, added up
+
+    def has_room(self, requests: Amounts) -> bool:
+        free = self.free
+        for name, amount in requests.items():  # noqa: SIM110 (the hottest loop of a plan)
+            if free.get(name, 0) < amount:
+                return False
+        return True
+
+    def take(self, requests: Amounts, sign: int = 1) -> None:
+        free = self.free
+        for name, amount in requests.items():
+            free[name] = free.get(name, 0) - sign * amount
+            if name in _WEIGHED and (size := self.allocatable.get(name)):
+                self.free_share -= sign * amount / size
+
+
+class Snapshot:
+    def __init__(self, nodes: Iterable[Node], parse: ParseQuantity) -> None:
+        self.nodes = {node.name: node for node in sorted(nodes, key=lambda node: node.name)}
+        self.hosts: dict[str, Host] = {}
+        self.occupants: dict[str, Occupant] = {}  # by pod UID
+        self.out: set[str] = set()  # the nodes that the plan has cordoned
+        self.avoided: set[str] = set()  # those that take a pod only if no other can
+        self.volumes: dict[tuple[str, str], Volume] = {}  # by the claim's namespace and name
+        self.volume_limits: dict[str, Mapping[str, int]] = {}  # by node and driver
+        self.namespaces: dict[str, Mapping[str, str]] = {}  # their labels
+        self.with_host_ports: list[Occupant] = []
+        self.with_claims: list[Occupant] = []
+        self.with_anti_affinity: dict[PodTerm, list[Occupant]] = {}
+        self._parse = parse
+        self._by_label: dict[Label | None, list[Occupant]] = {}
+        self._anti_affinities: dict[Label | None, list[PodTerm]] = {}
+        self._requests: dict[Requests, Amounts] = {}
+        self._remembered: dict[Hashable, Any] = {}
+
+    def add_host(self, name: str, pods: Iterable[Pod]) -> None:
+        allocatable = amounts.amounts(self.nodes[name].allocatable, self._parse)
+        host = Host(name, allocatable, dict(allocatable), list(pods))
+        for pod in host.pods:
+            if not pod.finished:
+                self.add_pod(pod)
+                host.take(self.occupants[pod.uid].requests)
+        self.hosts[name] = host
+
+    def add_pod(self, pod: Pod) -> None:
+        """One that matters to a rule. It takes up room only once its node is read."""
+        if pod.uid in self.occupants:
+            return
+        placement = pod.placement
+        if (requests := self._requests.get(placement.requests)) is None:
+            requests = amounts.of_pod(placement.requests, self._parse)
+            self._requests[placement.requests] = requests
+        occupant = self.occupants[pod.uid] = Occupant(pod, pod.node, requests)
+        for label in pod.labels.items():
+            self._by_label.setdefault(label, []).append(occupant)
+        if placement.host_ports:
+            self.with_host_ports.append(occupant)
+        if pod.claims:
+            self.with_claims.append(occupant)
+        for term in placement.anti_affinity:
+            if term not in self.with_anti_affinity:
+                for key in _anchors(term) or [None]:
+                    self._anti_affinities.setdefault(key, []).append(term)
+            self.with_anti_affinity.setdefault(term, []).append(occupant)
+
+    def relocate(self, pod: Pod, node: str) -> None:
+        """An empty name takes the pod out of the cluster."""
+        occupant = self.occupants[pod.uid]
+        for name, sign in ((occupant.node, -1), (node, 1)):
+            if host := self.hosts.get(name):
+                host.take(occupant.requests, sign)
+        occupant.node = node
+
+    def is_cordoned(self, node: Node) -> bool:
+        return node.unschedulable or node.name in self.out
+
+    def selects(self, term: PodTerm, pod: Pod) -> bool:
+        if not term.matches(pod.labels):
+            return False
+        more = term.namespace_selector
+        return pod.namespace in term.namespaces or (
+            more is not None and more.matches(self.namespaces.get(pod.namespace, {}))
+        )
+
+    def selected_by(self, term: PodTerm) -> list[Occupant]:
+        labels = _anchors(term)
+        likely = (each for label in labels for each in self._by_label.get(label, ()))
+        pool = likely if labels else self.occupants.values()
+        return [each for each in pool if self.selects(term, each.pod)]
+
+    def anti_affinities_against(self, pod: Pod) -> Iterator[PodTerm]:
+        for key in (None, *pod.labels.items()):
+            yield from (t for t in self._anti_affinities.get(key, ()) if self.selects(t, pod))
+
+    def domains(self, topology_key: str) -> Mapping[str, str]:
+        """The label's value, by the name of each node that has it."""
+        nodes = self.nodes.values()
+        return self.remember(
+            ("domains", topology_key),
+            lambda: {n.name: n.labels[topology_key] for n in nodes if topology_key in n.labels},
+        )
+
+    def each_node_alone(self) -> Mapping[str, str]:
+        """Domains of one node each."""
+        return self.remember("each node", lambda: {name: name for name in self.nodes})
+
+    def remember(self, key: Hashable, make: Callable[[], T]) -> T:
+        """For what follows from the nodes alone. It is slow to work out for thousands."""
+        value: T | None = self._remembered.get(key)
+        if value is None:
+            value = self._remembered[key] = make()
+        return value
+
+
+def _anchors(term: PodTerm) -> list[Label | None]:
+    anchor = term.anchor
+    return [(anchor.key, value) for value in dict.fromkeys(anchor.values)] if anchor else []
