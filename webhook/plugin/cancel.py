@@ -14,6 +14,7 @@ from webhook.plugin.errors import Problem, explain
 from webhook.plugin.flags import kubectl_line
 from webhook.plugin.screen import err, failure, out, text
 from webhook.plugin.typed_name import TypedName
+from webhook.plugin.uncordon import offer_uncordon
 
 
 def run(client: Client, typed: Sequence[TypedName], selector: str | None) -> int:
@@ -69,11 +70,7 @@ def _report(client: Client, asked: Sequence[Drainage]) -> int:
             err.print(failure(str(error)))
             return 2
         out.print(text(f"Drainage {each.name} is cancelled"))
-    for name, uid in ((each.spec.node_name, each.uid) for each in asked):
-        node = lookups.visible_node(client, name)
-        if node and node.cordon_owner == uid:
-            undo = kubectl_line("drainage", "uncordon", name)
-            out.print(text(f"{name} stays cordoned; to undo that: {undo}"), soft_wrap=True)
+        offer_uncordon(client, each, out)
     return 0
 
 

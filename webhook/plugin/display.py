@@ -41,7 +41,11 @@ class Display:
     def __init__(self, console: Console) -> None:
         self._console = console
         self._live = Live(
-            console=console, auto_refresh=False, transient=True, redirect_stderr=err.is_terminal
+            console=console,
+            auto_refresh=False,
+            transient=True,
+            redirect_stdout=False,  # it may be JSON on its way to a file
+            redirect_stderr=err.is_terminal,  # a credential plugin's prompt
         )
         self._drawn: object = None
         self._said: dict[str, list[str]] = {}

@@ -8,7 +8,7 @@ from webhook.model.drainage import Drainage
 from webhook.model.meta import Json
 from webhook.plugin import lookups, records, targets
 from webhook.plugin.moment import Moment
-from webhook.plugin.screen import dump, err, out, table, text
+from webhook.plugin.screen import dump, err, print_rows, text
 from webhook.plugin.typed_name import TypedName
 
 HEADINGS = ("NAME", "NODE", "REQUESTER", "CREATED", "ENDED", "OUTCOME", "DETAILS")
@@ -40,7 +40,7 @@ def run(
     elif output:
         dump(exported, output)
     elif rows:
-        out.print(table(HEADINGS, map(_cells, rows)))
+        print_rows(HEADINGS, map(_cells, rows))
     if not rows:
         err.print(text(f"No record matches in {exported['cluster']}."))
     return 0

@@ -56,6 +56,18 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
     return grid
 
 
+def print_rows(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """As kubectl does: unlike in a `table`, no cell is folded, so a name can be copied whole."""
+    lines = [[text(each, "bold") for each in headings], *([*map(text, row)] for row in rows)]
+    widths = [max(cell.cell_len for cell in column) for column in zip(*lines, strict=True)]
+    for cells in lines:
+        for cell, width in zip(cells, widths, strict=True):
+            cell.pad_right(width - cell.cell_len)
+        line = Text("  ").join(cells)
+        line.rstrip()
+        out.print(line, soft_wrap=True)
+
+
 def dump(items: object, output: str) -> None:
     # Both escape control characters.
     as_yaml = output == "yaml"

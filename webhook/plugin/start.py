@@ -1,21 +1,26 @@
 """`start`: check every node, ask, and only then drain."""
 
+import contextlib
 from collections.abc import Sequence
 
 from webhook.kube import paths
 from webhook.kube.client import Client
+from webhook.kube.errors import ApiError
 from webhook.model.drainage import Drainage
 from webhook.model.meta import Json
 from webhook.model.spec import FIELDS, Spec
 from webhook.model.text import count
 from webhook.plugin import lookups
-from webhook.plugin.batch import Batch
+from webhook.plugin.batch import INTERRUPTED, Batch
 from webhook.plugin.errors import Problem
 from webhook.plugin.job import Job, Options
 from webhook.plugin.plan import finding_line, headline
 from webhook.plugin.previews import Preview, preview_all
 from webhook.plugin.screen import confirm, dump, err, out, text, warning
+from webhook.plugin.uncordon import offer_uncordon
 from webhook.policy.admission.reason import with_clean_reason
+from webhook.policy.marks import is_drained
+from webhook.policy.outcome import is_fully_drained
 
 
 def run(client: Client, nodes: Sequence[str], options: Options) -> int:
@@ -23,7 +28,7 @@ def run(client: Client, nodes: Sequence[str], options: Options) -> int:
         raise Problem(f"--name names one Drainage, but there are {len(nodes)} nodes; leave it out")
     if earlier := _earlier_run(client, nodes[0], options):
         job = Job(client, Preview(nodes[0], None, ()), options, earlier)
-        return _carry_out([job], options)
+        return _carry_out(client, [job], options)
     if options.skips_cordoned and not (nodes := _without_cordoned(client, nodes)):
         return 1
     previews = preview_all(client, nodes, options.spec, options.name)
@@ -31,7 +36,7 @@ def run(client: Client, nodes: Sequence[str], options: Options) -> int:
         _show_findings(each)
     if len(previews) > 1 and not _may_start_several(previews, options):
         return 1
-    return _carry_out([Job(client, each, options) for each in previews], options)
+    return _carry_out(client, [Job(client, each, options) for each in previews], options)
 
 
 def _earlier_run(client: Client, node: str, options: Options) -> Json | None:
@@ -45,14 +50,21 @@ def _earlier_run(client: Client, node: str, options: Options) -> Json | None:
     if differing:
         which = ", ".join(field.flag or "node" for field in differing)
         raise Problem(f"Drainage {earlier.name} exists with another {which}; use another --name")
-    if earlier.status.outcome == "Succeeded":
-        now = lookups.visible_node(client, node)
-        if now and not now.unschedulable:
-            raise Problem(
-                f"Drainage {earlier.name} has ended, and {node} has been uncordoned since; "
-                "use another --name to drain it again"
-            )
+    if earlier.status.outcome == "Succeeded" and _is_undone(client, earlier):
+        raise Problem(
+            f"Drainage {earlier.name} has ended, and {node} has been uncordoned since; "
+            "use another --name to drain it again"
+        )
     return body
+
+
+def _is_undone(client: Client, succeeded: Drainage) -> bool:
+    node = lookups.visible_node(client, succeeded.spec.node_name)
+    if node is None:
+        return False
+    if is_fully_drained(succeeded.spec, succeeded.status):
+        return not is_drained(node)
+    return not node.unschedulable
 
 
 def _without_cordoned(client: Client, nodes: Sequence[str]) -> list[str]:
@@ -88,10 +100,14 @@ def _may_start_several(previews: Sequence[Preview], options: Options) -> bool:
     return confirm("Drain them?", "drain these nodes")
 
 
-def _carry_out(jobs: Sequence[Job], options: Options) -> int:
+def _carry_out(client: Client, jobs: Sequence[Job], options: Options) -> int:
     console = err if options.output else out
     batch = Batch(jobs)
     code = batch.follow(console, options.parallel) if options.follows else batch.create(console)
+    for job in jobs:
+        if job.body and job.exit_code and code != INTERRUPTED:
+            with contextlib.suppress(ApiError):  # only a hint, which must not hide the result
+                offer_uncordon(client, Drainage.parse(job.body), console)
     if options.output:
         dump({"items": [job.body for job in jobs if job.body]}, options.output)
     return code

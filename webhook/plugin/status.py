@@ -13,7 +13,7 @@ from webhook.model.text import one_line
 from webhook.plugin import lookups, targets
 from webhook.plugin.display import Display, Row
 from webhook.plugin.errors import explain
-from webhook.plugin.screen import dump, err, out, table, text, warning
+from webhook.plugin.screen import dump, err, out, print_rows, text, warning
 from webhook.plugin.typed_name import TypedName
 from webhook.plugin.wording import notes, progress
 
@@ -34,7 +34,7 @@ def show(client: Client, typed: TypedName | None, output: str | None) -> int:
         err.print(text(f"No Drainages of {target.node}." if target else "No Drainages."))
     else:
         cordoned = lookups.cordoned_nodes(client)
-        out.print(table(HEADINGS, (_cells(each, cordoned) for each in found)))
+        print_rows(HEADINGS, (_cells(each, cordoned) for each in found))
         for each in _current(found):
             if target or not each.settled or notes(each.status):
                 _show_details(each)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from rich.console import Console
+
 from webhook.kube import drainages
 from webhook.kube.client import Client
 from webhook.kube.errors import ApiError
@@ -38,6 +40,14 @@ def lift_cordon(client: Client, drainage: Drainage) -> tuple[bool, str]:
     answer = await_answer(client, drainage).status.condition("Uncordoned")
     assert answer  # it is settled
     return answer.true, answer.message
+
+
+def offer_uncordon(client: Client, drainage: Drainage, console: Console) -> None:
+    """Says how to lift the Drainage's cordon, if it still holds one."""
+    node = lookups.visible_node(client, drainage.spec.node_name)
+    if node and node.cordon_owner == drainage.uid:
+        undo = kubectl_line("drainage", "uncordon", node.name)
+        console.print(text(f"{node.name} stays cordoned; to undo that: {undo}"), soft_wrap=True)
 
 
 def _uncordon(

@@ -37,7 +37,8 @@ def test_a_drain_is_seen_cancelled_and_uncordoned(scene, run, begin):
     process = begin("start", node, until="is stuck: PodDisruptionBudget")
     assert "is stuck" in run("status", node, user="viewer").stdout
     assert run("cancel", node).returncode == 0
-    assert process.wait(30) == 1
+    assert f"to undo that: kubectl drainage uncordon {node}" in process.communicate(timeout=30)[0]
+    assert process.returncode == 1
     assert run("uncordon", node).returncode == 0
     assert not scene.is_cordoned(node)
 

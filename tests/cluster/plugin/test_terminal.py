@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tests.support.scene import until
 from webhook.kube import paths
 
 
@@ -45,3 +46,10 @@ def test_after_ctrl_c_nothing_is_uncordoned(scene, node, terminal):
     assert not any("━" in each for each in screen.lines)
     (made,) = (d for d in scene.admin.items(paths.DRAINAGES) if d["spec"]["nodeName"] == node)
     assert "node.cce.io/drainage-uncordon" not in made["metadata"]["annotations"]
+
+
+def test_json_reaches_its_file_while_progress_has_the_terminal(scene, node, terminal, tmp_path):
+    name, file = scene.drain(node), tmp_path / "changes"
+    file.touch()
+    terminal(f"kubectl drainage status {node} --watch -ojson > {file}")
+    until("the first change", lambda: name in file.read_text())

@@ -126,7 +126,7 @@ def start(
 @flags.selector
 @flags.cluster
 def cancel(names: Names, selector: str | None) -> int:
-    """Stop the running and queued drains of nodes, or single Drainages."""
+    """Stop nodes' drains, running or queued, or single Drainages."""
     from webhook.plugin.cancel import run
 
     return run(open_client(), names, selector)
