@@ -7,11 +7,20 @@ groups:
         for: 2m
         annotations:
           summary: No sidecar is acting on Drainages.
+      - alert: DrainageCacheNotSynced
+        expr: min by (resource) (drainage_cache_synced) < 1
+        for: 5m
+        annotations:
+          summary: "The sidecar cannot list {{ $labels.resource }}, so drains wait. See its /readyz."
       - alert: DrainBlocked
-        expr: sum by (reason) (drainage_blocked_pods) > 0
+        # A pod that only waits for its turn, or is left to finish, is nobody's fault.
+        expr: >-
+          sum by (namespace, reason) (label_replace(
+            drainage_namespace_blocked_pods{reason!~"Order|Protected"},
+            "namespace", "$1", "pod_namespace", "(.*)")) > 0
         for: 30m
         annotations:
-          summary: "{{ $labels.reason }} has held pods for 30 minutes. See kubectl drainage status."
+          summary: "{{ $labels.reason }} has held pods of {{ $labels.namespace }} for 30 minutes. See kubectl drainage status."
       - alert: DrainFailed
         expr: sum by (outcome) (increase(drainage_drains_total{outcome=~"Abandoned|Timeout"}[15m])) > 0
         annotations:

@@ -272,3 +272,11 @@ spec:
                     returned: {type: string, description: Those that are out of rounds.}
                     landings: {type: string, description: How many pods each workload has had here.}
                     expectsReturns: {type: boolean, description: A pod may come back.}
+                    due:
+                      type: array
+                      items: {type: string}
+                      description: The pods that may be evicted at any moment.
+                    evicted: {type: string, description: The remaining pods that have been evicted.}
+                    foundExcluded: {type: boolean, description: It was out of load balancers before.}
+                    excludedAt: {type: integer, description: When the wait for load balancers began.}
+                    emptiedAt: {type: integer, description: When the wait for volumes began.}

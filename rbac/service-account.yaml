@@ -47,6 +47,18 @@ rules:
   - apiGroups: [""]
     resources: [replicationcontrollers]
     verbs: [list, watch]
+  # Wait for a drained node's volumes to detach.
+  - apiGroups: [storage.k8s.io]
+    resources: [volumeattachments]
+    verbs: [list, watch]
+  # Tell the volumes of pods that stay from those that must detach.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [get]
+  # Record Events on a Drainage, and tell the owners of pods, workloads and budgets what it did.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
   # Ask whether a caller may drain a node.
   - apiGroups: [authorization.k8s.io]
     resources: [subjectaccessreviews]
@@ -78,25 +90,5 @@ metadata:
   name: drainage-leader
   namespace: drainage-system
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: drainage-leader}
-subjects:
-  - {kind: ServiceAccount, name: drainage, namespace: drainage-system}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  name: drainage-events
-  namespace: default
-rules:
-  # Record Events. Kubernetes keeps those of cluster-scoped objects in the default namespace.
-  - apiGroups: [""]
-    resources: [events]
-    verbs: [create]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: drainage-events
-  namespace: default
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: drainage-events}
 subjects:
   - {kind: ServiceAccount, name: drainage, namespace: drainage-system}

@@ -38,7 +38,15 @@ def test_the_node_says_who_is_draining_it_and_why(scene, node):
     assert scene.marks(node) == {**ours, "DrainInProgress": "False", "Drained": "True"}
     message = conditions_of(scene.get_node(node))["Drained"]["message"]
     assert message == f"Drainage {drainage}, requested by editor: disk fault \ufffd[31m"
-    assert status.keys() == {"phase", "message", "conditions", "pods", "progress", "nodeUID"}
+    assert status.keys() == {
+        "phase",
+        "message",
+        "conditions",
+        "pods",
+        "progress",
+        "nodeUID",
+        "evicted",
+    }
     until(
         "the Events", lambda: scene.events(drainage) == ["Running", "DisruptionBudget", "Succeeded"]
     )

@@ -1,4 +1,4 @@
-"""The ServiceAccount's rights, held against the audit log of a sandbox of its own."""
+"""The ServiceAccount's rights, held against the audit log of a fresh sandbox."""
 
 import itertools
 from collections import Counter
@@ -14,8 +14,9 @@ from webhook.sandbox.cluster import Sandbox
 RBAC = "/apis/rbac.authorization.k8s.io/v1"
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def sandbox():
+    """One for each test: they read the whole audit log, or take the product off it."""
     with Sandbox(start_seconds=0, stop_seconds=0, surge=True) as running:
         yield running
 
@@ -90,7 +91,6 @@ def test_it_holds_no_right_that_it_does_not_use(sandbox, scene, node, proxy):
 
 
 def test_the_documented_uninstall_leaves_nothing_but_the_plugins_advice(sandbox):
-    """Last, since it takes the product off this sandbox."""
     sandbox.kubectl("delete", "-k", ROOT / "manifests/surge")
     sandbox.kubectl("delete", "-k", ROOT / "manifests")
     assert list(granted(sandbox.admin)) == []

@@ -1,6 +1,7 @@
 """What a drain does when the cluster is already in trouble."""
 
 import threading
+import time
 
 import pytest
 
@@ -75,9 +76,15 @@ def test_a_sick_pod_goes_though_the_budget_has_nothing_to_spare(scene, node):
 
 
 def test_a_finalizer_is_named_once_the_grace_period_is_over(scene, node):
-    scene.pod("held", node, JOB, metadata={"finalizers": ["example.com/backup"]})
-    drainage = scene.drain(node, gracePeriodSeconds=1)
+    scene.pod(
+        "held", node, JOB, {STOP_SECONDS: "30"}, metadata={"finalizers": ["example.com/backup"]}
+    )
+    drainage = scene.drain(node, gracePeriodSeconds=4)
+    status = scene.status_when(drainage, "the wait", lambda s: "to stop" in s.get("message", ""))
+    assert "blockers" not in status
+    gone_by = scene.get_pod("held").gone_by
     scene.blocker(drainage, "Finalizer", "example.com/backup")
+    assert time.time() >= gone_by
     scene.admin.patch(scene.path("pods", "held"), {"metadata": {"finalizers": None}})
     scene.reaches(drainage, "Succeeded")
 

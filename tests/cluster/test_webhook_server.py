@@ -119,8 +119,9 @@ def test_decisions_and_phases_are_logged_and_counted(sandbox, scene, node):
 
 
 def test_the_example_alerts_use_metrics_that_exist(sandbox, scene, node):
-    scene.plan(node)
+    scene.held(node)
+    scene.blocker(scene.drain(node), "DisruptionBudget")
     served = "".join(each.probe("/metrics")[1] for each in (*sandbox.webhooks, *sandbox.sidecars))
     used = set(re.findall(r"drainage_\w+", (ROOT / "examples/alerts.yaml").read_text()))
-    assert len(used) == 5
+    assert len(used) == 6
     assert {name for name in used if f"\n{name}" not in served} == set()

@@ -86,21 +86,29 @@ def _no_late_eviction(played, target, evicted, requests):
             yield f"{ref['name']} was evicted after the end was reported"
 
 
+def _pods_at(played, revision):
+    path = paths.within(played.scene.name, "pods")
+    try:
+        at = {"resourceVersion": revision, "resourceVersionMatch": "Exact"}
+        return played.scene.admin.get(path, at)["items"]
+    except ApiError as error:
+        if error.code != 410:
+            raise
+    # etcd has compacted that revision, so take the pods that were seen both before it and after.
+    seen = [obj for _, obj in played.pod_states]
+    now = played.scene.admin.items(path)
+    later = [o for o in seen if int(o["metadata"]["resourceVersion"]) > revision]
+    lasted = {obj["metadata"]["uid"] for obj in (*later, *now)}
+    earlier = (o for o in seen if int(o["metadata"]["resourceVersion"]) <= revision)
+    return [obj for obj in earlier if obj["metadata"]["uid"] in lasted]
+
+
 def _success(played, target, evicted, requests):
     """At the very revision that says Succeeded, only a pod newer than its last look is there."""
     done = [obj for _, obj in target.states if obj.get("status", {}).get("phase") == "Succeeded"]
     if not done:
         return
-    at = {
-        "resourceVersion": done[0]["metadata"]["resourceVersion"],
-        "resourceVersionMatch": "Exact",
-    }
-    try:
-        then = played.scene.admin.get(paths.within(played.scene.name, "pods"), at)["items"]
-    except ApiError as error:
-        if error.code == 410:  # etcd has compacted that revision since
-            return
-        raise
+    then = _pods_at(played, int(done[0]["metadata"]["resourceVersion"]))
     last_look = max(
         parse_time(each["requestReceivedTimestamp"])
         for each in requests

@@ -143,10 +143,12 @@ class EvictionGuard(_Server):
     """Someone else's admission webhook on a scene's evictions.
 
     `judge(pod_name)` returns None to allow one, or the (code, message) to refuse it with.
+    With `dry_runs`, it is a mutating one that turns those it allows into dry runs.
     """
 
-    def __init__(self, scene, judge):
-        self.judge = judge
+    def __init__(self, scene, judge, dry_runs=False):
+        self.judge, self.dry_runs = judge, dry_runs
+        which = "Mutating" if dry_runs else "Validating"
         plane = scene.sandbox.plane
         super().__init__(plane, _Judge)
         scene.defer(self.close)
@@ -165,10 +167,12 @@ class EvictionGuard(_Server):
         }
         kind = {
             "apiVersion": "admissionregistration.k8s.io/v1",
-            "kind": "ValidatingWebhookConfiguration",
+            "kind": f"{which}WebhookConfiguration",
         }
         objects.create(scene.admin, {**kind, "metadata": {"name": scene.name}, "webhooks": [hook]})
-        scene.defer(scene.delete, f"{paths.ADMISSION}/validatingwebhookconfigurations/{scene.name}")
+        scene.defer(
+            scene.delete, f"{paths.ADMISSION}/{which.lower()}webhookconfigurations/{scene.name}"
+        )
         probe = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": "probe"}}
         path = f"{scene.path('pods', 'probe')}/eviction"
         until("the guard", lambda: "guard" in refusal(scene.admin.post, path, probe).message)
@@ -184,5 +188,9 @@ class _Judge(_Handler):
         response = {"uid": request["uid"], "allowed": not refused}
         if refused:
             response["status"] = {"code": refused[0], "message": refused[1]}
+        elif self.server.dry_runs:
+            patch = [{"op": "add", "path": "/deleteOptions/dryRun", "value": ["All"]}]
+            response["patchType"] = "JSONPatch"
+            response["patch"] = base64.b64encode(json.dumps(patch).encode()).decode()
         body = json.dumps({**review, "response": response}).encode()
         self.reply(200, body, **{"Content-Type": "application/json"})

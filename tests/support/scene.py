@@ -131,6 +131,21 @@ class Scene:
         objects.create(self.admin, {**named, "kind": "PersistentVolume", "spec": spec})
         return {"name": "data", "persistentVolumeClaim": {"claimName": self.name}}
 
+    def attach(self, node, volume):
+        """A VolumeAttachment, which stays until the returned path is deleted."""
+        name, source = f"{node}-{volume}", {"persistentVolumeName": volume}
+        spec = {"attacher": "example.com", "nodeName": node, "source": source}
+        self.admin.post(paths.ATTACHMENTS, {"metadata": {"name": name}, "spec": spec})
+        return paths.named(paths.ATTACHMENTS, name)
+
+    def job(self, app, **spec):
+        """Returns its one pod, once that is Ready."""
+        spec = {"template": self.template(app, restartPolicy="Never"), **spec}
+        self.create(
+            {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": app}, "spec": spec}
+        )
+        return self.ready(app, 1)
+
     def held(self, on, app="held"):
         """A pod that no drain can move until the budget at the returned path is deleted."""
         self.deploy(app, on=on)
@@ -190,9 +205,9 @@ class Scene:
     def cancel(self, drainage):
         drainages.annotate(self.editor, drainage, names.CANCEL)
 
-    def uncordon(self, drainage):
+    def uncordon(self, drainage, user="editor"):
         """Returns the sidecar's answer."""
-        drainages.annotate(self.editor, drainage, names.UNCORDON)
+        drainages.annotate(self.client(user), drainage, names.UNCORDON)
         return until("an answer", lambda: conditions_of(self.drainage(drainage)).get("Uncordoned"))
 
     # Looking
@@ -286,6 +301,16 @@ class Scene:
         params = {"fieldSelector": f"involvedObject.name={drainage}"}
         found = self.admin.items(paths.within("default", "events"), params)
         return [each["reason"] for each in sorted(found, key=lambda e: e["metadata"]["name"])]
+
+    def states(self, path):
+        """A list that grows with every state of the collection's objects from now on."""
+        seen = []
+        informer = Informer(
+            self.admin, path, Raw.parse, None, lambda _, new: new and seen.append(new.body)
+        )
+        self.defer(informer.start().stop)
+        assert informer.synced.wait(30)
+        return seen
 
     def ready_counts(self, app):
         """A list that grows with the number of serving pods after each change from now on."""

@@ -12,19 +12,9 @@ from webhook.model.status import Phase, Status
 from webhook.model.surroundings import Surroundings
 from webhook.policy.budgets import why_closed
 from webhook.policy.drain.decide import decide
-from webhook.policy.drain.pacing import BUDGET_RETRY
+from webhook.policy.drain.ledger import BUDGET_RETRY, Attempt, BudgetTry, Ledger, Move, Reply
 from webhook.policy.drain.queue import line_up
-from webhook.policy.drain.view import (
-    Attempt,
-    BudgetTry,
-    Cordon,
-    Evidence,
-    Ledger,
-    Move,
-    Reply,
-    View,
-    Wait,
-)
+from webhook.policy.drain.view import Cordon, Evidence, View, Wait
 
 
 def fate(pod, spec):

@@ -30,7 +30,7 @@ def test_what_holds_for_any_node(seed):
     abandoning = {verdict.pod.uid for verdict in made.verdicts if verdict.action is Action.ABANDON}
     assert (made.outcome == "Abandoned") == bool(abandoning)
     assert abandoning == {pod.uid for each in made.findings if each.stuck for pod in each.pods}
-    for pod, action, _, _, refusal in made.verdicts:
+    for pod, action, _, _, refusal, _ in made.verdicts:
         assert judge(pod, replace(spec, force=True)).action is not Action.ABANDON
         assert not pod.mirror or action is Action.IGNORE
         assert action is not Action.DELETE or pod.finished or (spec.force and pod.owner is None)

@@ -1,7 +1,8 @@
 """The cluster-wide facts that both the plan and the drain rest on. It holds no user's pod."""
 
+import contextlib
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Self
 
 from webhook.kube import paths
@@ -10,10 +11,11 @@ from webhook.kube.errors import ApiError
 from webhook.kube.informer import Informer
 from webhook.model import names
 from webhook.model.budget import Budget
-from webhook.model.meta import Resource
 from webhook.model.node import Node
 from webhook.model.pod import Pod
 from webhook.model.surroundings import Surroundings
+from webhook.model.version import Version
+from webhook.model.attachment import Claim
 from webhook.model.workload import Workload
 
 _WORKLOADS: dict[str, tuple[str, dict[str, str]]] = {
@@ -25,29 +27,25 @@ _WORKLOADS: dict[str, tuple[str, dict[str, str]]] = {
 }
 # Access modes cannot change, but a claim can be made again under its name.
 CLAIM_SECONDS = 30
+# From this version, a budget has `unhealthyPodEvictionPolicy` unless that was turned off.
+_UNHEALTHY_POLICY = Version(1, 27, 0)
 
 
 class Cluster:
-    def __init__(
-        self,
-        client: Client,
-        on_node: Callable[[Node | None, Node | None], None] = lambda old, new: None,
-        on_other: Callable[[Resource | None, Resource | None], None] = lambda old, new: None,
-    ) -> None:
+    def __init__(self, client: Client) -> None:
         self._client = client
-        self.nodes = Informer(client, paths.NODES, Node.parse, on_change=on_node)
-        self.own_pods: Informer[Pod] = Informer(
+        self.nodes = Informer(client, paths.NODES, Node.parse)
+        self.own_pods = Informer(
             client,
             paths.within(names.NAMESPACE, "pods"),
             Pod.parse,
             {"labelSelector": names.OWN_PODS},
-            on_other,
         )
         self._budgets: Informer[Budget] = Informer(
-            client, paths.BUDGETS, Budget.parse, None, on_other, lambda budget: budget.anchor
+            client, paths.BUDGETS, Budget.parse, group_by=lambda budget: budget.anchor
         )
-        self._workloads: dict[str, Informer[Workload]] = {
-            kind: Informer(client, path, Workload.parse, params, on_other)
+        self._workloads = {
+            kind: Informer(client, path, Workload.parse, params)
             for kind, (path, params) in _WORKLOADS.items()
         }
         self.informers: list[Informer[Any]] = [
@@ -56,7 +54,8 @@ class Cluster:
             self._budgets,
             *self._workloads.values(),
         ]
-        self._claims: dict[tuple[str, str], tuple[float, bool]] = {}
+        self._claims: dict[tuple[str, str], tuple[float, Claim]] = {}
+        self._version: Version | None = None
 
     def start(self) -> Self:
         for informer in self.informers:
@@ -76,12 +75,15 @@ class Cluster:
             if with_claims and pod.workload.kind == "Deployment"
             for claim in pod.claims
         }
+        budgets = {pod.uid: found for pod in pods if (found := self._budgets_of(pod))}
+        holds_unready = any(not pod.ready and pod.uid in budgets for pod in pods)
         return Surroundings(
             self.nodes.values(),
-            {pod.uid: budgets for pod in pods if (budgets := self._budgets_of(pod))},
+            budgets,
             workloads,
             self.own_pods.values(),
-            set(filter(self._is_shared, claims)),
+            {key for key in claims if self.claim(*key).shared},
+            holds_unready and self._has_unhealthy_policy(),
         )
 
     def _budgets_of(self, pod: Pod) -> list[Budget]:
@@ -90,23 +92,30 @@ class Cluster:
             b for anchor in anchors for b in self._budgets.group(anchor) if b.covers(pod.labels)
         ]
 
-    def _is_shared(self, claim: tuple[str, str]) -> bool:
-        now = time.monotonic()
-        until, shared = self._claims.get(claim, (0, False))
+    def claim(self, namespace: str, name: str) -> Claim:
+        """One that is missing, or may not be read, counts as unbound and not shared."""
+        now, key = time.monotonic(), (namespace, name)
+        until, claim = self._claims.get(key, (0, Claim()))
         if now < until:
-            return shared
+            return claim
         try:
-            obj = self._client.get(
-                paths.named(paths.within(claim[0], "persistentvolumeclaims"), claim[1])
-            )
-            shared = all(mode.endswith("Many") for mode in obj["spec"]["accessModes"])
+            path = paths.named(paths.within(namespace, "persistentvolumeclaims"), name)
+            claim = Claim.parse(self._client.get(path))
         except ApiError as error:
             if error.code not in (403, 404):
                 raise
-            shared = False
-        current = {key: entry for key, entry in self._claims.items() if now < entry[0]}
-        self._claims = {**current, claim: (now + CLAIM_SECONDS, shared)}
-        return shared
+            claim = Claim()
+        current = {each: entry for each, entry in self._claims.items() if now < entry[0]}
+        self._claims = {**current, key: (now + CLAIM_SECONDS, claim)}
+        return claim
+
+    def _has_unhealthy_policy(self) -> bool:
+        """It only words a piece of advice, so it is asked once, and a failure counts as no."""
+        if self._version is None:
+            with contextlib.suppress(ApiError):
+                reported = self._client.get("/version", timeout=1)["gitVersion"]
+                self._version = Version.parse(reported) or Version(0, 0, 0)
+        return self._version is not None and self._version >= _UNHEALTHY_POLICY
 
 
 def on_node(name: str) -> dict[str, str]:

@@ -25,7 +25,7 @@ def informer(
     return Informer(
         client,
         paths.DRAINAGES,
-        Drainage.parse,
+        Drainage.parse_for_cache,
         on_change=on_change,
         group_by=lambda each: each.spec.node_name,
         skip_unreadable=True,

@@ -11,6 +11,7 @@ from webhook.kube import paths
 from webhook.kube.client import PAGE, TIMEOUT, Client, Params, Watch
 from webhook.kube.errors import ApiError
 from webhook.model.meta import Json, Resource, identity
+from webhook.model.text import one_line
 
 log = logging.getLogger(__name__)
 T = TypeVar("T", bound=Resource)
@@ -43,7 +44,7 @@ class Informer(Generic[T]):
         self.error: ApiError | None = None  # set while the copy may be falling behind
         self.last_event_version = ""  # empty until the watch has reported an object
         self._client, self._path, self._params, self._page = client, path, params or {}, page
-        self._parse, self._on_change, self._group_by = parse, on_change, group_by
+        self._parse, self._handlers, self._group_by = parse, [on_change], group_by
         self._skip_unreadable = skip_unreadable
         self._lock = threading.Lock()
         self._items: dict[str, T] = {}
@@ -51,6 +52,29 @@ class Informer(Generic[T]):
         self._put_since_list: set[str] = set()
         self._stopped = threading.Event()
         self._watch: Watch | None = None
+
+    @property
+    def resource(self) -> str:
+        return self._path.rpartition("/")[2]
+
+    @property
+    def usable(self) -> bool:
+        """Whether it has been listed, and the right to follow it has not been taken away since."""
+        return self.synced.is_set() and not ((error := self.error) and error.code == 403)
+
+    @property
+    def missing(self) -> str:
+        """Why it is not usable, unless its first list is merely under way."""
+        error = self.error
+        return (
+            f"cannot list {self.resource} ({one_line(error.message)})"
+            if error and not self.usable
+            else ""
+        )
+
+    def subscribe(self, on_change: Callable[[T | None, T | None], None]) -> None:
+        """Before the start."""
+        self._handlers.append(on_change)
 
     def start(self) -> Self:
         threading.Thread(target=self._run, name=f"informer {self._path}", daemon=True).start()
@@ -94,6 +118,19 @@ class Informer(Generic[T]):
         """The object as the API server has it now."""
         obj = self._client.find(paths.named(self._path, name), timeout)
         return self.put(obj) if obj else None
+
+    def write(self, old: T, send: Callable[[], Json]) -> T:
+        """Takes in the reply to a write that is pinned to the resourceVersion of `old`."""
+        try:
+            return self.put(send())
+        except ApiError as error:
+            if error.code == 409:  # the retry need not wait for a watch that may be dead
+                self.reread(old.name)
+            raise
+
+    def _on_change(self, old: T | None, new: T | None) -> None:
+        for handler in self._handlers:
+            handler(old, new)
 
     def _run(self) -> None:
         version, delay = "", FIRST_RETRY

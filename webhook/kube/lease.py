@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 
 from webhook.kube import paths
 from webhook.kube.client import Client
+from webhook.kube.election import Election
 from webhook.kube.errors import ApiError
 from webhook.kube.informer import Informer
 from webhook.model import names
@@ -20,11 +21,8 @@ LEASES = paths.within(names.NAMESPACE, "leases", "coordination.k8s.io/v1")
 
 
 class Lease:
-    """Each replica measures on its own monotonic clock, so their wall clocks need not agree."""
-
     def __init__(self, client: Client, identity: str, seconds: int, wake: threading.Event) -> None:
-        self._client, self._identity, self._seconds = client, identity, seconds
-        self._interval = seconds / 7.5  # four more tries before the leader must stop
+        self._client, self._election = client, Election(identity, seconds)
         self._timeout = seconds / 5
         self.informer = Informer(
             client,
@@ -34,47 +32,36 @@ class Lease:
             lambda old, new: wake.set(),
         )
         self._known: Raw | None = None
-        self._known_since = float("-inf")
         self._cached: Raw | None = None
-        self._expires = 0.0
-        self._next_try = 0.0
 
     def allowance(self) -> float:
-        """How long a write that starts now may take; 0 if none may start.
-
-        Writes stop a third before the Lease runs out, so the last one still has time to finish.
-        """
-        left = self._expires - time.monotonic()
-        return left if left > self._seconds / 3 else 0
+        return self._election.allowance(time.monotonic())
 
     def tend(self) -> float:
         """Takes or renews the Lease if that is due. Returns the seconds until the next call."""
+        election = self._election
         if not self.informer.synced.is_set():
-            return self._interval
+            return election.interval
         cached = self.informer.get(f"{names.NAMESPACE}/{NAME}")
         if cached is not self._cached:
             self._cached = cached
             self._observe(cached)
-        due = self._next_try
-        if not self._expires and self._holder != "":
-            seconds = self._spec.get("leaseDurationSeconds", self._seconds)
-            due = max(due, self._known_since + (0 if self._holder == self._identity else seconds))
-        if time.monotonic() < due:
-            return min(due - time.monotonic(), self._interval)
         started = time.monotonic()
+        if started < election.due():
+            return min(election.due() - started, election.interval)
         try:
-            self._write(self._identity)
-            self._expires, self._next_try = started + self._seconds, started + self._interval
+            self._write(election.identity)
+            election.renewed(started)
         except ApiError as error:
             log.warning("cannot write the Lease: %s", error)
-            self._next_try = time.monotonic() + self._interval / 4
+            election.failed(time.monotonic())
             with contextlib.suppress(ApiError):
                 self._observe(self.informer.reread(NAME, self._timeout))
         return 0
 
     def resign(self) -> None:
-        self._expires = 0
-        if self._holder == self._identity:
+        self._election.resigned()
+        if self._election.holder == self._election.identity:
             with contextlib.suppress(ApiError):  # then it runs out instead
                 self._write("")
 
@@ -82,23 +69,18 @@ class Lease:
     def _spec(self) -> Json:
         return self._known.body.get("spec", {}) if self._known else {}
 
-    @property
-    def _holder(self) -> str | None:
-        """None if there is no Lease. A deleted one may still have a leader, so it must run out."""
-        return self._spec.get("holderIdentity", "") if self._known else None
-
     def _observe(self, lease: Raw | None) -> None:
-        if lease == self._known:
-            return
-        self._known, self._known_since = lease, time.monotonic()
-        if self._holder not in (self._identity, None):
-            self._expires = 0
+        if lease != self._known:
+            self._known = lease
+            holder = self._spec.get("holderIdentity", "") if lease else None
+            duration = self._spec.get("leaseDurationSeconds", self._election.seconds)
+            self._election.observed(holder, duration, time.monotonic())
 
     def _write(self, holder: str) -> None:
         now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
         spec = {**self._spec, "holderIdentity": holder, "renewTime": now}
-        spec["leaseDurationSeconds"] = self._seconds
-        if holder and holder != self._holder:
+        spec["leaseDurationSeconds"] = self._election.seconds
+        if holder and holder != self._election.holder:
             spec |= {"acquireTime": now, "leaseTransitions": spec.get("leaseTransitions", -1) + 1}
         # A PUT creates a missing Lease, and unlike a POST it can be granted for one name.
         metadata = self._known.body["metadata"] if self._known else {"name": NAME}

@@ -8,6 +8,7 @@ DRAINAGES = f"/apis/{names.API_VERSION}/drainages"
 NODES = "/api/v1/nodes"
 PODS = "/api/v1/pods"
 BUDGETS = "/apis/policy/v1/poddisruptionbudgets"
+ATTACHMENTS = "/apis/storage.k8s.io/v1/volumeattachments"
 ADMISSION = "/apis/admissionregistration.k8s.io/v1"
 
 

@@ -19,11 +19,14 @@ class Budget(Resource):
     counts_pods: bool  # `expected` is the pods that match, and not their controllers' scale
     always_allows_unready: bool
     failure: str  # the controller's words if it cannot work the figures out
+    owner: str = ""  # the Kind and name of what manages it, such as an operator
 
     @classmethod
     def parse(cls, obj: Json) -> Self:
         spec, status = obj.get("spec", {}), obj.get("status", {})
         condition = conditions_of(obj).get("DisruptionAllowed", {})
+        refs = obj["metadata"].get("ownerReferences") or ()
+        owners = sorted(refs, key=lambda ref: not ref.get("controller"))
         return cls(
             *identity(obj),
             selector=Selector.from_json(spec["selector"]) if "selector" in spec else None,
@@ -35,6 +38,7 @@ class Budget(Resource):
             counts_pods=isinstance(spec.get("minAvailable"), int),
             always_allows_unready=spec.get("unhealthyPodEvictionPolicy") == "AlwaysAllow",
             failure=condition.get("message", "") if condition.get("reason") == "SyncFailed" else "",
+            owner=next((f"{ref['kind']} {ref['name']}" for ref in owners), ""),
         )
 
     def covers(self, labels: Mapping[str, str]) -> bool:

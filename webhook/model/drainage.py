@@ -1,7 +1,7 @@
 """A Drainage: what was asked for, by whom, and how far it has come."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from webhook.model import names
@@ -41,6 +41,16 @@ class Drainage(Resource):
             uncordon=is_set(annotations, names.UNCORDON),
             uncordoned_by=annotations.get(names.UNCORDONED_BY, ""),
         )
+
+    @classmethod
+    def parse_for_cache(cls, obj: Json) -> Self:
+        """Once it has ended, its evictions are only counted: thousands of records add up."""
+        drainage = cls.parse(obj)
+        status = drainage.status
+        if not (status.phase.ended and status.evicted):
+            return drainage
+        counted = replace(status, evicted=(), evicted_omitted=status.eviction_count)
+        return replace(drainage, status=counted)
 
     @property
     def age_order(self) -> tuple[float, int]:

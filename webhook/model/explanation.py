@@ -49,6 +49,11 @@ class Explanation(NamedTuple):
         """For a front end that has a button for each."""
         return "; ".join(filter(None, (self.cause, self.advice)))
 
+    @property
+    def as_stored(self) -> "Explanation":
+        """Equal to what is read back, so that an unchanged status is not written again."""
+        return self if self.remedies else Explanation(self.message)
+
     @classmethod
     def parse(cls, obj: Json) -> Self:
         """Of a finding or a blocker. A remedy that this version lacks leaves the message as is."""

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any, Self
 
 Json = dict[str, Any]
+NEVER = float("inf")  # as a time
 
 
 def parse_time(text: str) -> float:

@@ -23,10 +23,15 @@ CANCELLED_BY = f"{GROUP}/cancelled-by"
 UNCORDONED_BY = f"{GROUP}/uncordoned-by"
 PLAN = f"{GROUP}/plan"
 
-# Marks on a Node: a label and two conditions.
+# Marks on a Node: a label, two conditions, and the annotation that says whose they are.
 CORDONED_BY = f"{GROUP}/cordoned-by"
 DRAIN_IN_PROGRESS = "DrainInProgress"
 DRAINED = "Drained"
+MARKED_BY = f"{GROUP}/marked-by"
+# Load balancers go by the presence of this label, which leaves its value to say that it is ours.
+EXCLUDED, EXCLUDED_BY_US = "node.kubernetes.io/exclude-from-external-load-balancers", GROUP
+# The pods that Surge may have released, in a place that a pod's owner cannot write.
+RELEASED_PODS = f"{GROUP}/released-pods"
 
 # Marks on a pod that Surge has released: a label to find it by, an annotation to undo it with.
 RELEASED_BY = f"{GROUP}/released-by"

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from webhook.model import names
+from webhook.model import names, node_marks
 from webhook.model.meta import (
     Condition,
     Json,
@@ -24,6 +24,7 @@ class Taint(NamedTuple):
 
 
 CORDON_TAINT = Taint("node.kubernetes.io/unschedulable", "", "NoSchedule")
+_NO_PODS: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,10 +41,25 @@ class Node(Resource):
     cordon_shared: bool  # another client has applied the cordon too, so it is not ours to lift
     conditions: tuple[Condition, ...]  # only the product's own
     allocatable: tuple[tuple[str, str], ...] = ()  # quantities as written, by resource
+    foreign_conditions: tuple[str, ...] = ()  # those of our types that another tool has written
+    marked_by: str = ""  # the UID of the Drainage that our conditions are about
+    released_pods: frozenset[str] = _NO_PODS  # their tokens
+    detaching: tuple[str, ...] = ()  # in-tree volumes that are attached and no longer mounted
 
     @property
     def cordon_label(self) -> str | None:
         return self.labels.get(names.CORDONED_BY)
+
+    @property
+    def excluded_by_us(self) -> bool:
+        """From external load balancers."""
+        return self.labels.get(names.EXCLUDED) == names.EXCLUDED_BY_US
+
+    @property
+    def is_marked(self) -> bool:
+        """Whether it has any of the marks that leave with the cordon."""
+        labelled = self.cordon_label is not None or self.excluded_by_us
+        return labelled or bool(self.conditions or self.marked_by)
 
     def condition(self, kind: str) -> Condition | None:
         return next((each for each in self.conditions if each.type == kind), None)
@@ -52,8 +68,11 @@ class Node(Resource):
     def parse(cls, obj: Json) -> Self:
         spec, labels, conditions = obj.get("spec", {}), labels_of(obj), conditions_of(obj)
         unschedulable = spec.get("unschedulable", False)
-        clients = _cordoning_clients(obj)
-        ours = unschedulable and (not clients or names.SIDECAR in clients)
+        clients = node_marks.cordoning_clients(obj)
+        ours = unschedulable and node_marks.may_be_ours(clients)
+        present = [kind for kind in node_marks.CONDITIONS if kind in conditions]
+        own = [kind for kind in present if node_marks.is_our_condition(obj, kind)]
+        released = obj["metadata"].get("annotations", {}).get(names.RELEASED_PODS)
         return cls(
             *identity(obj),
             created=parse_time(obj["metadata"]["creationTimestamp"]),
@@ -68,11 +87,11 @@ class Node(Resource):
             unschedulable=unschedulable,
             cordon_owner=labels.get(names.CORDONED_BY) if ours else None,
             cordon_shared=len(clients) > 1,
-            conditions=tuple(
-                Condition.parse(conditions[kind])
-                for kind in (names.DRAIN_IN_PROGRESS, names.DRAINED)
-                if kind in conditions
-            ),
+            conditions=tuple(Condition.parse(conditions[kind]) for kind in own),
+            foreign_conditions=tuple(kind for kind in present if kind not in own),
+            marked_by=node_marks.MarkedBy.parse(obj).drainage_uid,
+            released_pods=frozenset(released.split()) if released else _NO_PODS,
+            detaching=_detaching(obj.get("status", {})),
             allocatable=tuple(
                 (sys.intern(name), sys.intern(amount))
                 for name, amount in obj.get("status", {}).get("allocatable", {}).items()
@@ -80,9 +99,8 @@ class Node(Resource):
         )
 
 
-def _cordoning_clients(obj: Json) -> set[str | None]:
-    return {
-        entry.get("manager")
-        for entry in obj["metadata"].get("managedFields") or ()
-        if "f:unschedulable" in entry.get("fieldsV1", {}).get("f:spec", {})
-    }
+def _detaching(status: Json) -> tuple[str, ...]:
+    """CSI volumes leave this list before they have detached, so their attachments are read."""
+    attached = (each["name"] for each in status.get("volumesAttached") or ())
+    in_use = status.get("volumesInUse") or ()
+    return tuple(n for n in attached if n not in in_use and not n.startswith("kubernetes.io/csi/"))

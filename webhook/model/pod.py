@@ -8,10 +8,12 @@ from typing import NamedTuple, Self
 from webhook.model import names
 from webhook.model.meta import Json, Resource, conditions_of, identity, labels_of, parse_time
 from webhook.model.placement import Placement
+from webhook.model.pod_marks import PodMarks
 from webhook.model.workload import WorkloadId
 
 # The priority of system-cluster-critical; system-node-critical is higher still.
 _SYSTEM_CRITICAL = 2_000_000_000
+_EVICTED = "EvictionByEvictionAPI"
 # Inline volumes that attach to one node at a time.
 _DISKS = frozenset(
     {"awsElasticBlockStore", "azureDisk", "cinder", "fc", "gcePersistentDisk", "iscsi", "rbd"}
@@ -24,6 +26,7 @@ class Owner(NamedTuple):
     kind: str
     name: str
     uid: str
+    version: str = "v1"
 
 
 class Release(NamedTuple):
@@ -56,17 +59,38 @@ class Pod(Resource):
     adopted: bool  # whether a controller holds it now
     phase: str
     ready: bool
+    ready_since: float
+    evicted_at: float  # 0 unless the API server has noted an eviction on it
+    marks: PodMarks
     gone_by: float | None  # the end of its grace period, once it is terminating
     finalizers: tuple[str, ...]
     mirror: bool
     own: bool  # the product's own pod
     critical: bool
-    empty_dir: bool
+    empty_dirs: tuple[str, ...]  # their names
     claims: tuple[str, ...]
+    ephemeral_claims: tuple[str, ...]  # those that are made with the pod, and go with it
     has_disk: bool
     placement: Placement
     unschedulable: bool
     trouble: str  # the scheduler's or the kubelet's words on why it is not Ready
+
+    @property
+    def token(self) -> str:
+        """48 random bits: enough to tell a node's pods apart, at a third of the UID's size."""
+        return self.uid[-12:]
+
+    @property
+    def owner_name(self) -> str:
+        return f"{self.workload.kind}/{self.workload.name}" if self.owner else ""
+
+    @property
+    def empty_dir(self) -> bool:
+        return bool(self.empty_dirs)
+
+    @property
+    def all_claims(self) -> tuple[str, ...]:
+        return self.claims + self.ephemeral_claims
 
     @property
     def finished(self) -> bool:
@@ -98,10 +122,13 @@ class Pod(Resource):
         labels, conditions = labels_of(obj), conditions_of(obj)
         volumes = spec.get("volumes") or ()
         release, controller = _release(meta), _controller(meta)
+        if controller and controller.kind != "ReplicaSet":
+            release = None  # Surge releases no such pod, so the marks are someone else's
         owner = controller or (
             release and Owner("apps", "ReplicaSet", release.replica_set, release.replica_set_uid)
         )
         template_hash = release.template_hash if release else labels.get(names.TEMPLATE_HASH)
+        disruption = conditions.get("DisruptionTarget", {})
         deleted = meta.get("deletionTimestamp")
         return cls(
             *identity(obj),
@@ -114,13 +141,19 @@ class Pod(Resource):
             adopted=controller is not None,
             phase=status.get("phase", "Pending"),
             ready=conditions.get("Ready", {}).get("status") == "True",
+            ready_since=_since(conditions.get("Ready", {})),
+            evicted_at=_since(disruption) if disruption.get("reason") == _EVICTED else 0,
+            marks=PodMarks.parse(obj),
             gone_by=parse_time(deleted) if deleted else None,
             finalizers=tuple(meta.get("finalizers") or ()),
             mirror="kubernetes.io/config.mirror" in meta.get("annotations", {}),
             own=meta["namespace"] == names.NAMESPACE
             and spec.get("serviceAccountName") == names.SERVICE_ACCOUNT,
             critical=spec.get("priority", 0) >= _SYSTEM_CRITICAL,
-            empty_dir=any("emptyDir" in volume for volume in volumes),
+            empty_dirs=tuple(each.get("name", "") for each in volumes if "emptyDir" in each),
+            ephemeral_claims=tuple(
+                f"{meta['name']}-{each['name']}" for each in volumes if "ephemeral" in each
+            ),
             claims=tuple(
                 volume["persistentVolumeClaim"]["claimName"]
                 for volume in volumes
@@ -136,8 +169,14 @@ class Pod(Resource):
 def _controller(meta: Json) -> Owner | None:
     for ref in meta.get("ownerReferences") or ():
         if ref.get("controller"):
-            return Owner(ref["apiVersion"].rpartition("/")[0], ref["kind"], ref["name"], ref["uid"])
+            group, _, version = ref["apiVersion"].rpartition("/")
+            return Owner(group, ref["kind"], ref["name"], ref["uid"], version)
     return None
+
+
+def _since(condition: Json) -> float:
+    time = condition.get("lastTransitionTime")
+    return parse_time(time) if time else 0
 
 
 def _release(meta: Json) -> Release | None:

@@ -97,6 +97,14 @@ class Hold(NamedTuple):
         return {**about, **self.explanation.to_json(), **_without_empty(stuck=self.stuck)}
 
 
+class Due(NamedTuple):
+    """A pod that may be evicted at any moment, as `evicted` would name it."""
+
+    namespace: str
+    name: str
+    owner: str
+
+
 class Arrivals(NamedTuple):
     """How many pods of a group the node has had during the drain."""
 
@@ -114,12 +122,17 @@ class Checkpoint:
     checked: bool = False  # the check after the cordon has passed
     pods: frozenset[str] = frozenset()  # tokens of the pods counted as remaining
     returned: frozenset[str] = frozenset()  # those among them that are out of rounds
-    landings: Mapping[str, Arrivals] = field(default_factory=dict)  # by the group's token
+    arrivals: Mapping[str, Arrivals] = field(default_factory=dict)  # by the group's token
     expects_returns: bool = False
+    due: Mapping[str, Due] = field(default_factory=dict)  # by token
+    evicted: frozenset[str] = frozenset()  # those among `pods` that are in `status.evicted`
+    found_excluded: bool = False  # our label for load balancers was there already
+    excluded_at: int = 0  # when the wait for load balancers began
+    emptied_at: int = 0  # when the wait for volumes began
 
     @classmethod
     def parse(cls, obj: Json) -> Self:
-        landings = re.findall(r"(\w+)=(\d+)/(\d+)", obj.get("landings", ""))
+        arrivals = re.findall(r"(\w+)=(\d+)/(\d+)", obj.get("landings", ""))
         return cls(
             obj.get("order", 0),
             obj.get("foundCordoned", False),
@@ -127,8 +140,13 @@ class Checkpoint:
             obj.get("checked", False),
             frozenset(obj.get("pods", "").split()),
             frozenset(obj.get("returned", "").split()),
-            {key: Arrivals(int(in_all), int(at_once)) for key, in_all, at_once in landings},
+            {key: Arrivals(int(in_all), int(at_once)) for key, in_all, at_once in arrivals},
             obj.get("expectsReturns", False),
+            {token: Due(*pod) for token, *pod in (e.split(":", 3) for e in obj.get("due", ()))},
+            frozenset(obj.get("evicted", "").split()),
+            obj.get("foundExcluded", False),
+            obj.get("excludedAt", 0),
+            obj.get("emptiedAt", 0),
         )
 
     def to_json(self) -> Json:
@@ -140,9 +158,14 @@ class Checkpoint:
             pods=" ".join(sorted(self.pods)),
             returned=" ".join(sorted(self.returned)),
             landings=" ".join(
-                f"{k}={n.in_all}/{n.at_once}" for k, n in sorted(self.landings.items())
+                f"{k}={n.in_all}/{n.at_once}" for k, n in sorted(self.arrivals.items())
             ),
             expectsReturns=self.expects_returns,
+            due=[":".join((token, *pod)) for token, pod in sorted(self.due.items())],
+            evicted=" ".join(sorted(self.evicted)),
+            foundExcluded=self.found_excluded,
+            excludedAt=self.excluded_at,
+            emptiedAt=self.emptied_at,
         )
 
 
@@ -169,6 +192,15 @@ class Status:
 
     def condition(self, kind: str) -> Condition | None:
         return next((each for each in self.conditions if each.type == kind), None)
+
+    @property
+    def started(self) -> float | None:
+        condition = self.condition("Started")
+        return condition.since if condition else None
+
+    @property
+    def eviction_count(self) -> int:
+        return len(self.evicted) + self.evicted_omitted
 
     @property
     def outcome(self) -> str:

@@ -18,3 +18,5 @@ class Surroundings:
     own_pods: Sequence[Pod] = ()
     # The (namespace, name) of each claim known to mount on several nodes at once.
     shared_claims: Set[tuple[str, str]] = frozenset()
+    # Whether budgets here can have an unhealthyPodEvictionPolicy. Asked only where it matters.
+    has_unhealthy_policy: bool = False

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from webhook.model.meta import Json, Resource, identity
+from webhook.model.meta import Json, Resource, conditions_of, identity, labels_of
 from webhook.model.selector import Selector
 
 
@@ -23,6 +23,13 @@ class Workload(Resource):
     selector: Selector
     pinned_to: str  # the template's nodeName, which no cordon can overrule
     forbids_surge: str  # the setting by which its owner forbids a second copy, if any
+    min_ready_seconds: int = 0
+    failure: str = ""  # why its controller cannot create a pod, such as a ResourceQuota
+    template_keys: tuple[str, ...] = ()  # of the labels that every one of its pods is made with
+
+    def available_at(self, ready_since: float) -> float:
+        """When a pod counts as Available. The time is stored rounded down, hence one more."""
+        return ready_since + self.min_ready_seconds + 1 if self.min_ready_seconds else 0
 
     @classmethod
     def parse(cls, obj: Json) -> Self:
@@ -30,13 +37,17 @@ class Workload(Resource):
         selector = spec.get("selector") or {}
         # A ReplicationController's selector is a plain map of labels.
         plain = all(isinstance(value, str) for value in selector.values())
+        template, failure = spec.get("template", {}), conditions_of(obj).get("ReplicaFailure", {})
         return cls(
             *identity(obj),
             replicas=0 if "deletionTimestamp" in obj["metadata"] else spec.get("replicas", 1),
             ready_replicas=obj.get("status", {}).get("readyReplicas", 0),
             selector=Selector.of(selector) if plain else Selector.from_json(selector),
-            pinned_to=spec.get("template", {}).get("spec", {}).get("nodeName", ""),
+            pinned_to=template.get("spec", {}).get("nodeName", ""),
             forbids_surge=_forbids_surge(spec.get("strategy", {})),
+            min_ready_seconds=spec.get("minReadySeconds", 0),
+            failure=failure.get("message", "") if failure.get("status") == "True" else "",
+            template_keys=tuple(labels_of({"metadata": template.get("metadata", {})})),
         )
 
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+from webhook.model import names
 from webhook.model.budget import Budget
 from webhook.model.explanation import Explanation
 from webhook.model.pod import Pod
 from webhook.model.surroundings import Surroundings
 from webhook.model.text import count, one_line, some
+from webhook.model.workload import Workload
 
 
 def binding(pod: Pod, surroundings: Surroundings) -> Sequence[Budget]:
@@ -37,29 +39,64 @@ def why_closed(
 ) -> tuple[Explanation, bool]:
     """Also whether waiting can never open the budget."""
     name = f"PodDisruptionBudget {budget.key}"
+    if not budget.current and not budget.failure:
+        return Explanation(f"{name} has changed and its controller has yet to catch up"), False
+    if pod.workload.kind == "Job":
+        return Explanation(
+            f"{name} allows no eviction, so it waits for {pod.workload} to finish"
+        ), False
+    why, stuck = _by_its_figures(name, budget, pod, surroundings, surges)
+    if budget.owner and stuck:
+        cause = f"{name} allows no eviction now, and belongs to {budget.owner}, which may open it"
+        return Explanation(
+            cause, "if it does not, see to that owner, and leave the budget be"
+        ), False
+    if not pod.ready and not budget.owner and surroundings.has_unhealthy_policy:
+        policy = "give the budget unhealthyPodEvictionPolicy: AlwaysAllow, as the pod is not Ready"
+        why = why._replace(advice=", or ".join(filter(None, (why.advice, policy))))
+    return why, stuck
+
+
+def _by_its_figures(
+    name: str, budget: Budget, pod: Pod, surroundings: Surroundings, surges: bool
+) -> tuple[Explanation, bool]:
     if budget.failure:
         cause = f"{name} cannot be worked out ({one_line(budget.failure)})"
         return Explanation(cause, "correct it"), True
-    if not budget.current:
-        return Explanation(f"{name} has changed and its controller has yet to catch up"), False
     if budget.expected == 0 and pod.owner is None:
         cause = f"{name} cannot count pods with no controller"
         return Explanation(cause, "give it a whole minAvailable"), True
-    needs = f"needs {count(budget.needed, 'healthy pod')}"
     workload = surroundings.workloads.get(pod.workload)
-    counted = (
+    if pod.ready and workload and _covers_only_some(budget, workload):
+        cause = (
+            f"{name} covers only some of the pods of {pod.workload}, and can spare none; a "
+            "failover or its operator opens it"
+        )
+        return Explanation(cause), False
+    needs = f"needs {count(budget.needed, 'healthy pod')}"
+    has_copy = (
         pod.release and budget.counts_pods and workload and budget.expected > workload.replicas
     )
-    if spare(budget, pod, surroundings) + (surges and not counted) < 1:  # with Surge's extra copy
+    extra_copy = 1 if surges and not has_copy else 0
+    if spare(budget, pod, surroundings) + extra_copy < 1:
         cause = f"{name} {needs} of {budget.expected}, so it can never allow an eviction"
         return Explanation(cause, "add replicas or relax the budget"), True
     cause = f"{name} {needs} and has {budget.healthy}; it opens when more are Ready"
     return Explanation(cause), False
 
 
+def _covers_only_some(budget: Budget, workload: Workload) -> bool:
+    """By a label that the pods are not made with, such as a database's role."""
+    made_with = {*workload.template_keys, names.TEMPLATE_HASH}
+    requirements = budget.selector.requirements if budget.selector else ()
+    by_role = any(each.key not in made_with for each in requirements)
+    return by_role and budget.needed >= budget.expected and budget.expected < workload.replicas
+
+
 def why_multiple(budgets: Sequence[Budget]) -> Explanation:
+    owned = some(f"{each.key} belongs to {each.owner}" for each in budgets if each.owner)
     return Explanation(
         f"PodDisruptionBudgets {some(each.key for each in budgets)} cover the same pod, and "
         "Kubernetes evicts no pod under more than one",
-        "narrow their selectors or delete one",
+        f"narrow their selectors or delete one{f', but {owned}' if owned else ''}",
     )

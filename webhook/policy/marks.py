@@ -1,23 +1,43 @@
 """The marks that a drain leaves on a Node."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from webhook.model import names
 from webhook.model.drainage import Drainage
 from webhook.model.meta import Condition
 from webhook.model.node import Node
+from webhook.model.pod import Pod
 from webhook.model.status import Status
 from webhook.model.text import one_line
 from webhook.policy.outcome import shortfall
 
 
-def while_running(drainage: Drainage, node: Node, now: float) -> list[Condition]:
-    return _changes(node, _message(drainage), "Draining", now, in_progress=True)
+class Conditions(NamedTuple):
+    """Those of our conditions that must change, and the Drainage that they are about."""
+
+    drainage_uid: str
+    changed: tuple[Condition, ...]
 
 
-def on_success(drainage: Drainage, status: Status, node: Node, now: float) -> list[Condition]:
+def while_running(drainage: Drainage, node: Node, now: float) -> Conditions | None:
+    return _changes(node, drainage.uid, described(drainage), "Draining", now, in_progress=True)
+
+
+def on_success(drainage: Drainage, status: Status, node: Node, now: float) -> Conditions | None:
     missing = shortfall(drainage.spec, status)
-    return _changes(node, _message(drainage), missing or "Succeeded", now, drained=not missing)
+    reason = missing or "Succeeded"
+    return _changes(node, drainage.uid, described(drainage), reason, now, drained=not missing)
+
+
+def on_stop(drainages: Iterable[Drainage], node: Node, now: float) -> Conditions | None:
+    """For a node on which none is running: ends a `DrainInProgress` that says otherwise."""
+    progress = node.condition(names.DRAIN_IN_PROGRESS)
+    if progress is None or not progress.true:
+        return None
+    uid = node.marked_by or node.cordon_label or ""
+    outcome = next((each.status.outcome for each in drainages if each.uid == uid), "Deleted")
+    return _changes(node, uid, progress.message, outcome, now)
 
 
 def is_drained(node: Node) -> bool:
@@ -26,23 +46,25 @@ def is_drained(node: Node) -> bool:
     return drained is not None and drained.true and not are_stale(node)
 
 
-def on_stop(drainages: Iterable[Drainage], node: Node, now: float) -> list[Condition]:
-    """For a node on which none is running: ends a `DrainInProgress` that says otherwise."""
-    progress = node.condition(names.DRAIN_IN_PROGRESS)
-    if progress is None or not progress.true:
-        return []
-    outcomes = (d.status.outcome for d in drainages if _message(d) == progress.message)
-    return _changes(node, progress.message, next(outcomes, "") or "Deleted", now)
+def newcomers(pods: Iterable[Pod]) -> list[Pod]:
+    """The pods that a fully drained node must not have."""
+    return [pod for pod in pods if not (pod.mirror or pod.daemon or pod.finished)]
+
+
+def withdrawn(node: Node, reason: str, why: str, now: float) -> Conditions:
+    """`Drained` is no longer so, or can no longer be shown."""
+    condition = Condition(names.DRAINED, False, reason, f"the node was drained, but {why}", now)
+    return Conditions(node.marked_by or node.cordon_label or "", (condition,))
 
 
 def are_stale(node: Node) -> bool:
     """Whether the node has marks from before someone uncordoned it."""
     if node.cordon_label != node.cordon_owner:
         return True
-    return bool(node.conditions) and not node.unschedulable
+    return node.is_marked and not node.unschedulable
 
 
-def _message(drainage: Drainage) -> str:
+def described(drainage: Drainage) -> str:
     reason = f": {one_line(drainage.spec.reason, 1024)}" if drainage.spec.reason else ""
     requester = one_line(drainage.requested_by) or "an unknown user"
     return f"Drainage {drainage.name}, requested by {requester}{reason}"
@@ -50,16 +72,17 @@ def _message(drainage: Drainage) -> str:
 
 def _changes(
     node: Node,
+    uid: str,
     message: str,
     reason: str,
     now: float,
     in_progress: bool = False,
     drained: bool = False,
-) -> list[Condition]:
-    changes = []
+) -> Conditions | None:
+    changed = []
     for kind, true in ((names.DRAIN_IN_PROGRESS, in_progress), (names.DRAINED, drained)):
         old = node.condition(kind)
         new = Condition(kind, true, reason, message, old.since if old and old.true == true else now)
-        if new != old:
-            changes.append(new)
-    return changes
+        if kind not in node.foreign_conditions and (new != old or node.marked_by != uid):
+            changed.append(new)
+    return Conditions(uid, tuple(changed)) if changed else None

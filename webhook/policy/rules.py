@@ -1,15 +1,19 @@
 """The rule table: what a drain does with each pod."""
 
-from collections.abc import Callable, Iterable
+import fnmatch
+import glob
+from collections.abc import Callable, Iterable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
 from webhook.model import names
 from webhook.model.explanation import Explanation, Remedy
+from webhook.model.meta import NEVER
 from webhook.model.pod import Pod
 from webhook.model.selector import parse_selector
-from webhook.model.spec import Spec
+from webhook.model.spec import MAX_NAMES, Spec
 from webhook.model.text import some
+from webhook.policy.protection import Protection, protection
 
 
 class Action(StrEnum):
@@ -28,11 +32,14 @@ class Action(StrEnum):
 class Refusal(NamedTuple):
     reason: str
     cause: str
-    field: str  # the narrowest one that lifts it
+    field: str  # the narrowest switch that lifts it
 
-    def explain(self, pods: Iterable[Pod]) -> Explanation:
-        cause = f"{self.cause}: {some(pod.key for pod in pods)}"
-        return Explanation(cause, remedies=(Remedy(self.field, True),))
+    def explain(self, pods: Sequence[Pod], spec: Spec | None = None) -> Explanation:
+        cause, remedies = self.cause, [Remedy(self.field, True)]
+        if spec and self is EMPTY_DIR:
+            cause += f" ({some(name for pod in pods for name in lost_volumes(pod, spec))})"
+            remedies += disposing_of(pods, spec)
+        return Explanation(f"{cause}: {some(pod.key for pod in pods)}", remedies=tuple(remedies))
 
 
 DAEMON_SET = Refusal("DaemonSet", "DaemonSet pods", "ignoreDaemonSets")
@@ -40,9 +47,18 @@ NO_CONTROLLER = Refusal("NoController", "pods with no controller", "force")
 EMPTY_DIR = Refusal("EmptyDir", "pods with emptyDir volumes", "deleteEmptyDirData")
 
 
+class Case(NamedTuple):
+    """What a rule looks at."""
+
+    pod: Pod
+    spec: Spec
+    protection: Protection | None  # only while it lasts
+    evicted: bool  # this drain has evicted it, and so has judged it already
+
+
 class Rule(NamedTuple):
     reason: str
-    matches: Callable[[Pod, Spec], bool]
+    matches: Callable[[Case], object]
     action: Action
     refusal: Refusal | None = None  # the pod abandons the drain, unless the spec lifts this
 
@@ -60,29 +76,43 @@ class Verdict(NamedTuple):
     order: Order
     reason: str  # the rule's
     refusal: Refusal | None = None
+    protection: Protection | None = None  # set if the pod is left to finish
 
 
 CRITICAL_RANK = 1000
 
 # The first that matches decides. docs/reference.md has the same rows.
 RULES = (
-    Rule("NotSelected", lambda pod, spec: not _is_selected(pod, spec), Action.IGNORE),
-    Rule("Static", lambda pod, spec: pod.mirror, Action.IGNORE),
-    Rule("Finished", lambda pod, spec: pod.finished, Action.DELETE),
-    Rule("DaemonSet", lambda pod, spec: pod.daemon, Action.IGNORE, DAEMON_SET),
-    Rule("Terminating", lambda pod, spec: pod.terminating, Action.WAIT),
-    Rule("Own", lambda pod, spec: pod.own, Action.EVICT),
-    Rule("NoController", lambda pod, spec: pod.owner is None, Action.DELETE, NO_CONTROLLER),
-    Rule("EmptyDir", lambda pod, spec: pod.empty_dir, Action.EVICT, EMPTY_DIR),
-    Rule("Replaceable", lambda pod, spec: True, Action.EVICT),
+    Rule("Evicted", lambda c: c.evicted and not c.pod.terminating, Action.EVICT),
+    Rule("NotSelected", lambda c: not (c.evicted or _is_selected(c.pod, c.spec)), Action.IGNORE),
+    Rule("Static", lambda c: c.pod.mirror, Action.IGNORE),
+    Rule("Finished", lambda c: c.pod.finished, Action.DELETE),
+    Rule("DaemonSet", lambda c: c.pod.daemon, Action.IGNORE, DAEMON_SET),
+    Rule("Terminating", lambda c: c.pod.terminating, Action.WAIT),
+    Rule("Own", lambda c: c.pod.own, Action.EVICT),
+    Rule("Protected", lambda c: c.protection and c.protection.until == NEVER, Action.WAIT),
+    Rule("NoController", lambda c: c.pod.owner is None, Action.DELETE, NO_CONTROLLER),
+    Rule("EmptyDir", lambda c: lost_volumes(c.pod, c.spec), Action.EVICT, EMPTY_DIR),
+    Rule("Replaceable", lambda c: True, Action.EVICT),
 )
+# A wait that will run out only puts these off, so their refusals are known from the start.
+_PUT_OFF = ("Protected", "NoController", "EmptyDir", "Replaceable")
 
 
-def judge(pod: Pod, spec: Spec) -> Verdict:
-    rule = next(each for each in RULES if each.matches(pod, spec))
+def judge(
+    pod: Pod, spec: Spec, now: float = 0, started: float | None = None, evicted: bool = False
+) -> Verdict:
+    """`started` is when the drain started, if it has."""
+    lasting = protection(pod, spec, now if started is None else started)
+    if lasting and now >= lasting.until:
+        lasting = None
+    case = Case(pod, spec, lasting, evicted)
+    rule, order = next(each for each in RULES if each.matches(case)), _order(pod)
     if rule.refusal and not (spec.force or spec.value(rule.refusal.field)):
-        return Verdict(pod, Action.ABANDON, _order(pod), rule.reason, rule.refusal)
-    return Verdict(pod, rule.action, _order(pod), rule.reason)
+        return Verdict(pod, Action.ABANDON, order, rule.reason, rule.refusal)
+    if lasting and rule.reason in _PUT_OFF:
+        return Verdict(pod, Action.WAIT, order, "Protected", protection=lasting)
+    return Verdict(pod, rule.action, order, rule.reason)
 
 
 def refusals(verdicts: Iterable[Verdict]) -> dict[Refusal, list[Pod]]:
@@ -93,10 +123,26 @@ def refusals(verdicts: Iterable[Verdict]) -> dict[Refusal, list[Pod]]:
     return dict(sorted(found.items()))
 
 
+def lost_volumes(pod: Pod, spec: Spec) -> list[str]:
+    """The pod's emptyDirs that the spec does not call disposable."""
+    patterns = ["*".join(map(glob.escape, each.split("*"))) for each in spec.disposable_volumes]
+    return [
+        name for name in pod.empty_dirs if not any(fnmatch.fnmatchcase(name, p) for p in patterns)
+    ]
+
+
+def disposing_of(pods: Iterable[Pod], spec: Spec) -> tuple[Remedy, ...]:
+    """The remedy that calls these pods' emptyDirs disposable too, if the field can hold them."""
+    lost = sorted({name for pod in pods for name in lost_volumes(pod, spec)})
+    volumes = (*spec.disposable_volumes, *lost)
+    return (Remedy("disposableVolumes", volumes),) if len(volumes) <= MAX_NAMES else ()
+
+
 def _order(pod: Pod) -> Order:
     if pod.finished:
-        return Order()
-    return Order(pod.own, CRITICAL_RANK if pod.critical else 0)
+        return Order(rank=min(pod.marks.rank or 0, 0))
+    default = CRITICAL_RANK if pod.critical else 0
+    return Order(pod.own, default if pod.marks.rank is None else pod.marks.rank)
 
 
 def _is_selected(pod: Pod, spec: Spec) -> bool:

@@ -22,6 +22,7 @@ from webhook.model.node import Node
 START_SECONDS = "sandbox.node.cce.io/start-seconds"
 STOP_SECONDS = "sandbox.node.cce.io/stop-seconds"
 NEVER_READY = "sandbox.node.cce.io/never-ready"
+NEVER_STOPS = "sandbox.node.cce.io/never-stops"
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +88,8 @@ class Kubelets:
             return None
         if not node.ready:
             return ("lose", 0) if pod.ready else None
+        if pod.grace is not None and pod.annotations.get(NEVER_STOPS) == "true":
+            return None
         if pod.grace is not None:
             return (
                 ("stop", min(pod.seconds(STOP_SECONDS, self._stop), pod.grace))

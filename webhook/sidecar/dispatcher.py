@@ -7,8 +7,10 @@ from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from webhook.kube.clock import Clock
 from webhook.kube.errors import ApiError
-from webhook.policy.drain.view import Attempt, BudgetTry, Ledger, Move, Reply
+from webhook.model.pod import Pod
+from webhook.policy.drain.ledger import Ledger, Move, Reply
 from webhook.sidecar import metrics
 from webhook.sidecar.moves import Mover, classify
 
@@ -18,51 +20,61 @@ log = logging.getLogger(__name__)
 REMEMBER_SECONDS = 600
 # A move that the caches forbid and a fresh read allows must not spin until the caches catch up.
 UNSENT_SECONDS = 0.25
+LONGEST_PAUSE = 30
 
 
 @dataclass(frozen=True)
-class Order:
+class Batch:
     """Whose moves these are."""
 
     node: str
-    uid: str
+    key: str  # the Drainage's UID, if they are a drain's
     grace_period: int | None = None
     # Asked just before each move, so that a cancel need not wait for the next pass.
-    stands: Callable[[], bool] = lambda: True
+    is_wanted: Callable[[], bool] = lambda: True
+    on_evicted: Callable[[Pod], None] = lambda pod: None
 
 
 class Dispatcher:
-    def __init__(self, mover: Mover, limit: int, wake: Callable[[str, float], None]) -> None:
+    def __init__(
+        self,
+        mover: Mover,
+        limit: int,
+        clock: Clock,
+        wake: Callable[[str, float], None],
+        on_throttled: Callable[[float], None],
+    ) -> None:
         # Held from reading the ledger until the moves are submitted, so that two drains cannot
         # both take a budget's or a workload's one turn.
         self.lock = threading.Condition()
         self.ledger = Ledger()
-        self._mover, self._limit, self._wake = mover, limit, wake
-        self._queues: dict[str, tuple[Order, deque[Move]]] = {}  # by the order's UID
+        self._mover, self._limit, self._clock = mover, limit, clock
+        self._wake, self._on_throttled = wake, on_throttled
+        self._queues: dict[str, tuple[Batch, deque[Move]]] = {}  # by the batch's key
         self._in_flight: Counter[str] = Counter()
         self._window = float(limit)
-        self._paused_until = 0.0
+        self._paused_until = self._forget_at = 0.0
         self._stopped = False
         for _ in range(limit):
             threading.Thread(target=self._work, name="move", daemon=True).start()
 
-    def submit(self, order: Order, moves: Sequence[Move]) -> None:
+    def submit(self, batch: Batch, moves: Sequence[Move]) -> None:
         with self.lock:
-            self.withdraw(order.uid)
+            self.withdraw(batch.key)
             if moves:
-                self._queues[order.uid] = order, deque(moves)
+                self._queues[batch.key] = batch, deque(moves)
                 self.ledger.claimed.update((move.pod.uid, move) for move in moves)
                 self.lock.notify()
 
-    def withdraw(self, uid: str) -> None:
+    def withdraw(self, key: str) -> None:
         """Takes back the moves that have not been sent."""
         with self.lock:
-            if uid in self._queues:
-                for move in self._queues.pop(uid)[1]:
+            if key in self._queues:
+                for move in self._queues.pop(key)[1]:
                     del self.ledger.claimed[move.pod.uid]
 
-    def is_sending(self, uid: str) -> bool:
-        return self._in_flight[uid] > 0
+    def is_sending(self, key: str) -> bool:
+        return self._in_flight[key] > 0
 
     def stop(self, patience: float) -> bool:
         """Returns whether every move that was in flight has been answered."""
@@ -71,79 +83,75 @@ class Dispatcher:
             self.lock.notify_all()
             return self.lock.wait_for(lambda: not self._in_flight, patience)
 
-    def forget_old(self) -> None:
-        cutoff = time.time() - REMEMBER_SECONDS
-        with self.lock:
-            for entries in (self.ledger.attempts, self.ledger.budget_tries):
-                for uid in [uid for uid, entry in entries.items() if entry.at < cutoff]:
-                    del entries[uid]
-
     def _work(self) -> None:
         while taken := self._take():
-            order, move = taken
-            sent, error = False, None
-            try:
-                if sent := order.stands():
-                    if move.release:
-                        self._mover.release(move.pod, order.uid)
-                    else:
-                        self._mover.evict(move.pod, order.grace_period)
-            except ApiError as refusal:
-                error = refusal
-            except Exception as crash:
-                log.exception("cannot move %s", move.pod.key)
-                error = ApiError(500, repr(crash))
+            batch, move = taken
+            sent = batch.is_wanted()
+            error = self._send(batch, move) if sent else None
             with self.lock:
                 if sent:
-                    self._record(move, error)
+                    self._record(batch, move, error)
                 del self.ledger.claimed[move.pod.uid]
-                self._in_flight -= Counter([order.uid])
+                self._in_flight -= Counter([batch.key])
                 if self._stopped:
                     self.lock.notify_all()
+            if not sent:
+                self._wake(batch.node, UNSENT_SECONDS)
             # After a plain success the pod's own event is news enough.
-            if error or not sent or move.spends or not self.is_sending(order.uid):
-                self._wake(order.node, 0 if sent else UNSENT_SECONDS)
+            elif error or move.spends or not self.is_sending(batch.key):
+                self._wake(batch.node, 0)
 
-    def _take(self) -> tuple[Order, Move] | None:
+    def _send(self, batch: Batch, move: Move) -> ApiError | None:
+        try:
+            if move.release:
+                self._mover.release(move.pod, batch.key)
+            else:
+                self._mover.evict(move.pod, batch.grace_period)
+        except ApiError as refusal:
+            return refusal
+        except Exception as crash:
+            log.exception("cannot move %s", move.pod.key)
+            return ApiError(500, repr(crash))
+        return None
+
+    def _take(self) -> tuple[Batch, Move] | None:
         with self.lock:
             while not self._stopped:
                 pause = self._paused_until - time.monotonic()
-                uid = min(self._queues, key=lambda each: self._in_flight[each], default=None)
-                if uid is None or pause > 0 or not self._has_room(uid):
+                key = min(self._queues, key=lambda each: self._in_flight[each], default=None)
+                if key is None or pause > 0 or not self._has_room(key):
                     self.lock.wait(pause if pause > 0 else None)
                     continue
-                order, moves = self._queues.pop(uid)
+                batch, moves = self._queues.pop(key)
                 move = moves.popleft()
                 if moves:
-                    self._queues[uid] = order, moves  # to the back of the line
-                self._in_flight[uid] += 1
+                    self._queues[key] = batch, moves  # to the back of the line
+                self._in_flight[key] += 1
                 self.lock.notify()
-                return order, move
+                return batch, move
         return None
 
-    def _has_room(self, uid: str) -> bool:
+    def _has_room(self, key: str) -> bool:
         """A quarter is kept for drains with nothing in flight, in case another's requests hang."""
         window = int(self._window)
-        reserve = (window + 2) // 4 if self._in_flight[uid] else 0
+        reserve = (window + 2) // 4 if self._in_flight[key] else 0
         return self._in_flight.total() < window - reserve
 
-    def _record(self, move: Move, error: ApiError | None) -> None:
-        reply, now = classify(error, move.pod) if error else Reply.ACCEPTED, time.time()
-        last = self.ledger.attempts.get(move.pod.uid)
-        failures = (
-            0
-            if reply.done
-            else 1 + (last.failures if last and last.reply is not Reply.BUDGET else 0)
-        )
+    def _record(self, batch: Batch, move: Move, error: ApiError | None) -> None:
+        reply, now = classify(error, move.pod) if error else Reply.ACCEPTED, self._clock.now()
         message = error.causes.get("DisruptionBudget", error.message) if error else ""
-        self.ledger.attempts[move.pod.uid] = Attempt(move, reply, now, failures, message)
-        if move.budget and move.spends:
-            used = move.budget.version if reply in (Reply.ACCEPTED, Reply.BUDGET) else 0
-            self.ledger.budget_tries[move.budget.uid] = BudgetTry(used, now)
+        self.ledger.record(move, reply, now, message)
+        if now >= self._forget_at:
+            self.ledger.forget_before(now - REMEMBER_SECONDS)
+            self._forget_at = now + 60
         if error and reply is Reply.THROTTLED:
+            pause = min(error.retry_after or 1, LONGEST_PAUSE)
             self._window = max(self._window / 2, 1)
-            self._paused_until = time.monotonic() + min(error.retry_after or 1, 30)
+            self._paused_until = time.monotonic() + pause
+            self._on_throttled(pause)
         elif reply.done:
             self._window = min(self._window + 1 / self._window, self._limit)
         if not move.release:
             metrics.EVICTIONS.labels(reply).inc()
+            if reply is Reply.ACCEPTED:
+                batch.on_evicted(move.pod)

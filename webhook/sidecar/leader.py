@@ -1,16 +1,18 @@
-"""Holds the Lease when it can, and runs a term for as long as it does."""
+"""Holds the Lease when it can, and runs the manager for as long as it does."""
 
 import logging
 import threading
 import time
 import uuid
 from collections.abc import Callable
-from functools import partial
+
+from prometheus_client import REGISTRY
 
 from webhook.kube.client import Client
 from webhook.kube.lease import Lease
 from webhook.sidecar import metrics
-from webhook.sidecar.term import Term
+from webhook.sidecar.collector import StateCollector
+from webhook.sidecar.manager import Manager
 
 log = logging.getLogger(__name__)
 
@@ -26,34 +28,35 @@ class Leader:
         client: Client,
         pod_name: str,
         lease_seconds: int,
-        new_term: Callable[[Client, Callable[[], float]], Term],
+        new_manager: Callable[[Client, Callable[[], float]], Manager],
     ) -> None:
-        self._client, self._new_term = client, new_term
+        self._client, self._new_manager = client, new_manager
         # Unique to the process: a restarted container must wait out its former self's writes.
         self._identity = f"{pod_name}_{uuid.uuid4().hex[:8]}"
         self._wake, self._stopping = threading.Event(), False
         self._lease = Lease(client, self._identity, lease_seconds, self._wake)
-        self._term: Term | None = None
+        self._manager: Manager | None = None
         self._beat = time.monotonic()
-        metrics.LEADER.set_function(lambda: self._term is not None and self._lease.allowance() > 0)
-        for reason in metrics.BLOCKERS:
-            metrics.BLOCKED.labels(reason).set_function(partial(self._blocked, reason))
+        metrics.LEADER.set_function(
+            lambda: self._manager is not None and self._lease.allowance() > 0
+        )
+        REGISTRY.register(StateCollector(lambda: self._manager))
 
     def run(self) -> None:
         self._lease.informer.start()
         while not self._stopping:
             self._beat = time.monotonic()
             self._wake.clear()
-            if self._term and not self._lease.allowance():
+            if self._manager and not self._lease.allowance():
                 log.warning("stopped leading", extra={"fields": {"identity": self._identity}})
-                self._term.end(0)
-                self._term = None
+                self._manager.stop(0)
+                self._manager = None
             pause = self._lease.tend()
-            if self._term is None and self._lease.allowance():
+            if self._manager is None and self._lease.allowance():
                 log.info("started leading", extra={"fields": {"identity": self._identity}})
-                self._term = self._new_term(self._client, self._lease.allowance)
+                self._manager = self._new_manager(self._client, self._lease.allowance)
             self._wake.wait(pause)
-        if self._term and self._term.end(HANDOVER_SECONDS):
+        if self._manager and self._manager.stop(HANDOVER_SECONDS):
             self._lease.resign()
 
     def stop(self) -> None:
@@ -64,10 +67,9 @@ class Leader:
         """An API server that is down is no reason to restart; a loop that has stopped is."""
         if time.monotonic() > self._beat + WEDGED_SECONDS:
             return "the election has stopped"
-        return term.work.stall(WEDGED_SECONDS) if (term := self._term) else None
+        return manager.stall(WEDGED_SECONDS) if (manager := self._manager) else None
 
     def readiness(self) -> str | None:
-        return None if self._lease.informer.synced.is_set() else "the Lease has not been read yet"
-
-    def _blocked(self, reason: str) -> float:
-        return term.blocked()[reason] if (term := self._term) else 0
+        if not self._lease.informer.synced.is_set():
+            return "the Lease has not been read yet"
+        return manager.missing() if (manager := self._manager) else None

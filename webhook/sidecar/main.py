@@ -10,7 +10,7 @@ from webhook import __version__
 from webhook.model import names
 from webhook.runtime import environment, logs, options, probes
 from webhook.sidecar.leader import Leader
-from webhook.sidecar.term import Term
+from webhook.sidecar.manager import Manager
 
 
 @click.command(context_settings={"show_default": True})
@@ -42,11 +42,11 @@ def main(
 ) -> None:
     """Watch Drainages and drain their nodes."""
     logs.configure()
-    new_term = partial(
-        Term, max_drains=max_concurrent_drains, max_evictions=max_concurrent_evictions
+    new_manager = partial(
+        Manager, max_drains=max_concurrent_drains, max_evictions=max_concurrent_evictions
     )
     leader = Leader(
-        environment.connect(names.SIDECAR), environment.pod_name(), lease_seconds, new_term
+        environment.connect(names.SIDECAR), environment.pod_name(), lease_seconds, new_manager
     )
     for number in (signal.SIGTERM, signal.SIGINT):
         # In a thread, because a handler may interrupt the holder of the lock that it needs.

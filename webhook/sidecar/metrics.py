@@ -2,7 +2,7 @@
 
 from prometheus_client import Counter, Gauge, Histogram
 
-from webhook.policy.drain.view import Reply
+from webhook.policy.drain.ledger import Reply
 
 DRAINS = Counter("drainage_drains", "Drains that ended", ["outcome"])
 DURATION = Histogram(
@@ -12,16 +12,7 @@ DURATION = Histogram(
     buckets=(1, 5, 15, 30, 60, 120, 300, 600, 1800, 3600, 4 * 3600),
 )
 EVICTIONS = Counter("drainage_evictions", "Eviction requests", ["reply"])
-BLOCKED = Gauge("drainage_blocked_pods", "Pods that a running drain cannot move", ["reason"])
 LEADER = Gauge("drainage_leader", "1 while this sidecar is the one that acts")
-
-BLOCKERS = (
-    "DisruptionBudget",
-    "MultipleBudgets",
-    "Finalizer",
-    "EvictionError",
-    "ReplacementNotReady",
-)
 
 # Present from the start, or `increase()` would miss the first of each.
 for outcome in ("Succeeded", "Cancelled", "Abandoned", "Timeout", "NodeDeleted", "NodeUncordoned"):

@@ -1,11 +1,12 @@
-"""Runs one pass at a time for each node that has been woken."""
+"""Runs one pass at a time for each name that has been woken."""
 
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from webhook.kube.errors import ApiError
+from webhook.model.meta import NEVER
 
 log = logging.getLogger(__name__)
 
@@ -15,6 +16,19 @@ WORKERS = 16
 # that come meanwhile share the next pass, so a node of a thousand pods leaves time for the others.
 REST, SHORT_PASS = 4, 0.025
 FIRST_RETRY, LAST_RETRY = 0.05, 3.0
+
+
+def earliest(steps: Iterable[Callable[[], float]]) -> float:
+    """The least that they return. Each runs even if an earlier one fails."""
+    times, failures = [], []
+    for step in steps:
+        try:
+            times.append(step())
+        except Exception as error:
+            failures.append(error)
+    if failures:
+        raise failures[0]
+    return min(times, default=NEVER)
 
 
 class WorkQueue:
@@ -36,50 +50,48 @@ class WorkQueue:
             self._stopped = True
             self._changed.notify_all()
 
-    def wake(self, node: str, after: float = 0) -> None:
+    def wake(self, name: str, after: float = 0) -> None:
         with self._changed:
-            at = max(time.monotonic() + after, self._rests_until.get(node, 0))
-            if at < self._due.get(node, float("inf")):
-                self._due[node] = at
+            at = max(time.monotonic() + after, self._rests_until.get(name, 0))
+            if at < self._due.get(name, float("inf")):
+                self._due[name] = at
                 self._changed.notify()
 
     def stall(self, limit: float) -> str | None:
         """Names a pass that has run for more than `limit` seconds."""
         overdue = time.monotonic() - limit
-        late = (node for node, since in list(self._running.items()) if since < overdue)
-        return next(
-            (f"the pass for node {node} has run for over {limit:g} s" for node in late), None
-        )
+        late = (name for name, since in list(self._running.items()) if since < overdue)
+        return next((f"the pass for {name} has run for over {limit:g} s" for name in late), None)
 
     def _work(self) -> None:
-        while (node := self._take()) is not None:
+        while (name := self._take()) is not None:
             cpu = time.thread_time()
             try:
-                self._run_pass(node)
-                self._backoff.pop(node, None)
+                self._run_pass(name)
+                self._backoff.pop(name, None)
                 rest = max(time.thread_time() - cpu - SHORT_PASS, 0) * REST
             except Exception as error:
                 if not isinstance(error, ApiError):
-                    log.exception("the pass for node %s crashed", node)
+                    log.exception("the pass for %s crashed", name)
                 elif error.code != 409 and not self._stopped:
-                    log.warning("the pass for node %s failed: %s", node, error)
-                rest = self._backoff.get(node, FIRST_RETRY)
-                self._backoff[node] = min(rest * 2, LAST_RETRY)
+                    log.warning("the pass for %s failed: %s", name, error)
+                rest = self._backoff.get(name, FIRST_RETRY)
+                self._backoff[name] = min(rest * 2, LAST_RETRY)
                 rest = max(rest, error.retry_after if isinstance(error, ApiError) else 0)
-                self.wake(node)
+                self.wake(name)
             with self._changed:
-                del self._running[node]
+                del self._running[name]
                 now = time.monotonic()
                 self._rests_until = {key: at for key, at in self._rests_until.items() if at > now}
-                self._rests_until[node] = now + rest
-                if node in self._due:
-                    self._due[node] = max(self._due[node], now + rest)
+                self._rests_until[name] = now + rest
+                if name in self._due:
+                    self._due[name] = max(self._due[name], now + rest)
 
     def _take(self) -> str | None:
         with self._changed:
             while not self._stopped:
                 waiting = (
-                    (at, node) for node, at in self._due.items() if node not in self._running
+                    (at, name) for name, at in self._due.items() if name not in self._running
                 )
                 first = min(waiting, default=None)
                 now = time.monotonic()

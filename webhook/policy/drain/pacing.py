@@ -4,33 +4,28 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from webhook.model.budget import Budget
+from webhook.model.explanation import Explanation
+from webhook.model.meta import NEVER
 from webhook.model.node import Node
 from webhook.model.pod import Pod
 from webhook.model.spec import Strategy
-from webhook.model.status import PodNote
 from webhook.model.text import count, one_line
 from webhook.model.workload import WorkloadId
 from webhook.policy import budgets, strategy
-from webhook.policy.drain.replicas import Replicas, words_on
-from webhook.policy.drain.view import NEVER, Attempt, Move, PodQuery, Reply, View
-from webhook.policy.leftovers import note
+from webhook.policy.drain.ledger import BUDGET_RETRY, Attempt, Move, Reply
+from webhook.policy.drain.replicas import Replicas, why_missing
+from webhook.policy.drain.view import Blocker, PodQuery, View
 
-# A closed budget is tried this often even so, in case our copy of it is wrong.
-BUDGET_RETRY = 10.5
-FIRST_RETRY, LAST_RETRY = 0.25, 10.0
-
-
-def retry_at(attempt: Attempt) -> float:
-    if attempt.reply is Reply.BUDGET:
-        return attempt.at + BUDGET_RETRY
-    return attempt.at + min(FIRST_RETRY * 2.0 ** min(attempt.failures - 1, 10), LAST_RETRY)
+# A pod that is changing gives a conflict or two, which is not worth a word.
+QUIET_CONFLICTS = 3
 
 
 @dataclass
 class Pace:
     moves: list[Move] = field(default_factory=list)
-    blockers: dict[str, PodNote] = field(default_factory=dict)  # by pod UID
+    blockers: dict[str, Blocker] = field(default_factory=dict)  # by pod UID
     follow: set[PodQuery] = field(default_factory=set)
+    surging: set[str] = field(default_factory=set)  # the tokens of pods that go by Surge
     wake_at: float = NEVER
 
 
@@ -38,8 +33,11 @@ def pace(pods: Iterable[Pod], node: Node, view: View) -> Pace:
     pacer = _Pacer(node, view)
     # Pods that are not Ready go first; then those that Surge has already replaced.
     for pod in sorted(pods, key=lambda pod: (pod.ready, pod.release is None, pod.key)):
-        if not view.ledger.is_done(pod):
-            pacer.consider(pod)
+        attempt = view.ledger.attempts.get(pod.uid)
+        if attempt and attempt.evicted:
+            pacer.consider_again(pod, attempt)
+        elif not view.ledger.is_done(pod):
+            pacer.consider(pod, attempt)
     return pacer.result
 
 
@@ -49,20 +47,21 @@ class _Pacer:
     def __init__(self, node: Node, view: View) -> None:
         self.result = Pace()
         self._node, self._view = node, view
-        self._replicas_by_workload: dict[WorkloadId, Replicas | None] = {}
+        self._replicas: dict[WorkloadId, Replicas | None] = {}
         self._turn_taken: set[WorkloadId] = set()
         # Evictions under one budget go in single file: side by side they conflict in the API
         # server, which then sleeps half a second on each.
         self._busy = {m.budget.uid for m in view.ledger.claimed.values() if m.budget and m.spends}
 
-    def consider(self, pod: Pod) -> None:
+    def consider(self, pod: Pod, attempt: Attempt | None) -> None:
         view = self._view
         covering = budgets.binding(pod, view.surroundings)
         if len(covering) > 1:
-            self._block(pod, "MultipleBudgets", budgets.why_multiple(covering).message, stuck=True)
+            self._block(pod, "MultipleBudgets", budgets.why_multiple(covering), stuck=True)
             return
         used = strategy.effective(view.drainage.spec.strategy, pod, self._node, view.surroundings)
-        attempt = view.ledger.attempts.get(pod.uid)
+        if used is Strategy.SURGE:
+            self.result.surging.add(pod.token)
         if used is Strategy.SURGE and pod.release is None:
             move = Move(pod, release=True)
         elif covering:
@@ -71,16 +70,30 @@ class _Pacer:
         else:
             move = Move(pod)
         gates = [
+            pod.uid not in view.ledger.claimed,
+            not move.release or pod.token in self._node.released_pods,
             self._backoff_allows(move, attempt),
             not (move.budget and move.spends) or self._budget_allows(pod, move.budget, attempt),
             used is Strategy.PARALLEL or self._workload_allows(pod, move),
         ]
-        if all(gates) and pod.uid not in view.ledger.claimed:
+        if all(gates):
             self.result.moves.append(move)
             if used is not Strategy.PARALLEL:
                 self._turn_taken.add(pod.workload)
             if move.budget and move.spends:
                 self._busy.add(move.budget.uid)
+
+    def consider_again(self, pod: Pod, attempt: Attempt) -> None:
+        """For a pod whose eviction was accepted, and that is not terminating yet."""
+        is_due = self._is_time(attempt.retry_at)
+        if is_due or attempt.repeats:
+            why = Explanation(
+                "its eviction was accepted, but it is not terminating, so it will be tried again",
+                "a webhook may be putting its deletion off",
+            )
+            self._block(pod, "NotStopping", why)
+        if is_due and pod.uid not in self._view.ledger.claimed:
+            self.result.moves.append(Move(pod))
 
     def _backoff_allows(self, move: Move, attempt: Attempt | None) -> bool:
         if attempt is None or attempt.failures == 0:
@@ -88,16 +101,15 @@ class _Pacer:
         if attempt.reply is Reply.BUDGET:
             if move.budget or move.release or attempt.move.budget:
                 return True  # the budget's own gate decides, or the budget is gone
-            self._block(move.pod, "DisruptionBudget", one_line(attempt.message))
-        elif attempt.reply is not Reply.CONFLICT or attempt.failures > 3:
+            self._block(move.pod, "DisruptionBudget", Explanation(one_line(attempt.message)))
+        elif attempt.reply is not Reply.CONFLICT or attempt.failures > QUIET_CONFLICTS:
             what = "release" if attempt.move.release else "eviction"
-            message = f"the {what} failed and will be tried again: {one_line(attempt.message)}"
-            self._block(move.pod, "EvictionError", message)
-        return self._is_time(retry_at(attempt))
+            cause = f"the {what} failed and will be tried again: {one_line(attempt.message)}"
+            self._block(move.pod, "EvictionError", Explanation(cause))
+        return self._is_time(attempt.retry_at)
 
     def _budget_allows(self, pod: Pod, budget: Budget, attempt: Attempt | None) -> bool:
         view = self._view
-        last = view.ledger.budget_tries.get(budget.uid)
         is_open, refused = budgets.is_open(budget, pod), attempt and attempt.reply is Reply.BUDGET
         query = PodQuery(budget.namespace, str(budget.selector), pending_only=True)
         if query in view.followed or not is_open:
@@ -106,64 +118,72 @@ class _Pacer:
         if not is_open and (refused or pod.uid not in view.ledger.claimed):
             why, stuck = budgets.why_closed(budget, pod, view.surroundings, pod.release is not None)
             unplaced = [each for each in view.followed.get(query) or () if each.unschedulable]
-            self._block(pod, "DisruptionBudget", why.message + words_on(unplaced), stuck)
+            missing = why_missing(view.surroundings.workloads.get(pod.workload), unplaced, view)
+            self._block(
+                pod, "DisruptionBudget", why._replace(cause=why.cause + missing), stuck, budget
+            )
         elif attempt and refused:
-            message = f"PodDisruptionBudget {budget.key} refused: {one_line(attempt.message)}"
-            self._block(pod, "DisruptionBudget", message)
+            cause = f"PodDisruptionBudget {budget.key} refused: {one_line(attempt.message)}"
+            self._block(pod, "DisruptionBudget", Explanation(cause), budget=budget)
         if budget.uid in self._busy:
             return False
+        last = view.ledger.budget_tries.get(budget.uid)
         if last is None or (is_open and budget.version > last.version):
             return True
         return self._is_time(last.at + BUDGET_RETRY)
 
     def _workload_allows(self, pod: Pod, move: Move) -> bool:
-        """Rolling and Surge take a step only while the workload has all its replicas Ready."""
+        """Rolling and Surge take a step only while the workload has all its replicas Available."""
         if pod.release and not pod.is_released_by([self._view.drainage.uid]):
             return False  # it is being given back
-        if (replicas := self._replicas(pod.workload)) is None:
+        if pod.workload not in self._replicas:
+            self._replicas[pod.workload] = self._look_up(pod.workload)
+        if (replicas := self._replicas[pod.workload]) is None:
             return False
-
-        def others(uids: set[str]) -> int:
-            return len(uids) - (pod.uid in uids)
-
         workload = self._view.surroundings.workloads.get(pod.workload)
-        if workload and others(replicas.ready) + (pod.release is None) < workload.replicas:
-            message = (
-                f"waiting for {pod.workload} to have {count(workload.replicas, 'Ready replica')}"
-            )
-            self._block(pod, "ReplacementNotReady", message + replicas.words)
+        others = len(replicas.available) - (pod.uid in replicas.available)
+        itself = 0 if pod.release else 1
+        if workload and others + itself < workload.replicas:
+            wanted = count(workload.replicas, "Ready replica")
+            cause = f"waiting for {pod.workload} to have {wanted}{replicas.trouble}"
+            self._block(pod, "ReplacementNotReady", Explanation(cause))
+            self._is_time(replicas.next_available_at)
             return False
         if move.release and replicas.released:  # one extra copy at a time
             first = min(replicas.released, key=lambda each: each.name)
             if first.node != pod.node:  # or else this drain's own blockers tell of it
-                message = (
+                why = Explanation(
                     f"{pod.workload} may have one extra copy, and pod {first.name} has yet to "
-                    f"leave node {first.node}; see the drain of that node"
+                    f"leave node {first.node}",
+                    "see the drain of that node",
                 )
-                self._block(pod, "ReplacementNotReady", message)
+                self._block(pod, "ReplacementNotReady", why)
             return False
-        return not others(replicas.moving) and pod.workload not in self._turn_taken
+        return replicas.moving <= {pod.uid} and pod.workload not in self._turn_taken
 
-    def _replicas(self, name: WorkloadId) -> Replicas | None:
+    def _look_up(self, name: WorkloadId) -> Replicas | None:
         """None until the workload's pods have been listed."""
-        if name not in self._replicas_by_workload:
-            view = self._view
-            workload = view.surroundings.workloads.get(name)
-            if workload is None or workload.replicas == 0:
-                self._replicas_by_workload[name] = Replicas.of_unreplaced(name, view)
-            else:
-                query = PodQuery(name.namespace, str(workload.selector))
-                self.result.follow.add(query)
-                pods = view.followed.get(query)
-                self._replicas_by_workload[name] = (
-                    None if pods is None else Replicas.of(name, pods, view)
-                )
-        return self._replicas_by_workload[name]
+        view = self._view
+        workload = view.surroundings.workloads.get(name)
+        if workload is None or workload.replicas == 0:
+            return Replicas.of_unreplaced(name, view)
+        query = PodQuery(name.namespace, str(workload.selector))
+        self.result.follow.add(query)
+        pods = view.followed.get(query)
+        return None if pods is None else Replicas.of(name, workload, pods, view)
 
     def _is_time(self, at: float) -> bool:
+        """If not, the drain is woken then."""
         if self._view.now < at:
             self.result.wake_at = min(self.result.wake_at, at)
         return self._view.now >= at
 
-    def _block(self, pod: Pod, reason: str, message: str, stuck: bool = False) -> None:
-        self.result.blockers[pod.uid] = note(pod, reason, message, stuck)
+    def _block(
+        self,
+        pod: Pod,
+        reason: str,
+        why: Explanation,
+        stuck: bool = False,
+        budget: Budget | None = None,
+    ) -> None:
+        self.result.blockers[pod.uid] = Blocker(pod, reason, why, stuck, budget)

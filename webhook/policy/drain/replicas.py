@@ -1,12 +1,13 @@
-"""How a workload stands across the cluster, for Rolling and Surge."""
+"""How a workload's replicas are doing across the cluster, for Rolling and Surge."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
+from webhook.model.meta import NEVER
 from webhook.model.pod import Pod
 from webhook.model.text import one_line
-from webhook.model.workload import WorkloadId
+from webhook.model.workload import Workload, WorkloadId
 from webhook.policy.drain.view import View
 from webhook.policy.leftovers import overdue_at
 
@@ -15,43 +16,63 @@ from webhook.policy.leftovers import overdue_at
 class Replicas:
     """The sets hold pod UIDs."""
 
-    ready: set[str]  # replicas that serve and are staying, as far as is known
+    available: set[str]  # replicas that serve and are staying, as far as is known
     released: list[Pod]  # extra copies, which no controller counts
     moving: set[str]  # those that hold the workload's one turn
-    words: str  # on a replica that is not Ready
+    trouble: str = ""  # why one is missing, to end a message with
+    next_available_at: float = NEVER
 
     @classmethod
-    def of(cls, workload: WorkloadId, pods: Iterable[Pod], view: View) -> Self:
-        ledger = view.ledger
-        own = [pod for pod in pods if pod.workload == workload and not pod.finished]
+    def of(cls, name: WorkloadId, workload: Workload, pods: Iterable[Pod], view: View) -> Self:
+        ledger, now = view.ledger, view.now
+        own = [pod for pod in pods if pod.workload == name and not pod.finished]
         staying = [pod for pod in own if not pod.terminating and not ledger.is_done(pod)]
+        ready = [pod for pod in staying if pod.serving and not pod.release]
+        young = [pod for pod in ready if now < workload.available_at(pod.ready_since)]
+        trouble = (
+            why_missing(workload, [pod for pod in staying if not pod.ready], view)
+            or _on_young(young, workload)
+            or _on_overdue(own, now)
+        )
         return cls(
-            {pod.uid for pod in staying if pod.serving and not pod.release},
+            {pod.uid for pod in ready} - {pod.uid for pod in young},
             [pod for pod in staying if pod.release],
-            {pod.uid for pod in staying if pod.serving and ledger.is_leaving(pod, view.now)},
-            words_on([pod for pod in staying if not pod.ready]) or _words_on_overdue(own, view.now),
+            {pod.uid for pod in staying if pod.serving and ledger.is_leaving(pod, now)},
+            trouble,
+            min((workload.available_at(pod.ready_since) for pod in young), default=NEVER),
         )
 
     @classmethod
-    def of_unreplaced(cls, workload: WorkloadId, view: View) -> Self:
+    def of_unreplaced(cls, name: WorkloadId, view: View) -> Self:
         """With no replacement to wait for, a pod holds the turn until it has gone."""
         moving = {
             pod.uid
             for pod in view.draining
-            if pod.workload == workload
+            if pod.workload == name
             and view.now < overdue_at(pod)
             and (pod.terminating or view.ledger.is_leaving(pod, view.now))
         }
-        return cls(set(), [], moving, "")
+        return cls(set(), [], moving)
 
 
-def words_on(replacements: Iterable[Pod]) -> str:
-    """What the scheduler or the kubelet says of a replacement, to end a message with."""
-    pod = min(replacements, key=lambda pod: (not pod.trouble, pod.name), default=None)
-    return f"; pod {pod.name} is not Ready: {one_line(pod.trouble or pod.phase)}" if pod else ""
+def why_missing(workload: Workload | None, replacements: Iterable[Pod], view: View) -> str:
+    """Why a replacement is not Ready, or cannot be made at all, to end a message with."""
+    if pod := min(replacements, key=lambda pod: (not pod.trouble, pod.name), default=None):
+        if pod.unschedulable and (cause := view.why_pending.get(pod.uid)):
+            return f"; pod {pod.name} cannot be placed: {one_line(cause)}"
+        return f"; pod {pod.name} is not Ready: {one_line(pod.trouble or pod.phase)}"
+    if workload and workload.failure:
+        return f"; no replacement can be created: {one_line(workload.failure)}"
+    return ""
 
 
-def _words_on_overdue(pods: Iterable[Pod], now: float) -> str:
+def _on_young(young: Iterable[Pod], workload: Workload) -> str:
+    name = min((pod.name for pod in young), default=None)
+    seconds = workload.min_ready_seconds
+    return f"; pod {name} has yet to be Ready for minReadySeconds ({seconds})" if name else ""
+
+
+def _on_overdue(pods: Iterable[Pod], now: float) -> str:
     """A StatefulSet starts no replacement while the old pod is there."""
     pod = min((pod for pod in pods if now >= overdue_at(pod)), key=lambda p: p.name, default=None)
     return f"; pod {pod.name} is past its grace period on node {pod.node}" if pod else ""

@@ -1,32 +1,23 @@
 """The wording of a status. The same state always gives the same words."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from webhook.model import names
 from webhook.model.drainage import Drainage
 from webhook.model.meta import Condition
+from webhook.model.node import Node
 from webhook.model.pod import Pod
+from webhook.model.spec import Spec
 from webhook.model.status import NO_CHECKPOINT, Counts, Phase, PodNote, Status
 from webhook.model.text import count, some
-from webhook.policy.drain.view import Wait
-from webhook.policy.leftovers import note
+from webhook.policy.cordons import Ruling
+from webhook.policy.drain import blockers as listing
+from webhook.policy.drain.view import Blocker, Wait
 from webhook.policy.rules import Refusal
 
-MAX_NOTES = 50
 _STAYS_CORDONED = f"the node stays cordoned until you annotate this with {names.UNCORDON}=true"
-
-
-def notes(found: Iterable[PodNote]) -> tuple[PodNote, ...]:
-    """If some must be dropped, the stuck ones are kept."""
-    return tuple(sorted(sorted(found, key=lambda each: (not each.stuck, each))[:MAX_NOTES]))
-
-
-def with_condition(
-    status: Status, kind: str, reason: str, message: str, now: float, true: bool = True
-) -> Status:
-    condition = Condition(kind, true, reason, message, int(now))
-    return replace(status, message=message, conditions=(*status.conditions, condition))
+_CANCELLED = "node drainage has been cancelled"
 
 
 def pending(status: Status, wait: Wait) -> Status:
@@ -34,73 +25,127 @@ def pending(status: Status, wait: Wait) -> Status:
     return replace(status, phase=Phase.PENDING, message=f"waiting for {some(wait.ahead)} {why}")
 
 
+def paused(status: Status, missing: str) -> Status:
+    phase = Phase.PENDING if status.phase is Phase.NEW else status.phase
+    message = f"waiting until the sidecar can read the cluster: {missing}; tell an admin"
+    return replace(status, phase=phase, message=message)
+
+
 def started(status: Status, now: float) -> Status:
     running = replace(status, phase=Phase.RUNNING)
-    return with_condition(running, "Started", "Started", "start to drain node", now)
+    return _with_condition(running, "Started", "Started", "start to drain node", now)
 
 
-def progress(status: Status, blockers: Sequence[PodNote], stopping: Sequence[Pod]) -> Status:
+def waiting(status: Status, what: str, blockers: Sequence[Blocker] = ()) -> Status:
+    """`what` completes "waiting for ..."."""
     pods = status.pods or Counts()
     parts = [f"removed {pods.removed} of {count(pods.removed + pods.remaining, 'pod')}"]
-    parts += [f"{reason} holds {keys}" for reason, keys in _by_reason(blockers)]
-    if stopping:
-        parts.append(f"waiting for {some(pod.key for pod in stopping)} to stop")
-    return replace(status, message="; ".join(parts), blockers=notes(blockers))
+    parts += listing.in_brief(blockers)
+    if what:
+        parts.append(f"waiting for {what}")
+    return replace(listing.with_blockers(status, blockers), message="; ".join(parts))
 
 
-def succeeded(status: Status, left: Sequence[PodNote], now: float) -> Status:
+def succeeded(status: Status, node: Node, left: Sequence[PodNote], now: float) -> Status:
     message = "node has been drained"
     if left:
-        which = "; ".join(f"{reason}: {keys}" for reason, keys in _by_reason(left))
-        message += f", with {count(len(left), 'pod')} left behind ({which})"
-    done = replace(_ended(status, Phase.SUCCEEDED), left_behind=notes(left))
-    return with_condition(done, "Finished", "Succeeded", message, now)
+        reasons = sorted({each.reason for each in left})
+        which = (f"{r}: {some(each.key for each in left if each.reason == r)}" for r in reasons)
+        message += f", with {count(len(left), 'pod')} left behind ({'; '.join(which)})"
+    if volumes := status.attached_volumes:
+        message += f", with {count(len(volumes), 'volume')} still attached ({some(volumes)})"
+    done = replace(
+        _ended(status, Phase.SUCCEEDED), left_behind=tuple(sorted(left)[: listing.MAX_NOTES])
+    )
+    done = _with_condition(done, "Finished", "Succeeded", message, now)
+    if names.DRAINED in node.foreign_conditions:
+        return _and(done, f"the Node's condition {names.DRAINED} is another tool's, and is not set")
+    return done
 
 
 def cancelled(status: Status, now: float) -> Status:
-    done = _ended(status, Phase.CANCELLED)
-    return with_condition(done, "Cancelled", "Cancelled", "node drainage has been cancelled", now)
+    """The condition has CCE's words, and the message goes on to say what had happened."""
+    done = _with_condition(
+        _ended(status, Phase.CANCELLED), "Cancelled", "Cancelled", _CANCELLED, now
+    )
+    if finished := status.condition("Finished"):
+        return replace(done, message=f"{_CANCELLED} after it had ended: {finished.message}")
+    return _and(done, _evicted(status))
 
 
-def failed(
-    status: Status, reason: str, message: str, now: float, blockers: Iterable[PodNote] = ()
-) -> Status:
-    done = replace(_ended(status, Phase.FAILED), blockers=notes(blockers))
-    return with_condition(done, "Finished", reason, message, now)
+def failed(status: Status, reason: str, message: str, now: float) -> Status:
+    return _with_condition(_ended(status, Phase.FAILED), "Finished", reason, message, now)
+
+
+def node_uncordoned(status: Status, node: Node, now: float) -> Status:
+    message = f"someone uncordoned node {node.name}; create a new Drainage to drain it after all"
+    return failed(status, "NodeUncordoned", message, now)
 
 
 def abandoned(
-    status: Status, found: Mapping[Refusal, list[Pod]], touched: bool, now: float
+    status: Status, spec: Spec, found: Mapping[Refusal, list[Pod]], touched: bool, now: float
 ) -> Status:
-    causes = "; ".join(refusal.explain(pods).message for refusal, pods in found.items())
-    message = (
-        f"drain abandoned part way because of {causes}; {_STAYS_CORDONED}"
-        if touched
-        else f"drain abandoned, with no pod touched, because of {causes}"
-    )
-    blockers = (
-        note(pod, refusal.reason, refusal.explain([pod]), stuck=True)
+    causes = {refusal: refusal.explain(pods, spec) for refusal, pods in found.items()}
+    how = " part way" if touched else ", with no pod touched,"
+    message = f"drain abandoned{how} because of {'; '.join(why.message for why in causes.values())}"
+    blockers = [
+        Blocker(pod, refusal.reason, causes[refusal], stuck=True)
         for refusal, pods in found.items()
         for pod in pods
+    ]
+    done = failed(replace(status, untouched=not touched), "Abandoned", message, now)
+    done = listing.with_blockers(done, blockers)
+    return _and(done, _STAYS_CORDONED) if touched else done
+
+
+def not_safe(status: Status, harm: str, now: float) -> Status:
+    message = (
+        "drain abandoned, with no pod touched, because onHarm is Refuse and the plan is not safe: "
+        f"{harm}"
     )
-    return failed(replace(status, untouched=not touched), "Abandoned", message, now, blockers)
+    return failed(replace(status, untouched=True), "Abandoned", message, now)
 
 
 def timed_out(drainage: Drainage, status: Status, cordoned: bool, now: float) -> Status:
     """`status` is what it would have said had there been time left."""
     message = f"timed out after {drainage.spec.timeout} s: {status.message or 'it never started'}"
-    if status.blockers:
-        message += f" ({status.blockers[0].message})"
+    if status.held:
+        message += f" ({status.held[0].explanation.message})"
     message += "; create a new Drainage to try again"
-    if cordoned:
-        message += f"; {_STAYS_CORDONED}"
-    return failed(status, "Timeout", message, now, status.blockers)
+    done = replace(status, phase=Phase.FAILED, checkpoint=NO_CHECKPOINT)
+    done = _with_condition(done, "Finished", "Timeout", message, now)
+    return _and(done, _STAYS_CORDONED) if cordoned else done
+
+
+def uncordoned(status: Status, ruling: Ruling, now: float) -> Status:
+    """The message still says how the drain ended, but no longer that the node stays cordoned."""
+    finished = status.condition("Finished")
+    ending = finished.message if finished and status.phase is Phase.FAILED else status.message
+    done = _with_condition(
+        status, "Uncordoned", ruling.result, ruling.message, now, ruling.ends_schedulable
+    )
+    return replace(done, message=f"{ending}; {ruling.message}")
+
+
+def _evicted(status: Status) -> str:
+    if not status.eviction_count:
+        return "no pod was evicted"
+    keys = some(f"{each.namespace}/{each.name}" for each in status.evicted)
+    words = f"it had evicted {count(status.eviction_count, 'pod')} ({keys})"
+    stopping = len(status.checkpoint.evicted)
+    return f"{words}, {stopping} still stopping" if stopping else words
+
+
+def _with_condition(
+    status: Status, kind: str, reason: str, message: str, now: float, true: bool = True
+) -> Status:
+    condition = Condition(kind, true, reason, message, int(now))
+    return replace(status, message=message, conditions=(*status.conditions, condition))
+
+
+def _and(status: Status, more: str) -> Status:
+    return replace(status, message=f"{status.message}; {more}")
 
 
 def _ended(status: Status, phase: Phase) -> Status:
-    return replace(status, phase=phase, blockers=(), checkpoint=NO_CHECKPOINT)
-
-
-def _by_reason(found: Sequence[PodNote]) -> list[tuple[str, str]]:
-    reasons = sorted({each.reason for each in found})
-    return [(r, some(each.key for each in found if each.reason == r)) for r in reasons]
+    return replace(listing.with_blockers(status, ()), phase=phase, checkpoint=NO_CHECKPOINT)

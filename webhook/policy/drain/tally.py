@@ -8,7 +8,7 @@ from dataclasses import replace
 from webhook.model.node import Node
 from webhook.model.pod import Pod
 from webhook.model.status import Arrivals, Counts, Status
-from webhook.model.surroundings import Surroundings
+from webhook.policy.drain.view import View
 from webhook.policy.placement import may_return
 from webhook.policy.rules import Action, Verdict
 
@@ -17,55 +17,56 @@ WORKLOAD_ROUNDS = 3
 KIND_ROUNDS = 10
 
 
-def token(pod: Pod) -> str:
-    """48 random bits: enough to tell a node's pods apart, at a third of the size."""
-    return pod.uid[-12:]
-
-
-def tally(
-    status: Status, verdicts: Sequence[Verdict], node: Node, surroundings: Surroundings
-) -> Status:
+def tally(status: Status, verdicts: Sequence[Verdict], node: Node, view: View) -> Status:
     """Brings `pods` and the checkpoint up to date with the pods that are on the node now."""
     before = status.checkpoint
-    present = {token(each.pod): each.pod for each in verdicts if each.action is not Action.IGNORE}
-    gone = before.pods - {token(each.pod) for each in verdicts}
-    arrived = [pod for key, pod in present.items() if key not in before.pods]
-    started = status.conditions[0].since if status.conditions else 0
-    landings, out_of_rounds = _land(before.landings, arrived, present.values(), started)
+    present = {each.pod.token: each.pod for each in verdicts if each.action is not Action.IGNORE}
+    gone = before.pods - {each.pod.token for each in verdicts}
+    # A pod can vanish before the reply to its eviction comes, and the record needs that reply.
+    unanswered = gone & {move.pod.token for move in view.ledger.claimed.values()}
+    remaining = unanswered.union(present)
+    arrived = [pod for token, pod in present.items() if token not in before.pods]
+    arrivals, out_of_rounds = _count(
+        before.arrivals, arrived, present.values(), status.started or 0
+    )
+    may_come_back = any(may_return(pod, node, view.surroundings) for pod in arrived)
 
-    removed = (status.pods.removed if status.pods else 0) + len(gone)
     checkpoint = replace(
         before,
-        pods=frozenset(present),
+        pods=remaining,
+        due={token: pod for token, pod in before.due.items() if token in remaining},
+        evicted=before.evicted & remaining,
         returned=before.returned.intersection(present) | out_of_rounds,
-        landings=landings,
-        expects_returns=before.expects_returns
-        or any(may_return(p, node, surroundings) for p in arrived),
+        arrivals=arrivals,
+        expects_returns=before.expects_returns or may_come_back,
     )
-    counts = Counts(removed, len(present), len(verdicts) - len(present))
+    removed = (status.pods.removed if status.pods else 0) + len(gone - unanswered)
+    counts = Counts(removed, len(remaining), len(verdicts) - len(present))
     return replace(status, pods=counts, checkpoint=checkpoint)
 
 
-def _land(
+def _count(
     before: Mapping[str, Arrivals], arrived: Iterable[Pod], present: Iterable[Pod], started: float
 ) -> tuple[dict[str, Arrivals], set[str]]:
     """A round is as many pods as the group has had on the node at once, so growth is no return."""
-    landings, out_of_rounds = dict(before), set[str]()
-    if not (arrived := [pod for pod in arrived if _stands(pod)]):
-        return landings, out_of_rounds
-    standing = Counter(key for pod in present if _stands(pod) for key in _groups(pod))
+    arrivals, out_of_rounds = dict(before), set[str]()
+    if not (arrived := [pod for pod in arrived if _is_live(pod)]):
+        return arrivals, out_of_rounds
+    live = Counter(key for pod in present if _is_live(pod) for key in _groups(pod))
     for pod in sorted(arrived, key=lambda pod: (pod.created, pod.name)):
         for key, rounds in _groups(pod).items():
-            seen, at_once = landings.get(key, (0, 0))
+            seen, at_once = arrivals.get(key, (0, 0))
             # A pod from before the start replaces nothing: it was bound just as the cordon came.
-            at_once = max(min(at_once + (pod.created < started), seen + 1), standing[key])
-            landings[key] = Arrivals(seen + 1, at_once)
+            if pod.created < started:
+                at_once += 1
+            at_once = max(min(at_once, seen + 1), live[key])
+            arrivals[key] = Arrivals(seen + 1, at_once)
             if seen >= rounds * at_once:
-                out_of_rounds.add(token(pod))
-    return landings, out_of_rounds
+                out_of_rounds.add(pod.token)
+    return arrivals, out_of_rounds
 
 
-def _stands(pod: Pod) -> bool:
+def _is_live(pod: Pod) -> bool:
     return not (pod.finished or pod.terminating or pod.release)
 
 

@@ -1,22 +1,22 @@
 """The queue of Drainages, worked out again only when something that bears on it has changed."""
 
 import threading
-from collections.abc import Callable
 
 from webhook.kube.informer import Informer
 from webhook.model.drainage import Drainage
 from webhook.model.node import Node
 from webhook.policy.drain.queue import line_up
 from webhook.policy.drain.view import Wait
+from webhook.sidecar.controllers import Wake
 
 
-class Lineup:
+class DrainQueue:
     def __init__(
         self,
         drainages: Informer[Drainage],
         nodes: Informer[Node],
         limit: int,
-        wake: Callable[[str], None],
+        wake: Wake,
     ) -> None:
         self._drainages, self._nodes, self._limit, self._wake = drainages, nodes, limit, wake
         self._lock = threading.Lock()
@@ -44,5 +44,5 @@ class Lineup:
             self._waits = line_up(active, ready, admitted, self._limit)
             for each in active:
                 if each.uid not in before or before[each.uid] != self._waits[each.uid]:
-                    self._wake(each.spec.node_name)
+                    self._wake(each.spec.node_name, 0)
             return self._waits

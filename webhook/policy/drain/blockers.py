@@ -1,0 +1,61 @@
+"""Fitting any number of blockers into a status, so that no cause is hidden by a larger one."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+from itertools import chain, islice, zip_longest
+
+from webhook.model.status import Hold, PodNote, Status
+from webhook.model.text import count, some
+from webhook.policy.drain.view import Blocker
+
+MAX_NOTES, MAX_CAUSES = 50, 20
+CAUSES_IN_A_MESSAGE = 5
+
+
+def with_blockers(status: Status, blockers: Sequence[Blocker]) -> Status:
+    groups = _grouped(blockers, lambda each: (each.reason, each.explanation, each.stuck))
+    in_turns = filter(None, chain.from_iterable(zip_longest(*groups)))
+    listed = sorted(map(_note, islice(in_turns, MAX_NOTES)))
+    held = (
+        Hold(g[0].reason, len(g), g[0].explanation.as_stored, g[0].stuck)
+        for g in groups[:MAX_CAUSES]
+    )
+    return replace(
+        status,
+        blockers=tuple(listed),
+        blockers_omitted=len(blockers) - len(listed),
+        held=tuple(held),
+    )
+
+
+def in_brief(blockers: Sequence[Blocker]) -> list[str]:
+    """Each cause and its count, and then the names."""
+    groups = _grouped(blockers, _holder)
+    parts = [
+        f"{_holder(group[0])} holds {count(len(group), 'pod')} ({some(b.pod.key for b in group)})"
+        for group in groups[:CAUSES_IN_A_MESSAGE]
+    ]
+    if more := len(groups) - len(parts):
+        parts.append(f"{count(more, 'more cause')} in status.held")
+    return parts
+
+
+def _holder(blocker: Blocker) -> str:
+    return f"PodDisruptionBudget {blocker.budget.key}" if blocker.budget else blocker.reason
+
+
+def _grouped(
+    blockers: Sequence[Blocker], key: Callable[[Blocker], Hashable]
+) -> list[list[Blocker]]:
+    """Stuck causes first and mere order last, then those that hold most pods."""
+    groups: dict[Hashable, list[Blocker]] = {}
+    for each in sorted(blockers, key=lambda each: each.pod.key):
+        groups.setdefault(key(each), []).append(each)
+    return sorted(groups.values(), key=lambda g: (not g[0].stuck, g[0].reason == "Order", -len(g)))
+
+
+def _note(blocker: Blocker) -> PodNote:
+    pod = blocker.pod
+    return PodNote(
+        pod.namespace, pod.name, blocker.reason, blocker.explanation.as_stored, blocker.stuck
+    )

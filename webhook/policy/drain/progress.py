@@ -1,0 +1,91 @@
+"""How far a running drain has come, as its stages see it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+from webhook.model.drainage import Drainage
+from webhook.model.node import Node
+from webhook.model.status import Phase, PodNote, Status
+from webhook.policy import leftovers
+from webhook.policy.drain.record import with_evictions
+from webhook.policy.drain.tally import tally
+from webhook.policy.drain.view import View
+from webhook.policy.placement import last_drainer
+from webhook.policy.rules import Action, Verdict, judge
+
+
+@dataclass(frozen=True)
+class Progress:
+    view: View
+    node: Node
+    verdicts: Sequence[Verdict]
+    status: Status  # the stored one, brought up to date with the pods
+    left_behind: dict[str, PodNote]  # by pod UID
+    remaining: Sequence[Verdict]  # the pods that must still leave
+
+    @classmethod
+    def of(cls, view: View, node: Node) -> Self:
+        verdicts = judged(view)
+        status = with_evictions(view)
+        if view.pods is not None:
+            status = tally(status, verdicts, node, view)
+        counted = [each for each in verdicts if each.action is not Action.IGNORE]
+        left = _left_behind(view, node, status, counted)
+        remaining = [each for each in counted if each.pod.uid not in left]
+        if remaining:  # the wait for volumes starts anew once these have gone
+            checkpoint = replace(status.checkpoint, emptied_at=0)
+            status = replace(status, checkpoint=checkpoint, attached_volumes=())
+        return cls(view, node, verdicts, status, left, remaining)
+
+
+def tallied(view: View, node: Node | None) -> Status:
+    """The stored status with all that is known of the pods, for a drain that goes no further."""
+    status = view.drainage.status
+    if not status.checkpoint.checked:
+        return status
+    return Progress.of(view, node).status if node else with_evictions(view)
+
+
+def judged(view: View) -> list[Verdict]:
+    status, ledger = view.drainage.status, view.ledger
+    checkpoint = status.checkpoint
+    return [
+        judge(
+            pod,
+            view.drainage.spec,
+            view.now,
+            status.started,
+            pod.token in checkpoint.evicted
+            or (pod.token in checkpoint.due and ledger.is_evicting(pod)),
+        )
+        for pod in view.pods or ()
+    ]
+
+
+def holds_node(drainage: Drainage, node: Node | None) -> bool:
+    """Whether the cordon is in place, so that a list of the pods made from now on is the check."""
+    return (
+        drainage.status.phase is Phase.RUNNING
+        and node is not None
+        and node.unschedulable
+        and node.cordon_label in (None, drainage.uid)
+    )
+
+
+def _left_behind(
+    view: View, node: Node, status: Status, counted: Sequence[Verdict]
+) -> dict[str, PodNote]:
+    left = {}
+    for pod, action, *_ in counted:
+        if not node.ready and view.now >= leftovers.overdue_at(pod):
+            left[pod.uid] = leftovers.unconfirmed(pod)
+        elif pod.token in status.checkpoint.returned and action.evicts and not pod.finished:
+            left[pod.uid] = leftovers.returns(pod)
+    pods = [each.pod for each in counted]
+    last = last_drainer(
+        pods, node, view.surroundings, lambda p: view.ledger.is_leaving(p, view.now)
+    )
+    if last:
+        left[last.uid] = leftovers.last_drainer(last)
+    return left

@@ -1,0 +1,1 @@
+"""The controller that takes each Drainage from its creation to its end."""

@@ -1,0 +1,135 @@
+"""Builds the `View` of a drain, from the caches or from new reads."""
+
+import time
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import replace
+from typing import Any
+
+from webhook.kube import paths
+from webhook.kube.cluster import pods_on
+from webhook.kube.informer import Informer
+from webhook.model.drainage import Drainage
+from webhook.model.node import Node
+from webhook.model.pod import Pod
+from webhook.model.spec import Strategy
+from webhook.model.attachment import Attachment
+from webhook.policy.drain.progress import holds_node
+from webhook.policy.drain.view import Evidence, PodQuery, View, Wait
+from webhook.policy.rules import Action, judge
+from webhook.sidecar.controllers import Shared, Wake
+from webhook.sidecar.controllers.drain.state import DrainState
+
+
+class Observer:
+    def __init__(self, shared: Shared, wake: Wake, states: Mapping[str, DrainState]) -> None:
+        self._shared, self._wake, self._states = shared, wake, states
+        self._attachments: Informer[Attachment] = Informer(
+            shared.client,
+            paths.ATTACHMENTS,
+            Attachment.parse,
+            on_change=self._on_attachment,
+            group_by=lambda each: each.node,
+        )
+        self.caches: list[Informer[Any]] = [*shared.cluster.informers, self._attachments]
+
+    def from_caches(self, drainage: Drainage, state: DrainState, wait: Wait | None) -> View:
+        return self._view(drainage, self._shared.cluster.nodes.get(state.node), state, wait)
+
+    def read(self, what: Evidence, view: View, state: DrainState) -> View | None:
+        """The view with one more thing read now. None if the Drainage has gone."""
+        shared = self._shared
+        if what is Evidence.OBJECTS:
+            drainage = shared.drainages.reread(view.drainage.name)
+            if drainage is None or drainage.uid != view.drainage.uid:
+                return None
+            node = shared.cluster.nodes.reread(state.node)
+            state.verified_at = time.monotonic()
+            return self._view(drainage, node, state, view.wait)
+        version = "0" if what is Evidence.CACHED_PODS else ""
+        if state.pods:
+            version = state.pods.last_event_version
+        return self._with_pods(view, state, pods_on(shared.client, state.node, version))
+
+    def follow(self, state: DrainState, queries: Set[PodQuery]) -> None:
+        """Watches just these pods beyond the node."""
+        for query in state.followed.keys() - queries:
+            state.followed.pop(query).stop()
+        for query in queries - state.followed.keys():
+            params = {"labelSelector": query.selector}
+            if query.pending_only:
+                params["fieldSelector"] = "status.phase=Pending"
+            path = paths.within(query.namespace, "pods")
+            informer = Informer(self._shared.client, path, Pod.parse, params)
+            informer.subscribe(lambda *_: self._wake(state.node, 0))
+            state.followed[query] = informer.start()
+
+    def _view(
+        self, drainage: Drainage, node: Node | None, state: DrainState, wait: Wait | None
+    ) -> View:
+        shared = self._shared
+        others = shared.drainages.group(state.node)
+        view = View(
+            drainage,
+            node,
+            shared.now(),
+            wait,
+            [each for each in others if each.uid != drainage.uid and not each.status.phase.ended],
+            inherited=state.inherited,
+            synced=all(cache.usable for cache in self.caches),
+            missing="; ".join(cache.missing for cache in self.caches if cache.missing),
+        )
+        if state.pods is None and holds_node(drainage, node):
+            state.pods = shared.node_pods.open(state.node)
+        if state.pods is None:
+            return view
+        errors = [each.error for each in (state.pods, *state.followed.values()) if each.error]
+        view = replace(
+            view,
+            followed={query: _listed(each) for query, each in state.followed.items()},
+            trouble=f"cannot follow the pods: {errors[0]}" if errors else "",
+        )
+        pods = _listed(state.pods)
+        return view if pods is None else self._with_pods(view, state, pods)
+
+    def _with_pods(self, view: View, state: DrainState, pods: list[Pod]) -> View:
+        shared, spec, now = self._shared, view.drainage.spec, self._shared.now()
+        goes_on = view.synced and not view.drainage.cancel
+        ignored = {pod.uid for pod in pods if judge(pod, spec).action is Action.IGNORE}
+        counted = frozenset(pod.uid for pod in pods) - ignored
+        if counted != state.counted:
+            state.counted, state.quiet_since = counted, now
+        state.namespaces = {pod.namespace for pod in pods}
+        state.inherited -= {pod.token for pod in pods if not pod.terminating}
+
+        draining: list[Pod] = []
+        if spec.strategy is not Strategy.PARALLEL:
+            watches = [each.pods for each in list(self._states.values())]
+            draining = [pod for each in watches if each for pod in each.values()]
+        attachments = self._attachments.group(state.node)
+        checkpoint = view.drainage.status.checkpoint
+        may_stay = (p for p in pods if p.uid in ignored or p.token in checkpoint.returned)
+        wants_volumes = goes_on and attachments and checkpoint.checked
+        return replace(
+            view,
+            now=now,
+            pods=pods,
+            quiet_since=state.quiet_since,
+            surroundings=shared.cluster.surroundings(
+                pods, goes_on and spec.strategy is Strategy.SURGE
+            ),
+            draining=draining,
+            attachments=attachments,
+            bound_volumes=self._bound_volumes(may_stay) if wants_volumes else {},
+        )
+
+    def _bound_volumes(self, pods: Iterable[Pod]) -> dict[tuple[str, str], str]:
+        keys = {(pod.namespace, claim) for pod in pods for claim in pod.all_claims}
+        return {key: self._shared.cluster.claim(*key).volume for key in keys}
+
+    def _on_attachment(self, old: Attachment | None, new: Attachment | None) -> None:
+        if old and not new and self._shared.running_on(old.node):
+            self._wake(old.node, 0)
+
+
+def _listed(informer: Informer[Pod]) -> list[Pod] | None:
+    return informer.values() if informer.synced.is_set() else None

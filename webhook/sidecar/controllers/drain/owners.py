@@ -1,0 +1,60 @@
+"""The Events by which someone with rights in one namespace learns what a drain did there."""
+
+from webhook.model.drainage import Drainage
+from webhook.model.meta import NEVER
+from webhook.model.pod import Pod
+from webhook.policy.drain.view import Blocker, View
+from webhook.policy.marks import described
+from webhook.sidecar.controllers import Shared
+from webhook.sidecar.controllers.drain.state import DrainState
+from webhook.sidecar.events import Event, Subject
+
+# A budget that closes while a replacement starts is only doing its job.
+HELD_SECONDS = 60
+
+
+def tell_of_eviction(shared: Shared, view: View, state: DrainState, pod: Pod) -> None:
+    drainage = view.drainage
+    where = f"node {pod.node} by {described(drainage)}"
+    shared.events.defer(Event(_pod(pod), "Evicted", f"evicted from {where}", once=drainage.uid))
+    if (workload := _workload(pod, view)) and workload.uid not in state.told:
+        state.told.add(workload.uid)
+        message = f"its pods are being evicted from {where}"
+        shared.events.defer(Event(workload, "PodsEvicted", message, once=drainage.uid))
+
+
+def tell_of_holds(shared: Shared, drainage: Drainage, state: DrainState) -> float:
+    """Returns when the next one will be due."""
+    now, holders = shared.now(), set(filter(None, map(_holder, state.blockers)))
+    state.held_since = {each.uid: state.held_since.get(each.uid, now) for each in holders}
+    next_at = NEVER
+    for holder in holders:
+        once, due = f"{drainage.uid}.held", state.held_since[holder.uid] + HELD_SECONDS
+        if now < due:
+            next_at = min(next_at, due)
+        elif holder.uid not in state.told:
+            state.told.add(holder.uid)
+            message = f"it holds up the drain of node {state.node} by {described(drainage)}"
+            shared.events.defer(Event(holder, "HoldsDrain", message, warning=True, once=once))
+    return next_at
+
+
+def _holder(blocker: Blocker) -> Subject | None:
+    if budget := blocker.budget:
+        kind = "policy/v1", "PodDisruptionBudget"
+        return Subject(*kind, budget.namespace, budget.name, budget.uid)
+    return _pod(blocker.pod) if blocker.reason == "Protected" else None
+
+
+def _pod(pod: Pod) -> Subject:
+    return Subject("v1", "Pod", pod.namespace, pod.name, pod.uid)
+
+
+def _workload(pod: Pod, view: View) -> Subject | None:
+    deployment = view.surroundings.workloads.get(pod.workload)
+    if deployment and pod.workload.kind == "Deployment":
+        return Subject("apps/v1", "Deployment", pod.namespace, deployment.name, deployment.uid)
+    if owner := pod.owner:
+        api_version = f"{owner.group}/{owner.version}".removeprefix("/")
+        return Subject(api_version, owner.kind, pod.namespace, owner.name, owner.uid)
+    return None

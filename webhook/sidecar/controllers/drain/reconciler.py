@@ -1,0 +1,84 @@
+"""One step of one Drainage: observe, decide, look again if the decision is final, and act."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+
+from webhook.kube.errors import ApiError
+from webhook.model.drainage import Drainage
+from webhook.model.meta import NEVER
+from webhook.model.text import one_line
+from webhook.policy.drain.view import Decision, Evidence, View, Wait
+from webhook.sidecar.controllers import Shared
+from webhook.sidecar.controllers.drain import failures, freshness, owners, status_writer, write_pace
+from webhook.sidecar.controllers.drain.dispatch import decide_and_send
+from webhook.sidecar.controllers.drain.observer import Observer
+from webhook.sidecar.controllers.drain.state import DrainState
+
+Waits = Mapping[str, Wait | None]
+
+# No watch tells when a refused write of the Node's conditions would pass.
+CONDITIONS_RETRY = 5
+
+
+class Reconciler:
+    def __init__(self, shared: Shared, observer: Observer) -> None:
+        self._shared, self._observer = shared, observer
+
+    def step(self, drainage: Drainage, state: DrainState, waits: Waits) -> float:
+        """Returns when the next step is due if nothing happens first."""
+        try:
+            return self._step(drainage, state, waits)
+        except ApiError as error:
+            failures.report(self._shared, drainage, state, error)
+            raise
+
+    def _step(self, drainage: Drainage, state: DrainState, waits: Waits) -> float:
+        view: View | None = self._observer.from_caches(drainage, state, waits.get(drainage.uid))
+        have = Evidence.CACHE
+        while view and (decision := decide_and_send(self._shared, view, state)):
+            if read := freshness.next_read(decision, have):
+                view, have = self._observer.read(read, view, state), read
+            elif state.pods and freshness.watch_is_behind(decision, have):
+                state.pods = None
+                return view.now
+            else:
+                return self._act(view, decision, state, waits)
+        return NEVER  # it has gone, or moves are in flight and each reply wakes the node
+
+    def _act(self, view: View, decision: Decision, state: DrainState, waits: Waits) -> float:
+        state.blockers = decision.blockers
+        self._observer.follow(state, decision.follow)
+        decision = self._write_node(view, decision, state)
+        wake_at = view.now if decision.moves else decision.wake_at
+        wake_at = min(wake_at, owners.tell_of_holds(self._shared, view.drainage, state))
+        old, new = view.drainage.status, decision.status
+        if new == old:
+            return wake_at
+        early_by = state.written_at + write_pace.pause(old, new, waits) - time.monotonic()
+        if early_by > 0:
+            return min(wake_at, self._shared.now() + early_by)
+        status_writer.write(self._shared, view.drainage, state, new)
+        return wake_at
+
+    def _write_node(self, view: View, decision: Decision, state: DrainState) -> Decision:
+        """If the drain is to go on without the Node's conditions, the result's status says so."""
+        nodes, node, new = self._shared.nodes, view.node, decision.status
+        if node and decision.cordon:
+            node = nodes.cordon(node, decision.cordon)
+        if node and decision.released_pods:
+            node = nodes.list_released(node, decision.released_pods)
+        if not (node and decision.conditions):
+            return decision
+        try:
+            nodes.set_conditions(node, decision.conditions)
+        except ApiError as error:
+            if failures.may_go_without_conditions(error, view.drainage, new, view.now):
+                words = f"cannot set the Node's conditions: {one_line(error.message)}"
+                new = replace(new, message=f"{new.message}; {words}")
+                retry_at = min(decision.wake_at, view.now + CONDITIONS_RETRY)
+                return replace(decision, status=new, wake_at=retry_at)
+            if not new.phase.ended and new != view.drainage.status:
+                status_writer.write(self._shared, view.drainage, state, new)
+            raise
+        return decision

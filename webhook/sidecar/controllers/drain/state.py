@@ -1,0 +1,25 @@
+"""What is kept between the steps of one drain. None of it is needed after a restart."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from webhook.kube.informer import Informer
+from webhook.model.pod import Pod
+from webhook.policy.drain.view import Blocker, PodQuery
+
+
+@dataclass
+class DrainState:
+    node: str
+    inherited: set[str]  # as in `View`
+    pods: Informer[Pod] | None = None  # the node's, from the cordon on
+    followed: dict[PodQuery, Informer[Pod]] = field(default_factory=dict)
+    namespaces: set[str] = field(default_factory=set)  # of the node's pods
+    counted: frozenset[str] | None = None  # the UIDs of those that the drain does not ignore
+    quiet_since: float = 0
+    blockers: Sequence[Blocker] = ()
+    verified_at: float = float("-inf")  # monotonic, like the next
+    written_at: float = float("-inf")
+    announced: set[str] | None = None  # the kinds of blocker that have had an Event
+    held_since: dict[str, float] = field(default_factory=dict)  # by the UID of what holds it
+    told: set[str] = field(default_factory=set)  # the UIDs of owners' objects that have had one

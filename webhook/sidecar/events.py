@@ -1,0 +1,117 @@
+"""Sends Events from a thread of its own, so that nothing waits for one."""
+
+import heapq
+import itertools
+import logging
+import threading
+import time
+from typing import NamedTuple
+
+from webhook.kube import paths
+from webhook.kube.client import Client
+from webhook.kube.errors import ApiError
+from webhook.model import names
+from webhook.model.meta import Json, format_time
+from webhook.model.text import one_line
+
+log = logging.getLogger(__name__)
+
+# Events for owners come by the hundred. They let the burst of evictions that caused them pass,
+# and then go at a pace that the API server does not notice.
+DEFER_SECONDS, SPACING_SECONDS = 2.0, 0.02
+MAX_DEFERRED = 5000
+
+
+class Subject(NamedTuple):
+    api_version: str
+    kind: str
+    namespace: str
+    name: str
+    uid: str
+
+
+class Event(NamedTuple):
+    subject: Subject
+    reason: str
+    message: str
+    warning: bool = False
+    once: str = ""  # a name that makes it the only one of its kind, whichever leader sends it
+
+
+class _Entry(NamedTuple):
+    due: float
+    number: int
+    deferred: bool
+    body: Json
+
+
+class Recorder:
+    def __init__(self, client: Client) -> None:
+        self._client, self._changed = client, threading.Condition()
+        self._queue: list[_Entry] = []
+        self._numbers = itertools.count()
+        self._last_due, self._shed_until, self._stopped = 0.0, 0.0, False
+        threading.Thread(target=self._work, name="events", daemon=True).start()
+
+    def record(self, event: Event) -> None:
+        with self._changed:
+            self._push(event, time.monotonic(), deferred=False)
+
+    def defer(self, event: Event) -> None:
+        """For an Event that may be late, and is dropped if the API server is short of breath."""
+        with self._changed:
+            now = time.monotonic()
+            if now >= self._shed_until and len(self._queue) < MAX_DEFERRED:
+                self._last_due = max(now + DEFER_SECONDS, self._last_due + SPACING_SECONDS)
+                self._push(event, self._last_due, deferred=True)
+
+    def shed(self, seconds: float) -> None:
+        """Drops the deferred Events, and those that come within this long."""
+        with self._changed:
+            self._shed_until, self._last_due = time.monotonic() + seconds, 0
+            self._queue = sorted(each for each in self._queue if not each.deferred)
+
+    def stop(self) -> None:
+        with self._changed:
+            self._stopped = True
+            self._changed.notify()
+
+    def _push(self, event: Event, due: float, deferred: bool) -> None:
+        heapq.heappush(self._queue, _Entry(due, next(self._numbers), deferred, self._body(event)))
+        self._changed.notify()
+
+    def _take(self) -> Json | None:
+        with self._changed:
+            while not self._stopped:
+                wait = self._queue[0].due - time.monotonic() if self._queue else None
+                if wait is not None and wait <= 0:
+                    return heapq.heappop(self._queue).body
+                self._changed.wait(wait)
+        return None
+
+    def _work(self) -> None:
+        while body := self._take():
+            # Kubernetes keeps the Events of cluster-scoped objects in the default namespace.
+            namespace = body["involvedObject"]["namespace"] or "default"
+            try:
+                self._client.post(paths.within(namespace, "events"), body)
+            except ApiError as error:
+                if error.code == 429:
+                    self.shed(error.retry_after or 1)
+                if error.code != 409:
+                    log.warning("cannot record an Event: %s", error)
+
+    def _body(self, event: Event) -> Json:
+        now, subject = format_time(self._client.clock.now()), event.subject
+        about = ("apiVersion", "kind", "namespace", "name", "uid")
+        return {
+            "metadata": {"name": f"{subject.uid}.{event.once or format(time.time_ns(), 'x')}"},
+            "involvedObject": dict(zip(about, subject, strict=True)),
+            "type": "Warning" if event.warning else "Normal",
+            "reason": event.reason,
+            "message": one_line(event.message, 1024),
+            "source": {"component": names.SIDECAR},
+            "count": 1,
+            "firstTimestamp": now,
+            "lastTimestamp": now,
+        }
