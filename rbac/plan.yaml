@@ -4,7 +4,8 @@ kind: ClusterRole
 metadata:
   name: drainage-plan
 rules:
-  # Find the volume behind a pod's claim, and whether two pods may mount it at once.
+  # Find the volume behind a pod's claim, and whether two pods may mount it at once. A drain
+  # also tells by this the volumes of pods that stay from those that must detach.
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
     verbs: [get]

@@ -51,10 +51,6 @@ rules:
   - apiGroups: [storage.k8s.io]
     resources: [volumeattachments]
     verbs: [list, watch]
-  # Tell the volumes of pods that stay from those that must detach.
-  - apiGroups: [""]
-    resources: [persistentvolumeclaims]
-    verbs: [get]
   # Record Events on a Drainage, and tell the owners of pods, workloads and budgets what it did.
   - apiGroups: [""]
     resources: [events]

@@ -1,13 +1,3 @@
-# Kubernetes takes the Events of a cluster-scoped object only in the default namespace.
-apiVersion: builtin
-kind: PatchTransformer
-metadata:
-  name: events-stay-in-default
-target:
-  kind: Role|RoleBinding
-  name: drainage-events
-patch: '[{"op": "replace", "path": "/metadata/namespace", "value": "default"}]'
----
 apiVersion: builtin
 kind: ReplacementTransformer
 metadata:
@@ -15,8 +5,6 @@ metadata:
 replacements:
   - source: {kind: Service, name: drainage-webhook, fieldPath: metadata.namespace}
     targets:
-      - select: {kind: RoleBinding, name: drainage-events}
-        fieldPaths: [subjects.0.namespace]
       # With cert-manager, the namespace is also part of a DNS name and of an annotation.
       - select: {kind: Certificate, name: drainage-webhook}
         fieldPaths: [spec.dnsNames.0]

@@ -48,19 +48,19 @@ spec:
       expression: |-
         variables.statuses.map(each, each.?conditions.orValue([]).filter(condition,
           !(condition.type in ['DrainInProgress', 'Drained'])))
-    # The label that takes a node out of load balancers, unless its value or our mark says it is ours.
+    # The label that takes a node out of load balancers, unless its value says it is ours.
     - name: othersExclusion
       expression: |-
         variables.labels.map(each, each.filter(key,
           key == 'node.kubernetes.io/exclude-from-external-load-balancers' &&
-          each[key] != 'node.cce.io' && !('node.cce.io/excluded-by' in each)).map(key, each[key]))
+          each[key] != 'node.cce.io').map(key, each[key]))
     - name: ourLabels
       expression: |-
-        variables.kind != 'Node' ? [] : ['node.cce.io/cordoned-by', 'node.cce.io/excluded-by',
+        variables.kind != 'Node' ? [] : ['node.cce.io/cordoned-by',
           'node.kubernetes.io/exclude-from-external-load-balancers']
     - name: ourAnnotations
       expression: |-
-        variables.kind == 'Node' ? ['node.cce.io/drained-cordon'] :
+        variables.kind == 'Node' ? ['node.cce.io/marked-by', 'node.cce.io/released-pods'] :
         variables.kind == 'Drainage' ? ['node.cce.io/drainage-disable', 'node.cce.io/cancelled-by',
           'node.cce.io/drainage-uncordon', 'node.cce.io/uncordoned-by'] : []
   validations:
@@ -73,7 +73,7 @@ spec:
     - expression: |-
         variables.annotations.all(side, side.all(key, key in variables.ourAnnotations ||
           variables.annotations[0][?key] == variables.annotations[1][?key]))
-      message: Drainage may change no annotation but its own mark on a Node, and a Drainage's cancel and uncordon
+      message: Drainage may change no annotation but its own marks on a Node, and a Drainage's cancel and uncordon
       reason: Forbidden
     - expression: variables.othersFinalizers[0] == variables.othersFinalizers[1]
       message: Drainage may change no finalizer but its own on a Maintenance

@@ -142,3 +142,25 @@ def test_what_holds_a_drain_for_long_is_named_and_its_owner_told(scene, node):
     assert [about for about, _ in told(scene) if about[2] == "HoldsDrain"] == []
     holds = {("PodDisruptionBudget", "held", "HoldsDrain"), ("Pod", "job", "HoldsDrain")}
     until("the Events", lambda: holds <= {about for about, _ in told(scene)}, 60)
+
+
+def test_a_replacement_that_cannot_be_placed_has_its_cause_in_a_line(scene, node):
+    scene.node(taints=[{"key": "gpu", "effect": "NoSchedule"}])
+    scene.deploy("web", 2)
+    blocker = scene.blocker(scene.drain(node, strategy="Rolling"), "ReplacementNotReady", "taint")
+    assert "preemption" not in blocker["message"]
+
+
+def test_a_queued_drain_that_refuses_harm_is_judged_again_at_its_start(scene, node):
+    budget, spare = scene.held(node), scene.node()
+    scene.deploy("web", 2, on=node)
+    first = scene.drain(node, podSelector="app=held")
+    scene.blocker(first, "DisruptionBudget")
+    spec = {"podSelector": "app=web", "strategy": "Rolling", "onHarm": "Refuse"}
+    queued = until("a safe plan", lambda: scene.drain(node, **spec))
+    scene.reaches(queued, "Pending")
+    scene.cordon(spare)
+    scene.delete(budget)
+    assert "the plan is not safe" in scene.fails(queued, "Abandoned")
+    assert scene.status(queued)["untouched"]
+    assert len(scene.pods(on=node, app="web")) == 2

@@ -13,7 +13,6 @@ from webhook.sandbox import objects
 
 RBAC = "/apis/rbac.authorization.k8s.io/v1"
 EXCLUDE = "node.kubernetes.io/exclude-from-external-load-balancers"
-EXCLUDED_BY = "node.cce.io/excluded-by"
 GPU = {"key": "gpu", "effect": "NoSchedule"}
 RETIRING = {"key": "node.cce.io/retiring", "effect": "PreferNoSchedule"}
 OWNER = {"apiVersion": "v1", "kind": "Namespace", "name": "gone", "uid": "gone"}
@@ -58,10 +57,8 @@ def test_on_a_node_it_may_set_and_remove_its_own_marks(scene, token):
         labels({names.CORDONED_BY: None}),
         labels({EXCLUDE: "node.cce.io"}),
         labels({EXCLUDE: None}),
-        labels({EXCLUDE: "", EXCLUDED_BY: "x"}),
-        labels({EXCLUDE: None, EXCLUDED_BY: None}),
-        annotations({"node.cce.io/drained-cordon": "x"}),
-        annotations({"node.cce.io/drained-cordon": None}),
+        annotations({names.MARKED_BY: "x", names.RELEASED_PODS: "x"}),
+        annotations({names.MARKED_BY: None, names.RELEASED_PODS: None}),
         taints(GPU, RETIRING),
         taints(GPU),
     ):
@@ -114,7 +111,7 @@ def test_on_a_node_it_may_change_nothing_else(scene, token):
 
 def test_it_may_neither_lift_nor_claim_anothers_exclusion_from_load_balancers(scene, token):
     path = paths.named(paths.NODES, scene.node(labels={EXCLUDE: "true"}))
-    for change in ({EXCLUDE: None}, {EXCLUDE: ""}, {EXCLUDE: "node.cce.io"}, {EXCLUDED_BY: "x"}):
+    for change in ({EXCLUDE: None}, {EXCLUDE: ""}, {EXCLUDE: "node.cce.io"}):
         assert_fenced(token, path, labels(change), "marked as its own")
     token.patch(path, {"spec": {"unschedulable": True}})
 

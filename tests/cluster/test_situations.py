@@ -19,7 +19,7 @@ def test_a_budget_is_kept_named_and_obeyed_as_soon_as_it_opens(scene, node):
     scene.budget("web", maxUnavailable=1)
     ready = scene.ready_counts("web")
     drainage = scene.drain(node)
-    blocker = scene.blocker(drainage, "DisruptionBudget", "nodes are available")
+    blocker = scene.blocker(drainage, "DisruptionBudget", "cannot be placed: ")
     assert f"PodDisruptionBudget {scene.name}/web needs 2 healthy pods" in blocker["message"]
     assert "stuck" not in blocker
     scene.node()

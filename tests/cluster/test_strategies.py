@@ -16,7 +16,7 @@ def released(scene, node, **spec):
     """A Surge drain that has released its one pod, whose replacement has nowhere to go."""
     (pod,) = scene.deploy("web")
     drainage = scene.drain(node, strategy="Surge", **spec)
-    scene.blocker(drainage, "ReplacementNotReady", "nodes are available")
+    scene.blocker(drainage, "ReplacementNotReady", "cannot be placed: ")
     assert scene.get_pod(pod.name).release
     return drainage, pod
 

@@ -10,12 +10,12 @@ from webhook.kube.client import TIMEOUT, Client
 from webhook.kube.errors import ApiError
 from webhook.kube.informer import Informer
 from webhook.model import names
+from webhook.model.attachment import Claim
 from webhook.model.budget import Budget
 from webhook.model.node import Node
 from webhook.model.pod import Pod
 from webhook.model.surroundings import Surroundings
 from webhook.model.version import Version
-from webhook.model.attachment import Claim
 from webhook.model.workload import Workload
 
 _WORKLOADS: dict[str, tuple[str, dict[str, str]]] = {

@@ -6,7 +6,7 @@ from webhook.kube import paths
 from webhook.kube.errors import ApiError
 from webhook.model.job import Job
 from webhook.model.meta import Json
-from webhook.model.node import Node, _cordoning_clients
+from webhook.model.node import Node, cordoning_clients
 from webhook.model.pod import Pod
 from webhook.model.text import one_line
 from webhook.model.workload import WorkloadId
@@ -82,4 +82,4 @@ def _cordoned_by(reader: Reader, node: Node) -> list[str]:
         obj = reader.find(paths.named(paths.NODES, node.name))
     except ApiError:
         return []  # the finding stands without the names
-    return sorted(filter(None, _cordoning_clients(obj))) if obj else []
+    return sorted(filter(None, cordoning_clients(obj))) if obj else []

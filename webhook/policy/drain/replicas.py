@@ -58,7 +58,9 @@ class Replicas:
 def why_missing(workload: Workload | None, replacements: Iterable[Pod], view: View) -> str:
     """Why a replacement is not Ready, or cannot be made at all, to end a message with."""
     if pod := min(replacements, key=lambda pod: (not pod.trouble, pod.name), default=None):
-        if pod.unschedulable and (cause := view.why_pending.get(pod.uid)):
+        if pod.unschedulable and pod.uid not in view.why_pending:
+            return f"; pod {pod.name} cannot be placed"
+        if pod.unschedulable and (cause := view.why_pending[pod.uid]):
             return f"; pod {pod.name} cannot be placed: {one_line(cause)}"
         return f"; pod {pod.name} is not Ready: {one_line(pod.trouble or pod.phase)}"
     if workload and workload.failure:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
+from webhook.model.attachment import Attachment
 from webhook.model.budget import Budget
 from webhook.model.drainage import Drainage
 from webhook.model.explanation import Explanation
@@ -13,7 +14,6 @@ from webhook.model.node import Node
 from webhook.model.pod import Pod
 from webhook.model.status import Status
 from webhook.model.surroundings import Surroundings
-from webhook.model.attachment import Attachment
 from webhook.policy.drain.ledger import Ledger, Move
 from webhook.policy.marks import Conditions
 
@@ -44,7 +44,8 @@ class View:
     quiet_since: float = 0  # when a pod that counts last came to the node or left it
     surroundings: Surroundings = field(default_factory=Surroundings)
     followed: Mapping[PodQuery, Sequence[Pod] | None] = field(default_factory=dict)
-    why_pending: Mapping[str, str] = field(default_factory=dict)  # for followed pods, by UID
+    # Why a followed pod cannot be placed, by UID. Empty if the planner could not tell.
+    why_pending: Mapping[str, str] = field(default_factory=dict)
     draining: Sequence[Pod] = ()  # the pods of every node that is being drained
     attachments: Sequence[Attachment] = ()  # the node's
     # The PersistentVolume of each claim, by namespace and name, of the pods that may stay.

@@ -56,6 +56,7 @@ class DrainController(Controller):
 
     def stop(self) -> None:
         self._stopped = True
+        self._observer.stop()
         for uid in list(self._states):
             self._forget(uid)
 

@@ -8,21 +8,28 @@ from typing import Any
 from webhook.kube import paths
 from webhook.kube.cluster import pods_on
 from webhook.kube.informer import Informer
+from webhook.model.attachment import Attachment
 from webhook.model.drainage import Drainage
 from webhook.model.node import Node
 from webhook.model.pod import Pod
 from webhook.model.spec import Strategy
-from webhook.model.attachment import Attachment
+from webhook.planner import Planner
 from webhook.policy.drain.progress import holds_node
 from webhook.policy.drain.view import Evidence, PodQuery, View, Wait
 from webhook.policy.rules import Action, judge
 from webhook.sidecar.controllers import Shared, Wake
+from webhook.sidecar.controllers.drain.pending import PendingCauses
 from webhook.sidecar.controllers.drain.state import DrainState
+
+# Nobody waits on this plan as on an admission, and one that is cut short abandons the drain.
+PLAN_SECONDS = 20.0
 
 
 class Observer:
     def __init__(self, shared: Shared, wake: Wake, states: Mapping[str, DrainState]) -> None:
         self._shared, self._wake, self._states = shared, wake, states
+        self._planner = Planner(shared.client, shared.cluster)
+        self._pending = PendingCauses(self._planner, wake)
         self._attachments: Informer[Attachment] = Informer(
             shared.client,
             paths.ATTACHMENTS,
@@ -45,6 +52,8 @@ class Observer:
             node = shared.cluster.nodes.reread(state.node)
             state.verified_at = time.monotonic()
             return self._view(drainage, node, state, view.wait)
+        if what is Evidence.PLAN:
+            view = replace(view, harm=self._planner.plan(view.drainage.spec, PLAN_SECONDS).why)
         version = "0" if what is Evidence.CACHED_PODS else ""
         if state.pods:
             version = state.pods.last_event_version
@@ -62,6 +71,9 @@ class Observer:
             informer = Informer(self._shared.client, path, Pod.parse, params)
             informer.subscribe(lambda *_: self._wake(state.node, 0))
             state.followed[query] = informer.start()
+
+    def stop(self) -> None:
+        self._pending.stop()
 
     def _view(
         self, drainage: Drainage, node: Node | None, state: DrainState, wait: Wait | None
@@ -86,6 +98,7 @@ class Observer:
         view = replace(
             view,
             followed={query: _listed(each) for query, each in state.followed.items()},
+            why_pending=self._pending.of(state),
             trouble=f"cannot follow the pods: {errors[0]}" if errors else "",
         )
         pods = _listed(state.pods)

@@ -14,6 +14,8 @@ class DrainState:
     inherited: set[str]  # as in `View`
     pods: Informer[Pod] | None = None  # the node's, from the cordon on
     followed: dict[PodQuery, Informer[Pod]] = field(default_factory=dict)
+    why_pending: dict[str, str] = field(default_factory=dict)  # as in `View`
+    asked_at: dict[str, float] = field(default_factory=dict)  # when each of those was found
     namespaces: set[str] = field(default_factory=set)  # of the node's pods
     counted: frozenset[str] | None = None  # the UIDs of those that the drain does not ignore
     quiet_since: float = 0
