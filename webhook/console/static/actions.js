@@ -35,13 +35,11 @@ export function uncordonButton(node) {
   return button("uncordon", words.uncordon, why, () => openUncordon(owner));
 }
 
-/** A spec cannot change, so a blocker's remedy is a new drain, once this one has ended. */
-export function retryButton(drainage, remedy) {
-  const { node, options, ended } = drainage;
+/** A spec cannot change, so the remedy for what ended a drain is a new one. */
+export function retryButton({ node, options }, remedy) {
+  const label = words.retry(remedyLabel(remedy));
   const plan = () => openDrain(node, { ...options, [remedy.field]: remedy.value });
-  const label = (ended ? words.retry : words.cancelAndRetry)(remedyLabel(remedy));
-  const why = whyNot("create", node) || (!ended && whyNot("patch", node));
-  return button(label, label, why, ended ? plan : () => openCancel(drainage, { onDone: plan }));
+  return button(label, label, whyNot("create", node), plan);
 }
 
 /** A disabled one gives its reason on hover, and also when pressed, for those with no mouse. */

@@ -8,7 +8,7 @@ import { awaitingSidecar } from "./requests.js";
 import { current, unfinishedOn } from "./store.js";
 
 /** With `wholeNode`, the node's other Drainages go too, unless the user says otherwise. */
-export function openCancel(drainage, { wholeNode = false, onDone } = {}) {
+export function openCancel(drainage, { wholeNode = false } = {}) {
   const { node } = drainage;
   const also = h("input", { type: "checkbox", checked: wholeNode, oninput: () => refresh() });
   const [effects, list] = [h("div.lines"), h("ul")];
@@ -37,7 +37,6 @@ export function openCancel(drainage, { wholeNode = false, onDone } = {}) {
     labels: { dismiss: words.keepDraining, confirm: words.confirmCancel, busy: words.cancelling },
     render,
     prepare: () => write(drainage, also.checked ? others() : []),
-    onDone,
   });
 }
 

@@ -20,10 +20,12 @@ const READING_MILLISECONDS = 700;
  * - `happened()` tells whether the cluster shows it, since a reply may be lost;
  * - `progress()` describes it from then on, as a notice on `subject`.
  */
-export function openConfirmation({ kind, title, subject, body, labels, render, prepare, onDone }) {
+export function openConfirmation({ kind, title, subject, body, labels, render, prepare }) {
   const said = h("div.said");
   const dismiss = closeButton(labels.dismiss ?? words.close, kind === "small");
-  const confirm = h("button.primary", { onclick: press });
+  // An Enter that is held down must not go on to confirm terms that have changed.
+  const onkeydown = (event) => !(event.key === "Enter" && event.repeat);
+  const confirm = h("button.primary", { onclick: press, onkeydown });
   const dialog = openDialog(kind, title, body, said, dismiss, confirm);
   let terms = null;
   let reading = null; // the timer, while the user cannot have read the terms yet
@@ -86,9 +88,7 @@ export function openConfirmation({ kind, title, subject, body, labels, render, p
   function finish() {
     announce(subject, write.progress);
     write = null;
-    if (!dialog.open) return;
     dialog.close();
-    onDone?.();
   }
 
   /** For a dialog that was closed before its write had ended well. */

@@ -20,10 +20,13 @@ export function openDrain(nodeName, given) {
     ask: api.plan,
     view: planView,
     concerns,
-    objection: ({ onHarm }, { safe }) => onHarm === "Refuse" && safe === false && words.refusesHarm,
+    objection,
     write: (options) => write(nodeName, options),
   });
 }
+
+const objection = (options, plan) =>
+  options.onHarm === "Refuse" && plan.safe === false && words.refusesHarm;
 
 function write(nodeName, options) {
   const onNode = () => [...store.drainages.values()].filter((each) => each.node === nodeName);

@@ -6,14 +6,14 @@ import { input } from "./inputs.js";
 import { choiceName, fieldWords, words } from "./language.js";
 import { store } from "./store.js";
 
-// Those of CCE's own dialog. The others are folded away.
-const IN_VIEW = ["timeout", "force"];
+// Those of CCE's own dialog, and what whoever enables scheduling will read. The rest are folded.
+const IN_VIEW = ["timeout", "force", "reason"];
 // Long enough that a word being typed asks for one plan, not one for each letter.
 const TYPING_MILLISECONDS = 200;
 
 /**
  * Starts with the options `given`. Calls `onEdit()` at each change, and then `onRead(options)`,
- * with null if there is a mistake.
+ * or `onRead(null, labels)` with the labels of the fields that have a mistake.
  */
 export function optionsForm({ given = {}, onEdit, onRead }) {
   const inputs = new Map(store.fields.map((field) => [field.name, input(field)]));
@@ -43,7 +43,8 @@ export function optionsForm({ given = {}, onEdit, onRead }) {
       return;
     }
     for (const name of inputs.keys()) showMistake(name, answer.mistakes[name]);
-    onRead(answer.options);
+    const mistaken = store.fields.filter((field) => field.name in answer.mistakes);
+    onRead(answer.options, mistaken.map((field) => fieldWords(field).label));
   }
 
   function showMistake(name, mistake) {

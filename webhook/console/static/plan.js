@@ -37,12 +37,7 @@ export function planView(plan, apply) {
 }
 
 export function findingsView(findings, apply) {
-  const item = (finding) =>
-    note(
-      finding,
-      finding.needsSurge && h("p.muted", {}, words.needsSurge),
-      remedyButtons(finding, apply),
-    );
+  const item = (finding) => note(finding, remedyButtons(finding, apply));
   return findings.length > 0 && h("ul.notes", {}, findings.map(item));
 }
 

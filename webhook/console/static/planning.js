@@ -41,9 +41,9 @@ export function openPlanned(parts) {
     refresh();
   }
 
-  function onRead(read) {
+  function onRead(read, mistaken) {
     options = read;
-    if (!read) show(null, h("p.note.warn", { role: "status" }, words.mendMistakes));
+    if (!read) show(null, h("p.note.warn", { role: "status" }, words.mendMistakes(mistaken)));
     else if (JSON.stringify(question(read)) === shown?.asked) showAnswer(shown);
     else fetchPlan(read);
   }
