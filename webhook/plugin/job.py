@@ -69,7 +69,7 @@ class Job:
             return
 
         def warn_if_new(words: str) -> None:
-            if words not in self._preview.warnings and not self._preview.repeats_finding(words):
+            if words not in self._preview.warnings and not self._preview.repeats_plan(words):
                 warn(f"{self.node}: {words}")
 
         spec = {**self._options.spec, "nodeName": self.node}

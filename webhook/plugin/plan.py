@@ -7,17 +7,18 @@ from rich.text import Text
 from webhook.kube.client import Client
 from webhook.model.explanation import Explanation
 from webhook.model.meta import Json
-from webhook.model.spec import OnHarm
-from webhook.model.text import count
+from webhook.model.text import count, one_line
 from webhook.plugin.errors import Problem
-from webhook.plugin.previews import preview_all
+from webhook.plugin.previews import preview_all, refuses_harm
 from webhook.plugin.screen import COLOURS, dump, out, table, text
+from webhook.policy.plan.finders.places import UNCHECKED
+
+# In a node's one line. The findings below have all of it.
+CAUSE_LENGTH = 160
 
 
 def run(client: Client, nodes: Sequence[str], spec: Json, strict: bool, output: str | None) -> int:
-    # The webhook would refuse such a drain, and the plan that says why would be lost with it.
-    refuses_harm = spec.get("onHarm") == OnHarm.REFUSE
-    previews = preview_all(client, nodes, {k: v for k, v in spec.items() if k != "onHarm"})
+    previews = preview_all(client, nodes, spec)
     if late := [each.node for each in previews if each.plan is None]:
         raise Problem(f"the webhook could not plan the drain of {late[0]} in time; try again")
     plans = [each.plan for each in previews if each.plan]
@@ -25,11 +26,11 @@ def run(client: Client, nodes: Sequence[str], spec: Json, strict: bool, output: 
         dump({"items": plans}, output)
     else:
         for each in plans:
-            out.print(headline(each))
+            out.print(headline(each) + _first_cause(each), soft_wrap=True)
         for each in plans:
             _show_details(each, titled=len(plans) > 1)
-    if strict or refuses_harm:
-        return 0 if all(each.get("safe") for each in plans) else 1
+    if strict or refuses_harm(spec):
+        return 0 if all(each.is_safe for each in previews) else 1
     return 0 if all(each["outcome"] == "Clear" for each in plans) else 1
 
 
@@ -63,8 +64,15 @@ def _safety(plan: Json) -> str:
     return f"not safe: {', '.join(reasons)}" if reasons else "not safe"
 
 
+def _first_cause(plan: Json) -> str:
+    unsafe = next(filter(_is_unsafe, plan["findings"]), None)
+    if unsafe is None or "safe" not in plan:
+        return ""
+    return f" ({one_line(Explanation.parse(unsafe).cause, CAUSE_LENGTH)})"
+
+
 def _is_unsafe(finding: Json) -> bool:
-    return bool(finding["stuck"] or finding.get("harm") or finding["reason"] == "Unchecked")
+    return bool(finding["stuck"] or finding.get("harm") or finding["reason"] == UNCHECKED)
 
 
 def _show_details(plan: Json, titled: bool) -> None:

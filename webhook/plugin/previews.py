@@ -7,9 +7,10 @@ from webhook.kube import drainages
 from webhook.kube.client import Client
 from webhook.kube.errors import ApiError
 from webhook.model.meta import Json
-from webhook.model.spec import FIELDS
+from webhook.model.spec import FIELDS, OnHarm
 from webhook.model.text import one_line
 from webhook.plugin.errors import Problem, explain
+from webhook.policy.admission.checks import WOULD_BE_REFUSED
 
 # A warning is cut short, so only this much of a finding is sure to be in it.
 _COMPARED_LENGTH = 120
@@ -25,10 +26,19 @@ class Preview:
     def findings(self) -> list[Json]:
         return list(self.plan["findings"]) if self.plan else []
 
-    def repeats_finding(self, warning: str) -> bool:
-        """The webhook also words each finding as a warning, for those who use plain kubectl."""
+    @property
+    def is_safe(self) -> bool:
+        """An older server's plan does not say, and so is not."""
+        return bool(self.plan and self.plan.get("safe"))
+
+    def repeats_plan(self, warning: str) -> bool:
+        """The webhook also words the plan as warnings, for those who use plain kubectl."""
         starts = (one_line(each["message"])[:_COMPARED_LENGTH] for each in self.findings)
-        return any(start in warning for start in starts)
+        return warning == WOULD_BE_REFUSED or any(start in warning for start in starts)
+
+
+def refuses_harm(spec: Json) -> bool:
+    return spec.get("onHarm") == OnHarm.REFUSE
 
 
 def preview_all(

@@ -15,7 +15,7 @@ from webhook.plugin.batch import INTERRUPTED, Batch
 from webhook.plugin.errors import Problem
 from webhook.plugin.job import Job, Options
 from webhook.plugin.plan import finding_line, headline
-from webhook.plugin.previews import Preview, preview_all
+from webhook.plugin.previews import Preview, preview_all, refuses_harm
 from webhook.plugin.screen import confirm, dump, err, out, text, warning
 from webhook.plugin.uncordon import offer_uncordon
 from webhook.policy.admission.reason import with_clean_reason
@@ -34,6 +34,11 @@ def run(client: Client, nodes: Sequence[str], options: Options) -> int:
     previews = preview_all(client, nodes, options.spec, options.name)
     for each in previews:
         _show_findings(each)
+    unsafe = [each.node for each in previews if not each.is_safe]
+    if unsafe and refuses_harm(options.spec):
+        why = "--on-harm is refuse, and these are not safe"
+        err.print(text(f"No drain was started, as {why}: {', '.join(unsafe)}"))
+        return 1
     if len(previews) > 1 and not _may_start_several(previews, options):
         return 1
     return _carry_out(client, [Job(client, each, options) for each in previews], options)
@@ -81,7 +86,7 @@ def _show_findings(preview: Preview) -> None:
         for each in preview.findings:
             err.print(text("", indent=2) + finding_line(each))
     for words in preview.warnings:
-        if not preview.repeats_finding(words):
+        if not preview.repeats_plan(words):
             err.print(warning(f"{preview.node}: {words}"))
 
 
