@@ -6,7 +6,8 @@ from webhook.kube import paths
 from webhook.kube.errors import ApiError
 from webhook.model.job import Job
 from webhook.model.meta import Json
-from webhook.model.node import Node, cordoning_clients
+from webhook.model.node import Node
+from webhook.model.node_marks import cordoning_clients
 from webhook.model.pod import Pod
 from webhook.model.text import one_line
 from webhook.model.workload import WorkloadId
