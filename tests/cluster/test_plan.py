@@ -5,20 +5,11 @@ import random
 
 import pytest
 
-from tests.support.scene import EMPTY_DIR, ENDED, TOLERATES_CORDON, until
+from tests.support.placing import findings
+from tests.support.scene import EMPTY_DIR, ENDED, TOLERATES_CORDON, refusal
 from tests.support.servers import restart_for
 from webhook.kube import drainages
 from webhook.model import names
-
-
-def findings(scene, node, *reasons, **spec):
-    """By reason, once the webhook's caches hold just these."""
-
-    def look():
-        found = {each["reason"]: each for each in scene.plan(node, **spec)["findings"]}
-        return [found] if found.keys() == set(reasons) else None
-
-    return until(f"the findings {reasons}", look, 10)[0]
 
 
 def test_a_dry_run_returns_the_plan_and_touches_nothing(scene, node):
@@ -93,7 +84,9 @@ def test_lost_data_returns_and_unplaceable_pods_are_found(scene, node):
     assert "emptyDir" in found["DataLoss"]["message"]
 
 
-def test_a_plan_that_takes_too_long_does_not_stop_the_create(sandbox, scene, node, proxy):
+def test_a_plan_that_takes_too_long_stops_only_a_create_that_must_be_safe(
+    sandbox, scene, node, proxy
+):
     restart_for(scene, sandbox.webhooks, through=proxy)
     proxy.fault = lambda method, path: "hang" if "spec.nodeName" in path else None
     file = json.dumps(
@@ -102,6 +95,7 @@ def test_a_plan_that_takes_too_long_does_not_stop_the_create(sandbox, scene, nod
     result = sandbox.kubectl("create", "-f-", user="editor", stdin=file)
     assert "no plan could be made" in result.stderr
     assert result.stdout.endswith(" created\n")
+    assert "no plan could be made" in refusal(scene.drain, node, onHarm="Refuse").causes["NotSafe"]
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -4,11 +4,18 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support import values
+from tests.support import placing, values
 from tests.support.planning import NODE, SPARE, plan
+from webhook.model.job import Job
+from webhook.model.names import RELEASED_BY, RELEASED_FROM
+from webhook.model.pod import Release
 from webhook.model.spec import Spec
+from webhook.model.surroundings import Surroundings
+from webhook.model.topology import HOSTNAME
+from webhook.policy.plan.case import Details
 from webhook.policy.plan.plan import MAX_BYTES
 from webhook.policy.rules import Action, judge
+from webhook.policy.surge.eligibility import why_no_surge
 
 CLAIM = {"persistentVolumeClaim": {"claimName": "data"}}
 LIFTS = {
@@ -75,6 +82,74 @@ def test_downtime_suggests_surge_wherever_it_may_help(strategy, volume, remedy):
     pod = values.pod(volumes=[volume])
     made = plan([pod], {"strategy": strategy}, workloads={pod.workload: values.deployment(1)})
     assert made.findings[0].message.endswith(remedy)
+
+
+def test_surge_is_no_remedy_without_its_overlay():
+    pod, details = values.pod(), Details(surge_installed=False)
+    (found,) = plan([pod], details=details, workloads={pod.workload: values.deployment(1)}).findings
+    assert found.explanation.remedies == ()
+    assert found.message.endswith("or have the Surge overlay installed")
+
+
+@pytest.mark.parametrize(
+    ("rule", "surges"),
+    [
+        (placing.away_from("web", placing.ZONE), False),
+        (placing.away_from("web", HOSTNAME), True),
+        (placing.away_from("db", placing.ZONE), True),
+        (placing.spread("web", HOSTNAME), False),
+        (placing.spread("web", HOSTNAME, whenUnsatisfiable="ScheduleAnyway"), True),
+        (placing.spread("web", HOSTNAME, matchLabelKeys=["pod-template-hash"]), True),
+    ],
+)
+def test_a_second_copy_may_not_break_the_pods_own_rules(rule, surges):
+    undo = Release("d", "web-h", "o", "h").annotation("released")
+    marks = {"labels": {"app": "web", RELEASED_BY: "d"}, "annotations": {RELEASED_FROM: undo}}
+    for pod in (
+        values.pod(**rule),
+        values.pod(owner=None, metadata={**marks, "uid": "released"}, **rule),
+    ):
+        surroundings = Surroundings(workloads={pod.workload: values.deployment(1)})
+        assert (why_no_surge(pod, surroundings) == "") == surges
+
+
+@pytest.mark.parametrize(
+    ("pod", "spec", "safe"),
+    [
+        ({"volumes": [{"name": "tmp", "emptyDir": {}}]}, {"force": True}, False),
+        ({"volumes": [{"name": "tmp", "emptyDir": {}}]}, {"deleteEmptyDirData": True}, True),
+        ({"owner": None}, {"force": True}, False),
+    ],
+)
+def test_lost_data_is_harm_unless_it_was_given_up_by_name(pod, spec, safe):
+    made = plan([values.pod(**pod)], spec)
+    assert ([each.reason for each in made.findings], made.safe) == (["DataLoss"], safe)
+
+
+def on_eviction(action, **when):
+    when = when or {"onPodConditions": [{"type": "DisruptionTarget"}]}
+    return {"podFailurePolicy": {"rules": [{"action": action, **when}]}}
+
+
+@pytest.mark.parametrize(
+    ("spec", "failed", "fails"),
+    [
+        ({"backoffLimit": 1}, 0, True),  # two pods are evicted
+        ({"backoffLimit": 2}, 0, False),
+        ({"backoffLimit": 6}, 5, True),
+        ({"backoffLimit": 0, **on_eviction("Ignore")}, 0, False),
+        (on_eviction("FailJob"), 0, True),
+        (on_eviction("FailJob", onExitCodes={"operator": "NotIn", "values": [1]}), 0, True),
+        (on_eviction("FailJob", onExitCodes={"operator": "In", "values": [42]}), 0, False),
+        ({"backoffLimitPerIndex": 0}, 0, True),
+        ({"backoffLimitPerIndex": 1}, 0, False),
+    ],
+)
+def test_a_job_fails_when_the_evictions_use_up_its_retries(spec, failed, fails):
+    pods = [values.pod(name, "Job") for name in "pq"]
+    job = Job.parse({"spec": {"backoffLimit": 6, **spec}, "status": {"failed": failed}})
+    made = plan(pods, details=Details(jobs={pods[0].workload: job}))
+    assert [each.reason for each in made.findings] == ["JobFails"] * fails
 
 
 def test_a_large_plan_drops_plain_evictions_first():

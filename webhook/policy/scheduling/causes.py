@@ -40,7 +40,8 @@ def why_stranded(move: Move, pods: int, snapshot: Snapshot) -> tuple[str, Explan
             if more := rule.explain():
                 return NO_PLACE, Explanation(f"{cause}, as {more.cause}", more.advice)
             return NO_PLACE, Explanation(cause, "add or uncordon one that does")
-    hosts = [snapshot.hosts[node.name] for node in nodes if node.name in snapshot.hosts]
+    # A node that was left unread is too small even when empty.
+    hosts = [snapshot.hosts.get(node.name) or snapshot.as_if_empty(node.name) for node in nodes]
     cause = f"no node that suits it has room: {shortfall(move.requests, pods, hosts)}"
     return NO_ROOM, Explanation(cause, "add a node or free some room")
 

@@ -100,15 +100,18 @@ class Forecaster:
                 kind = move.pod.workload, move.pod.placement, move.pod.claims, id(trial)
                 if kind not in answers:
                     with self._simulation.as_after(trial):
-                        names = (node.name for node in unread if move.suits(node))
+                        names = (node.name for node in unread if self._could_take(move, node))
                         answers[kind] = list(islice(filter(move.is_allowed_on, names), most))
                 found = answers[kind]
             else:  # it must follow another pod, which may go to any node that suits that one
                 leaders = self._simulation.leaders_of(move)
-                suited = (n.name for n in unread if any(each.suits(n) for each in leaders))
+                suited = (n.name for n in unread if any(self._could_take(m, n) for m in leaders))
                 found = list(islice(suited, most)) if leaders else []
             if found:
                 yield move, found
+
+    def _could_take(self, move: Move, node: Node) -> bool:
+        return move.suits(node) and self._snapshot.as_if_empty(node.name).has_room(move.requests)
 
     def _explain(self, move: Move, trial: Trial) -> dict[str, Stranded]:
         """Also for the pods like it that the trial leaves unreplaced."""

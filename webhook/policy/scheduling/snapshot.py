@@ -71,13 +71,18 @@ class Snapshot:
         self._remembered: dict[Hashable, Any] = {}
 
     def add_host(self, name: str, pods: Iterable[Pod]) -> None:
-        allocatable = amounts.amounts(self.nodes[name].allocatable, self._parse)
+        allocatable = self._allocatable(name)
         host = Host(name, allocatable, dict(allocatable), list(pods))
         for pod in host.pods:
             if not pod.finished:
                 self.add_pod(pod)
                 host.take(self.occupants[pod.uid].requests)
         self.hosts[name] = host
+
+    def as_if_empty(self, name: str) -> Host:
+        """The most room that a node can have, which is known without reading it."""
+        allocatable = self._allocatable(name)
+        return Host(name, allocatable, allocatable)
 
     def add_pod(self, pod: Pod) -> None:
         """One that matters to a rule. It takes up room only once its node is read."""
@@ -147,6 +152,10 @@ class Snapshot:
         if value is None:
             value = self._remembered[key] = make()
         return value
+
+    def _allocatable(self, name: str) -> Amounts:
+        quantities = self.nodes[name].allocatable
+        return self.remember(("size", quantities), lambda: amounts.amounts(quantities, self._parse))
 
 
 def _anchors(term: PodTerm) -> list[Label | None]:
