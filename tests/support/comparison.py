@@ -88,7 +88,7 @@ def build(scene, dice):
             gpu=dice.choice([0, 1, 2]),
         )
         placing.limit_volumes(scene, node, dice.choice([1, 8]))
-    replicas, left = {}, cpus * dice.uniform(0.3, 0.8)
+    replicas, left = {}, cpus * dice.uniform(0.2, 0.7)
     while left > 0 and len(replicas) < 8:
         app, number, cpu = (
             f"w{len(replicas)}",

@@ -81,6 +81,9 @@ def add_volume(scene, claim, key=None, *values, mode="ReadWriteOnce"):
     spec["csi"]["volumeHandle"] = name
     kind = {"apiVersion": "v1", "kind": "PersistentVolume"}
     objects.create(scene.admin, {**kind, "metadata": {"name": name}, "spec": spec})
+    # A claim that comes before its volume is available waits 15 s for the next pass.
+    stored = paths.named("/api/v1/persistentvolumes", name)
+    until("the volume", lambda: scene.admin.get(stored)["status"]["phase"] == "Available", 60)
     spec = {**modes, "resources": {"requests": size}, "volumeName": name}
     scene.create(
         {**kind, "kind": "PersistentVolumeClaim", "metadata": {"name": claim}, "spec": spec}
