@@ -5,7 +5,7 @@ INSTALLED := .venv/installed
 INSTALL := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo sandbox test test-unit lint test-browser test-versions test-faults test-image bench
+.PHONY: demo sandbox test test-unit lint test-browser test-versions test-faults test-plans test-image bench
 
 $(INSTALLED): setup.cfg pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -40,6 +40,10 @@ test-versions: $(INSTALLED)
 ROUNDS ?= 200
 test-faults: $(INSTALLED)
 	FAULT_ROUNDS=$(ROUNDS) $(BIN)/pytest tests/cluster/replicas/test_faults.py
+
+DRAINS ?= 500
+test-plans: $(INSTALLED)
+	$(BIN)/python -m tests.support.comparison $(DRAINS)
 
 # Needs root, buildah and debootstrap.
 test-image: $(INSTALLED)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import cases, figures, profile, scale
+from benchmarks import cases, figures, plan, profile, scale
 from webhook.sandbox.cluster import Sandbox
 
 PARTS = {
@@ -12,6 +12,7 @@ PARTS = {
     "reaction": cases.reaction,
     "strategies": cases.strategies,
     "failover": cases.failover,
+    "plan": plan.plan,
     "scale": scale.scale,
 }
 CHART = Path(__file__).parents[1] / "docs/performance.svg"
