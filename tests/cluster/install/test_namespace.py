@@ -103,7 +103,8 @@ def test_a_namespace_set_in_a_shipped_kustomization_moves_all_of_it(sandbox, tmp
         file.write(f"namespace: {NAMESPACE}\n")
     built = sandbox.kubectl("kustomize", tmp_path / folder).stdout
     assert names.DEFAULT_NAMESPACE not in built
-    assert built.count("  namespace: default\n") == (0 if "surge" in folder else 2)
+    unmoved, default = sandbox.kubectl("kustomize", ROOT / folder).stdout, "  namespace: default\n"
+    assert built.count(default) == unmoved.count(default)
 
 
 @pytest.mark.parametrize("name", ["", "Ops", "a.b", "a\n", "-a", "a" * 64])
