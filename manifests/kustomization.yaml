@@ -14,6 +14,3 @@ images:
   # No image is published. Set newName to the one that you pushed: see docs/install.md.
   - name: drainage
     newTag: 1.0.0
-# Needed once you add `namespace:` to this file.
-transformers:
-  - any-namespace

@@ -11,6 +11,3 @@ patches:
       kind: Role|ClusterRole
       name: drainage-certificates
     patch: '[{"op": "replace", "path": "/rules", "value": []}]'
-# Needed once you add `namespace:` to this file.
-transformers:
-  - ../../manifests/any-namespace

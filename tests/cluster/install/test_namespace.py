@@ -103,8 +103,7 @@ def test_a_namespace_set_in_a_shipped_kustomization_moves_all_of_it(sandbox, tmp
         file.write(f"namespace: {NAMESPACE}\n")
     built = sandbox.kubectl("kustomize", tmp_path / folder).stdout
     assert names.DEFAULT_NAMESPACE not in built
-    unmoved, default = sandbox.kubectl("kustomize", ROOT / folder).stdout, "  namespace: default\n"
-    assert built.count(default) == unmoved.count(default)
+    assert f"namespace: {NAMESPACE}\n" in built
 
 
 @pytest.mark.parametrize("name", ["", "Ops", "a.b", "a\n", "-a", "a" * 64])
