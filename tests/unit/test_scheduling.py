@@ -23,9 +23,13 @@ from webhook.model.node import Node
 from webhook.model.requests import Requests
 from webhook.model.topology import HOSTNAME
 from webhook.model.volume import Volume
+from webhook.planner.planner import EFFORT
 from webhook.planner.survey import thousandths
 from webhook.policy.plan.waves import waves
 from webhook.policy.scheduling import amounts
+from webhook.policy.scheduling.forecast import Forecaster
+from webhook.policy.scheduling.simulation import Departure
+from webhook.policy.scheduling.snapshot import Snapshot
 from webhook.sandbox import objects
 
 GONE = {"deletionTimestamp": "2023-01-01T00:00:00Z"}
@@ -245,3 +249,28 @@ def test_a_node_starts_as_the_oldest_ends_and_groups_never_overlap():
         ("".join(ending), "".join(starting)) for ending, starting in waves(["abcd", "", "e"], 2)
     ]
     assert found == [("", "ab"), ("a", "c"), ("b", "d"), ("cd", "e")]
+
+
+def forecast(pods, nodes, read, is_late=lambda: False):
+    """Of node a, with only some nodes read. The pods on the others are known to the rules."""
+    snapshot = Snapshot(nodes, thousandths)
+    for each in pods:
+        snapshot.add_pod(each)
+    for name in read:
+        snapshot.add_host(name, [each for each in pods if each.node == name])
+    snapshot.out.add("a")
+    departures = [Departure(each) for each in pods if each.node == "a"]
+    return Forecaster(snapshot, departures, EFFORT, is_late).forecast("no time")
+
+
+def test_a_search_that_is_cut_short_promises_no_place():
+    pods = [pod("large", **needs(cpu=2)), pod("small", **needs(cpu=1))]
+    found = forecast(pods, [node("a"), node("b", cpu=2), node("c", cpu=1)], "abc", lambda: True)
+    assert not any(map(found.has_place, pods))
+
+
+@pytest.mark.parametrize(("others", "known"), [([], False), ([pod("cache", "b")], True)])
+def test_a_follower_is_unchecked_while_its_only_leader_could_go_to_an_unread_node(others, known):
+    follower = pod("web", **near("cache", HOSTNAME))
+    found = forecast([follower, pod("cache"), *others], [node(name) for name in "abc"], "ab")
+    assert found.has_place(follower) == known

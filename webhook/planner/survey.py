@@ -38,6 +38,7 @@ class Survey:
         self._reader, self._most_nodes = reader, most_nodes
         self._neighbours = Neighbours(reader, self.snapshot)
         self._volumes = Volumes(reader, self.snapshot)
+        self._zones: dict[str, frozenset[tuple[str, str]]] = {}
 
     def read_nodes(self, names: Iterable[str]) -> None:
         unread = [name for name in names if name not in self.snapshot.hosts]
@@ -48,8 +49,8 @@ class Survey:
         """Reads what the pods' rules refer to, wherever they may go."""
         self._volumes.read_claims(pods)
         queries = self._neighbours.queries(pods, surroundings)
-        if len(queries) >= len(unread := self._unread()):
-            self.read_nodes(unread)
+        if len(queries) >= self._unread():
+            self.read_nodes(self.snapshot.nodes)
         else:
             self._neighbours.read(queries)
 
@@ -60,13 +61,12 @@ class Survey:
         pods = [each.pod for each in departures]
         if not any(each.is_ours for each in departures):
             return Forecast()
-        forecaster, each, nodes = None, float(FIRST_ROUND), None
+        forecaster, each, nodes = None, float(FIRST_ROUND), self._nearest_first(pods[0])
         try:
             self.prepare(pods, surroundings)
             while True:
                 self._read_rules_of_hosts(pods)
                 forecaster = Forecaster(self.snapshot, departures, effort, self._reader.is_late)
-                nodes = nodes or self._nearest_first(pods[0])
                 wanted = forecaster.worth_reading(nodes, round(each))
                 if not wanted or len(self.snapshot.hosts) >= self._most_nodes:
                     return forecaster.forecast(self._how_far("the time for a plan ran out"))
@@ -82,11 +82,10 @@ class Survey:
         """What the nodes read so far, and the pods around them, hold against these pods."""
         snapshot = self.snapshot
         # No pod in a pod's own zone has a rule against it, or one of the two would not be there.
-        unread = self._unread()
-        zones = {_zone(snapshot.nodes[name]) for name in snapshot.hosts} if unread else set()
+        zones = {self._zone(name) for name in snapshot.hosts}
         if len(zones) > 1 or not pods[0].node:
-            if len(unread) <= FEW_NODES:
-                self.read_nodes(unread)
+            if self._unread() <= FEW_NODES:
+                self.read_nodes(snapshot.nodes)
             else:
                 self._neighbours.read_opponents(pods)
         self._neighbours.read_namespaces(pods)
@@ -94,24 +93,25 @@ class Survey:
 
     def _nearest_first(self, pod: Pod) -> list[Node]:
         snapshot = self.snapshot
-        origin = snapshot.nodes.get(snapshot.occupants[pod.uid].node)
-        home = _zone(origin) if origin else ()
-        unread = (snapshot.nodes[name] for name in self._unread())
-        return sorted(
-            unread,
-            key=lambda node: (
-                node.name in snapshot.avoided,
-                any(node.labels.get(key) != value for key, value in home),
-            ),
+        origin = snapshot.occupants[pod.uid].node
+        home = self._zone(origin) if origin else frozenset()
+
+        def distance(node: Node) -> tuple[bool, bool]:
+            return node.name in snapshot.avoided, not home <= node.labels.items()
+
+        return snapshot.remember(
+            ("near", home), lambda: sorted(snapshot.nodes.values(), key=distance)
         )
 
-    def _unread(self) -> list[str]:
-        return [name for name in self.snapshot.nodes if name not in self.snapshot.hosts]
+    def _zone(self, name: str) -> frozenset[tuple[str, str]]:
+        if name not in self._zones:
+            labels = self.snapshot.nodes[name].labels.items()
+            self._zones[name] = frozenset(each for each in labels if each[0].endswith(_WIDE_LABELS))
+        return self._zones[name]
+
+    def _unread(self) -> int:
+        return len(self.snapshot.nodes) - len(self.snapshot.hosts)
 
     def _how_far(self, why: str) -> str:
         read, nodes = len(self.snapshot.hosts), len(self.snapshot.nodes)
         return f"{why}, with {read} of {count(nodes, 'node')} read"
-
-
-def _zone(node: Node) -> frozenset[tuple[str, str]]:
-    return frozenset(label for label in node.labels.items() if label[0].endswith(_WIDE_LABELS))

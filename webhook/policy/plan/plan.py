@@ -147,4 +147,7 @@ class Plans:
     @property
     def why(self) -> str:
         """One line on the first node that is not safe. Empty if all are."""
-        return next((f"node {each.node}: {each.why}" for each in self.plans if not each.safe), "")
+        unsafe = [plan for plan in self.plans if not plan.safe]
+        # What is known to go wrong tells more than what was not checked.
+        unsafe.sort(key=lambda plan: plan.dangers[0].reason == UNCHECKED)
+        return f"node {unsafe[0].node}: {unsafe[0].why}" if unsafe else ""

@@ -11,7 +11,7 @@ from webhook.model.placement import DEFAULT_SCHEDULER
 from webhook.model.pod import Pod
 from webhook.model.text import one_line
 from webhook.policy.scheduling.causes import why_stranded
-from webhook.policy.scheduling.search import search
+from webhook.policy.scheduling.search import Search
 from webhook.policy.scheduling.simulation import Departure, Move, Simulation, Trial
 from webhook.policy.scheduling.snapshot import Snapshot
 
@@ -42,7 +42,7 @@ class Forecast:
 
 
 class Forecaster:
-    """One search. Reading more nodes calls for a new one."""
+    """One search of the nodes read so far. Reading more nodes calls for a new one."""
 
     def __init__(
         self,
@@ -53,65 +53,85 @@ class Forecaster:
     ) -> None:
         self._snapshot, self._simulation = snapshot, Simulation(snapshot, departures)
         self._read = frozenset(snapshot.hosts)
-        self._result = search(self._simulation, effort, is_late)
+        self._search, self._is_late = Search(self._simulation, effort), is_late
         self._ours = [move for move in self._simulation.moves if move.departure.is_ours]
-        best = self._result.best
-        # The best trial's come first, since they are stranded for certain.
-        stranded_in = dict.fromkeys(best.pending, best)
-        for move, trial in self._result.stranded_in.items():
-            stranded_in.setdefault(move, trial)
-        self._stranded_in = {m: trial for m, trial in stranded_in.items() if m.departure.is_ours}
 
     def worth_reading(self, nodes: Sequence[Node], each: int) -> list[str]:
         """A few unread nodes for each pod that needs more. With none, it is settled."""
-        best, avoided = self._result.best, self._snapshot.avoided
-        unread = [node for node in nodes if node.name not in self._read]
-        wanted = [name for _, names in self._open_questions(unread, each) for name in names]
-        better = [node for node in unread if node.name not in avoided]
-        for move in self._ours:
-            if move in best.placed and best.placed[move].name in avoided:
-                wanted += [node.name for node in islice(filter(move.suits, better), each)]
-        return list(dict.fromkeys(wanted))
+        search = self._search
+        # Once a pod is stranded, more nodes tell more than more trials would.
+        for is_enough in (lambda: bool(search.stranded_in) or self._is_late(), self._is_late):
+            search.go_on(is_enough)
+            if wanted := [name for _, names in self._open_questions(nodes, each) for name in names]:
+                return list(dict.fromkeys(wanted))
+        return self._better_than_avoided(nodes, each)
 
     def forecast(self, why_unread: str) -> Forecast:
-        best, snapshot = self._result.best, self._snapshot
-        unread = [node for node in snapshot.nodes.values() if node.name not in self._read]
-        unchecked = {move.pod.uid: why_unread for move, _ in self._open_questions(unread, 1)}
-        if not self._result.complete:
-            unchecked |= {move.pod.uid: why_unread for move in self._ours if move.hosts}
+        search, snapshot = self._search, self._snapshot
+        search.go_on(self._is_late)
+        nodes = list(snapshot.nodes.values())
+        unchecked = {move.pod.uid: why_unread for move, _ in self._open_questions(nodes, 1)}
+        if not search.complete:  # a way to strand a pod still stands, but no place is sure
+            unsure = (move for move in self._ours if move not in search.stranded_in)
+            unchecked |= {move.pod.uid: why_unread for move in unsure}
         unchecked |= {m.pod.uid: why for m in self._ours if (why := _unmodelled(m.pod, snapshot))}
         stranded: dict[str, Stranded] = {}
-        for move, trial in self._stranded_in.items():
+        for move, trial in self._stranded_in().items():
             if move.pod.uid not in unchecked and move.pod.uid not in stranded:
                 stranded = self._explain(move, trial) | stranded
         return Forecast(
-            {move.pod.uid: host.name for move, host in best.placed.items()},
+            {move.pod.uid: host.name for move, host in search.best.placed.items()},
             {uid: each for uid, each in stranded.items() if uid not in unchecked},
             unchecked,
         )
 
-    def _open_questions(self, unread: list[Node], most: int) -> Iterator[tuple[Move, list[str]]]:
-        """The pods whose fate an unread node could change, each with some such nodes."""
-        if not unread:
-            return
-        answers: dict[object, list[str]] = {}
-        for move in self._ours:
-            if trial := self._stranded_in.get(move):
-                kind = move.pod.workload, move.pod.placement, move.pod.claims, id(trial)
-                if kind not in answers:
-                    with self._simulation.as_after(trial):
-                        names = (node.name for node in unread if self._could_take(move, node))
-                        answers[kind] = list(islice(filter(move.is_allowed_on, names), most))
-                found = answers[kind]
-            else:  # it must follow another pod, which may go to any node that suits that one
-                leaders = self._simulation.leaders_of(move)
-                suited = (n.name for n in unread if any(self._could_take(m, n) for m in leaders))
-                found = list(islice(suited, most)) if leaders else []
-            if found:
-                yield move, found
+    def _stranded_in(self) -> dict[Move, Trial]:
+        """Those that even the best trial strands come first."""
+        best = self._search.best
+        found = {move: best for move in best.pending if move.departure.is_ours}
+        for move, trial in self._search.stranded_in.items():
+            found.setdefault(move, trial)
+        return found
 
-    def _could_take(self, move: Move, node: Node) -> bool:
-        return move.suits(node) and self._snapshot.as_if_empty(node.name).has_room(move.requests)
+    def _open_questions(self, nodes: Sequence[Node], most: int) -> Iterator[tuple[Move, list[str]]]:
+        """The pods whose fate an unread node could change, each with some such nodes."""
+        if len(self._read) == len(self._snapshot.nodes):
+            return
+        stranded_in = self._stranded_in()
+        by_trial: dict[int, list[Move]] = {}
+        for move, trial in stranded_in.items():
+            by_trial.setdefault(id(trial), []).append(move)
+        for moves in by_trial.values():
+            with self._simulation.as_after(stranded_in[moves[0]]):
+                answers = {
+                    kind: list(islice(filter(move.is_allowed_on, self._unread(nodes, move)), most))
+                    for kind, move in {move.kind: move for move in moves}.items()
+                }
+            yield from ((move, names) for move in moves if (names := answers[move.kind]))
+        # A pod that must follow another needs room wherever that one may go.
+        for move in self._search.doubtful:
+            leaders = self._simulation.leaders_of(move) if move.departure.is_ours else ()
+            names = [name for each in leaders for name in islice(self._unread(nodes, each), most)]
+            if names:
+                yield from ((each, names) for each in self._ours if each.kind == move.kind)
+
+    def _better_than_avoided(self, nodes: Sequence[Node], most: int) -> list[str]:
+        """For a pod that went to an avoided node, as no other that has been read has room."""
+        best, avoided = self._search.best, self._snapshot.avoided
+        unlucky = [move for move, host in best.placed.items() if host.name in avoided]
+        if not unlucky:
+            return []
+        with self._simulation.as_after(best):
+            for move in unlucky:
+                if not any(h.has_room(move.requests) for h in move.hosts if h.name not in avoided):
+                    better = (name for name in self._unread(nodes, move) if name not in avoided)
+                    return list(islice(better, most))
+        return []
+
+    def _unread(self, nodes: Sequence[Node], move: Move) -> Iterator[str]:
+        """Those that suit the pod, and are large enough."""
+        suited = (node.name for node in nodes if node.name not in self._read and move.suits(node))
+        return (name for name in suited if self._snapshot.as_if_empty(name).has_room(move.requests))
 
     def _explain(self, move: Move, trial: Trial) -> dict[str, Stranded]:
         """Also for the pods like it that the trial leaves unreplaced."""
@@ -125,7 +145,7 @@ class Forecaster:
             reason, explanation = why_stranded(move, len(alike), self._snapshot)
         gates = {gate.key for gate in move.departure.gates}
         holds = any(gate.key in gates for other in trial.held for gate in other.departure.gates)
-        if trial is not self._result.best:
+        if trial is not self._search.best:
             reason = TIGHT
         stranded = Stranded(reason, explanation, holds or move.departure.surges)
         return {other.pod.uid: stranded for other in alike}

@@ -65,3 +65,4 @@ class PodRule(NamedTuple):
     is_local: bool
     explain: Callable[[], Explanation | None] = lambda: None
     attracts: bool = False  # whether the pod needs the counted ones near it
+    one_open_among: int = 0  # if set, it has this many domains and always allows one of them

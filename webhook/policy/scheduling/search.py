@@ -6,9 +6,8 @@ all sway them. It may pick any node that passes its filters.
 
 import random
 from collections.abc import Callable, Iterator
-from itertools import cycle
+from itertools import cycle, islice
 from operator import attrgetter
-from typing import NamedTuple
 
 from webhook.policy.scheduling.margin import doubtful
 from webhook.policy.scheduling.simulation import Chooser, Move, Simulation, Trial
@@ -16,45 +15,62 @@ from webhook.policy.scheduling.snapshot import Host
 
 # A handful of pods has few ways to go, and more trials than this only repeat them.
 MAX_TRIALS = 400
+# Whatever the effort: a few rounds of each kind of trial, and one against each of the kinds of
+# pod that have the fewest nodes to choose from.
+FEWEST_ROUNDS, MAX_VICTIMS = 3, 30
+# Asking this many nodes in vain costs about as much as placing a pod.
+CHECKS_PER_POD = 10
 _free_share = attrgetter("free_share")
 
 
-class Result(NamedTuple):
-    best: Trial  # it strands the fewest
-    stranded_in: dict[Move, Trial]  # for each pod that was left pending, a trial that did so
-    complete: bool  # whether there was time for all the trials
-
-
-def search(simulation: Simulation, effort: int, is_late: Callable[[], bool]) -> Result:
-    """`effort` is about how many pods to place, over all the trials."""
-    return _Search(simulation).run(effort, is_late)
-
-
-class _Search:
-    def __init__(self, simulation: Simulation) -> None:
+class Search:
+    def __init__(self, simulation: Simulation, effort: int) -> None:
+        """`effort` is about how many pods to place, over all the trials."""
         self._simulation = simulation
         self._dice = random.Random(0)  # the same cluster gets the same plan
         self._last_resort = simulation.snapshot.out | simulation.snapshot.avoided
         self._largest_first = sorted(simulation.moves, key=_size, reverse=True)
         self._hardest_first = sorted(self._largest_first, key=lambda move: len(move.hosts))
+        # The trial that strands the fewest.
+        self.best = simulation.run(self._largest_first, self._emptiest, at_once=True)
+        # For each of our pods that some trial left pending, the worst such trial.
+        self.stranded_in: dict[Move, Trial] = {}
+        self.doubtful = doubtful(simulation)
+        self.complete = False
+        self._note(self.best)
+        self._trials = self._all_trials(effort)
 
-    def run(self, effort: int, is_late: Callable[[], bool]) -> Result:
-        best = self._simulation.run(self._largest_first, self._emptiest, at_once=True)
-        stranded_in = dict.fromkeys(best.pending, best)
-        victims = [move for move in doubtful(self._simulation) if move.hosts]
-        if not victims:
-            return Result(best, stranded_in, True)
-        rounds = min(effort // len(self._largest_first), MAX_TRIALS) // 3
-        for _, victim in zip(range(max(rounds, len(victims))), cycle(victims)):
-            if is_late():
-                return Result(best, stranded_in, False)
-            third = self._packed() if _harm(best) else self._spread_out()
-            for trial in (self._against(victim), self._at_random(), third):
-                best = min(best, trial, key=_harm)
-                for move in trial.pending:
-                    if move not in stranded_in or len(trial.held) > len(stranded_in[move].held):
-                        stranded_in[move] = trial
-        return Result(best, stranded_in, True)
+    def go_on(self, is_enough: Callable[[], bool]) -> None:
+        """It can be called again, to go on from where it stopped."""
+        while not self.complete and not (self.doubtful and is_enough()):
+            if trial := next(self._trials, None):
+                self._note(trial)
+            else:
+                self.complete = True
+
+    def _note(self, trial: Trial) -> None:
+        self.best = min(self.best, trial, key=_harm)
+        for move in trial.pending:
+            worst = self.stranded_in.get(move)
+            if move.departure.is_ours and (worst is None or len(trial.held) > len(worst.held)):
+                self.stranded_in[move] = trial
+
+    def _all_trials(self, effort: int) -> Iterator[Trial]:
+        moves, doubted = self._hardest_first, set(self.doubtful)
+        victims = [move for move in moves if move in doubted and move.hosts]
+        if not victims or len(moves) == 1:
+            return
+        in_vain = sum(len(move.hosts) for move in self.best.pending)
+        affordable = min(effort // (len(moves) + in_vain // CHECKS_PER_POD), MAX_TRIALS)
+        rounds = max(affordable // 3, FEWEST_ROUNDS)
+        for victim in islice(cycle(victims), rounds):
+            yield self._against(victim)
+            yield self._at_random()
+            yield self._packed() if _harm(self.best) else self._spread_out()
+        for victim in victims[rounds:MAX_VICTIMS]:
+            if self.stranded_in:
+                return
+            yield self._against(victim)
 
     def _against(self, victim: Move) -> Trial:
         """The victim goes last, and the others go where it could have gone."""

@@ -58,6 +58,11 @@ class Move:
     def pod(self) -> Pod:
         return self.departure.pod
 
+    @property
+    def kind(self) -> Hashable:
+        """The same for moves that the scheduler cannot tell apart."""
+        return self.pod.workload, self.pod.placement, self.pod.claims
+
     def is_allowed_on(self, node: str) -> bool:
         for rule in self.pod_rules:  # noqa: SIM110 (the hottest loop of a plan)
             if not rule.allows(node):

@@ -1,5 +1,6 @@
 """Workloads that go down, or that a strategy treats otherwise than was asked."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from webhook.model.explanation import Explanation, Remedy
@@ -20,8 +21,9 @@ def has_unknown_controller(pod: Pod, surroundings: Surroundings) -> bool:
 
 def downtime(case: Case) -> Iterator[Finding]:
     serving = [pod for pod in case.going if pod.serving and case.node.ready]
+    alongside = Counter(pod.workload for pod in case.alongside if pod.serving)
     for name, pods in by_workload(serving):
-        leaving = len(pods) + sum(pod.serving and pod.workload == name for pod in case.alongside)
+        leaving = len(pods) + alongside[name]
         first, used = pods[0], case.strategy(pods[0])
         # Rolling waits for a replacement only where it can count the replicas.
         rolls = leaving > 1 and name in case.surroundings.workloads

@@ -23,7 +23,7 @@ def stranded(case: Case) -> Iterator[Finding]:
     ).items():
         subject, why = f"{count(len(alike), 'pod')} of {name}", fate.explanation
         if fate.reason == TIGHT:
-            cause = f"{subject} may stay Pending if others are placed first, and then {why.cause}"
+            cause = f"{subject} may stay Pending, since if others are placed badly, {why.cause}"
         else:
             cause = f"{subject} would stay Pending, since {why.cause}"
         explanation = Explanation(cause, f"{why.advice} {_AUTOSCALER}")

@@ -37,8 +37,14 @@ def _rule(pod: Pod, spread: Spread, snapshot: Snapshot, censuses: Censuses) -> P
         return none_is_empty and here - min(counts.values()) <= leeway
 
     name = f"its topology spread by {term.topology_key}"
-    is_local = term.topology_key == HOSTNAME
-    return PodRule(name, census, allows, is_local, lambda: _on_cordons(spread, census, snapshot))
+    return PodRule(
+        name,
+        census,
+        allows,
+        is_local=term.topology_key == HOSTNAME,
+        explain=lambda: _on_cordons(spread, census, snapshot),
+        one_open_among=number if number >= spread.min_domains else 0,
+    )
 
 
 def _eligible_domains(
