@@ -22,7 +22,7 @@ from webhook.sandbox.waiting import wait_for
 
 PODS, POOL, PODS_EACH = 110, 100, 30
 CPUS, POD_CPUS = 32, 0.25
-SETTINGS = 85  # environment variables, which bring a stored pod to 15 KB
+SETTINGS = 68  # environment variables, which bring a stored pod to 15 KB
 SAMPLES = 7  # for each repeat
 
 
