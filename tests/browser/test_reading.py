@@ -27,6 +27,23 @@ def test_the_plan_says_whether_it_is_safe_where_pods_go_and_whose_data_is_lost(s
     expect(button(tab.dialog, "Start drain")).to_be_enabled()
 
 
+def test_each_cause_leads_with_its_count_and_a_cut_list_says_so(scene, visit):
+    node = scene.node()
+    scene.defer(scene.clear_away)
+    for app, replicas in (("api", 54), ("web", 3)):
+        scene.deploy(app, replicas)
+        scene.budget(app, minAvailable=replicas)
+    scene.drain(node)
+    tab = visit()
+    expect(tab.row(node)).to_contain_text("Disruption budget · 57 pods")
+    tab.press(node, "Details")
+    causes = tab.region("Blockers").get_by_role("listitem")
+    expect(causes).to_contain_text(["54 pods", "3 pods"])
+    expect(causes.last.get_by_text(f"Budget {scene.name}/web")).to_be_in_viewport()
+    causes.first.get_by_text("Show 47 of the 54").click()
+    expect(causes.first.get_by_text("7 not listed")).to_be_visible()
+
+
 def test_a_blockers_remedy_plans_the_drain_again_with_that_change(scene, visit):
     node = scene.node()
     scene.pod("bare", node)
@@ -38,3 +55,18 @@ def test_a_blockers_remedy_plans_the_drain_again_with_that_change(scene, visit):
     expect(tab.dialog.get_by_label("Reason")).to_have_value("kernel")
     expect(tab.dialog.get_by_label("Timeout")).to_have_value("300")
     assert scene.get_pod("bare")
+
+
+def test_the_evicted_pods_are_fetched_for_the_details_alone(scene, console, visit):
+    node, _ = scene.node(), scene.node()
+    [web] = scene.deploy("web", on=node)
+    budget = scene.held(node)
+    scene.drain(node)
+    tab = visit()
+    tab.press(node, "Details")
+    evicted = tab.region("Evicted pods").locator("tbody tr")
+    expect(evicted).to_contain_text([f"{scene.name}/{web.name}"])
+    scene.delete(budget)
+    expect(evicted).to_contain_text(["Deployment/web", "Deployment/held"])
+    tab.shows(node, "Drained")
+    assert web.name not in console.request("GET", "/api/changes").data.decode()

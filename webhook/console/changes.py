@@ -2,12 +2,11 @@
 
 import re
 import threading
-from dataclasses import replace
 from itertools import takewhile
 from typing import Self
 
 from webhook.console.rows import drainage_row, node_row
-from webhook.kube import paths
+from webhook.kube import drainages, paths
 from webhook.kube.client import Client
 from webhook.kube.informer import Informer
 from webhook.model.drainage import Drainage
@@ -26,14 +25,7 @@ class ChangeLog:
         # By kind and name, the revision of the last change, oldest first.
         self._changed: dict[tuple[str, str], int] = {}
         self._nodes = Informer(client, paths.NODES, Node.parse, on_change=self._on_node)
-        self._drainages = Informer(
-            client,
-            paths.DRAINAGES,
-            _without_evicted,
-            on_change=self._on_drainage,
-            group_by=lambda each: each.spec.node_name,
-            skip_unreadable=True,
-        )
+        self._drainages = drainages.informer(client, self._on_drainage)
         # By UID, the first resourceVersion of each Drainage whose creation the watch reported.
         self._first_versions: dict[str, int] = {}
         self._informers = (self._nodes, self._drainages)
@@ -109,10 +101,3 @@ class ChangeLog:
             for key in keys:
                 self._changed.pop(key, None)
                 self._changed[key] = self._revision
-
-
-def _without_evicted(obj: Json) -> Drainage:
-    """These lists would be most of the memory. The page asks for the one that it shows."""
-    drainage = Drainage.parse(obj)
-    count = len(drainage.status.evicted) + drainage.status.evicted_omitted
-    return replace(drainage, status=replace(drainage.status, evicted=(), evicted_omitted=count))

@@ -44,7 +44,7 @@ def drainage_row(drainage: Drainage, order: Sequence[int]) -> Json:
         "answered": status.phase is not Phase.NEW,
         "ended": status.phase.ended,
         "outcome": status.outcome,
-        "touchedNode": status.condition("Started") is not None and not status.untouched,
+        "touchedNode": status.started is not None and not status.untouched,
         "foundCordoned": status.found_cordoned,
         "created": drainage.created,
         "order": order,
@@ -62,7 +62,7 @@ def drainage_row(drainage: Drainage, order: Sequence[int]) -> Json:
         "blockedPods": len(status.blockers) + status.blockers_omitted,
         "leftBehind": _causes(status.left_behind),
         "attachedVolumes": status.attached_volumes,
-        "evictions": len(status.evicted) + status.evicted_omitted,
+        "evictions": status.eviction_count,
         "timeline": [
             {"reason": each.reason, "message": each.message, "time": each.since}
             for each in status.conditions

@@ -69,11 +69,14 @@ def unfinished(node: Node, drainages: Iterable[Drainage]) -> list[Drainage]:
 def _behind_cordon(node: Node, own: list[Drainage]) -> Drainage | None:
     if node.cordon_owner:
         return cordons.owner_of(node, own)
-    # Under someone else's cordon, the marks tell how the last drain since then ended. If the last
-    # on record ended otherwise, they are those of a later one that has been deleted.
     mark = node.condition(names.DRAINED)
-    last = next((each for each in reversed(own) if each.status.condition("Started")), None)
-    if mark is None or last is None or marks.are_stale(node):
+    if mark is None or marks.are_stale(node):
         return None
-    endings = (last.status.outcome, shortfall(last.spec, last.status))
-    return last if mark.reason in endings else None
+    if node.marked_by:
+        return next((each for each in own if each.uid == node.marked_by), None)
+    # Marks of an earlier release name no Drainage, but tell how it ended. If the last on record
+    # ended otherwise, they are those of a later one that has been deleted.
+    last = next((each for each in reversed(own) if each.status.started is not None), None)
+    if last and mark.reason in (last.status.outcome, shortfall(last.spec, last.status)):
+        return last
+    return None

@@ -69,6 +69,9 @@ CASES = {
     "a later drain under that cordon was deleted": (
         node(True, conditions=STOPPED), [DONE], "cordoned", None,
     ),
+    "marked by a deleted one that ended alike": (
+        replace(node(True, conditions=MARKED), marked_by="z"), [DONE], "cordoned", None,
+    ),
     "its record deleted": (node(by="z", conditions=MARKED), [DONE], "cordoned", None),
     "an earlier node of the same name": (
         node(), [drainage("a", "Running", node_uid="old")], "schedulable", None,

@@ -54,7 +54,7 @@ function sections(drainage, evicted) {
       state === "partial" && options.podSelector && h("p.note.warn", {}, words.onlySelected),
     ]),
     causes("blockers", drainage, drainage.blockedPods),
-    causes("leftBehind", drainage),
+    causes("leftBehind", drainage, pods?.remaining),
     attachedVolumes.length > 0 && section("attachedVolumes", names(attachedVolumes)),
     others.length > 0 && section("others", others.map(other)),
     section("timeline", timeline(drainage, message)),
@@ -84,14 +84,14 @@ function section(key, content) {
   return h("section", { "data-key": key, "aria-label": title }, h("h3", {}, title), content);
 }
 
-/** A status has room for only so many causes, which may then not account for all `podsInAll`. */
+/** A status has room for only so much, so the causes may not account for all `podsInAll`. */
 function causes(key, drainage, podsInAll = 0) {
   const item = (cause) => {
     const remedies = cause.remedies.map((remedy) => retryButton(drainage, remedy));
     return note(cause, remedies, names(cause.pods, cause.count));
   };
   const rest = drainage[key].reduce((left, cause) => left - cause.count, podsInAll);
-  const cut = rest > 0 && h("p.muted", {}, words.otherCauses(rest));
+  const cut = rest > 0 && h("p.muted", {}, words.notListed(rest));
   const items = drainage[key].map(item);
   return items.length > 0 && section(key, [h("ul.notes", {}, items), cut]);
 }
