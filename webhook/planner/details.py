@@ -1,6 +1,6 @@
 """Reads the few facts that only some findings need."""
 
-from collections.abc import Callable, Set
+from collections.abc import Callable, Iterable, Set
 
 from webhook.kube import paths
 from webhook.kube.errors import ApiError
@@ -14,11 +14,15 @@ from webhook.model.workload import WorkloadId
 from webhook.planner.reader import Reader
 from webhook.policy.plan.case import Case, Details
 from webhook.policy.plan.finders.availability import has_unknown_controller
+from webhook.policy.scheduling.snapshot import Occupant
 
 SURGE_BINDING = f"{paths.ADMISSION}/validatingadmissionpolicybindings/drainage-surge"
+_RUNNING = {"fieldSelector": "status.phase=Running"}
 
 
-def read_details(reader: Reader, case: Case, leaving: Set[str]) -> Details:
+def read_details(
+    reader: Reader, case: Case, leaving: Set[str], known: Iterable[Occupant]
+) -> Details:
     """`leaving` has the UIDs of all the pods that go at the same time."""
     of_jobs = {pod.workload for pod in case.going if pod.workload.kind == "Job"}
     of_unknown = {
@@ -27,17 +31,19 @@ def read_details(reader: Reader, case: Case, leaving: Set[str]) -> Details:
         if pod.serving and has_unknown_controller(pod, case.surroundings)
     }
     jobs: dict[WorkloadId, Job] = {}
-    served: set[WorkloadId] = set()
-    done: set[WorkloadId] = set()
+    served = _served((each.pod for each in known), of_unknown, leaving) if of_unknown else set()
+    done = set(served)
     why = ""
     try:
         for name, job in reader.each(lambda name: _job(reader, name), of_jobs):
             done.add(name)
             if job:
                 jobs[name] = job
-        for namespace in {name.namespace for name in of_unknown}:
-            wanted = {name for name in of_unknown if name.namespace == namespace}
-            served |= _served(reader, namespace, wanted, leaving)
+        # We do not know these controllers' selectors, so it takes their namespaces' pods.
+        for namespace in {name.namespace for name in of_unknown - served}:
+            wanted = {name for name in of_unknown - served if name.namespace == namespace}
+            running = reader.paged(paths.within(namespace, "pods"), _RUNNING)
+            served |= _served(map(Pod.parse, running), wanted, leaving)
             done |= wanted
     except ApiError as error:
         why = one_line(error.message, 120)
@@ -60,15 +66,10 @@ def _job(reader: Reader, name: WorkloadId) -> Job | None:
     return Job.parse(obj) if obj else None
 
 
-def _served(
-    reader: Reader, namespace: str, wanted: set[WorkloadId], leaving: Set[str]
-) -> set[WorkloadId]:
-    """We do not know these controllers' selectors, so it takes the namespace's pods."""
+def _served(pods: Iterable[Pod], wanted: set[WorkloadId], leaving: Set[str]) -> set[WorkloadId]:
+    """Those of the workloads that have a Ready pod which stays."""
     found: set[WorkloadId] = set()
-    running = reader.paged(
-        paths.within(namespace, "pods"), {"fieldSelector": "status.phase=Running"}
-    )
-    for pod in map(Pod.parse, running):
+    for pod in pods:
         if pod.workload in wanted and pod.serving and pod.uid not in leaving:
             found.add(pod.workload)
             if found == wanted:

@@ -53,8 +53,9 @@ class Planner:
     ) -> Plans:
         """Drains the groups of nodes in turn, with `at_once` nodes of one group out at a time.
 
-        Each node then comes back empty, unless `stay_out`. `spec.node_name` is not used. It never
-        raises: a node that is missing, or that the time does not reach, is `Unchecked`.
+        Each node then comes back empty, unless `stay_out`. No node may be named twice, and
+        `spec.node_name` is not used. A node that is missing, that cannot be read or that the time
+        does not reach is `Unchecked`.
         """
         names = [name for group in order for name in group]
         plans: dict[str, Plan] = {}

@@ -64,13 +64,15 @@ class Rehearsal:
 
     def drain(self, nodes: Sequence[str], effort: int) -> list[Plan]:
         """Cordons the nodes together, and leaves their pods where they would go."""
-        self._survey.read_nodes([*nodes, *self._rivals])
+        self._survey.read_nodes(nodes)
         cases = [self._case(name, self._spec) for name in nodes]
         self._leaving |= {case.node.name: case.going for case in cases}
         leaving = {pod.uid for pods in self._leaving.values() for pod in pods}
-        details = [read_details(self._reader, case, leaving) for case in cases]
+        known = self._snapshot.occupants.values()
+        details = [read_details(self._reader, case, leaving, known) for case in cases]
         moving = [each for case in cases for each in departures.begin(case, self._snapshot)]
-        moving += self._of_rivals()
+        if moving:
+            moving += self._of_rivals()
         surroundings = self._cluster.surroundings([each.pod for each in moving], with_claims=False)
         forecast = self._survey.forecast(moving, surroundings, effort)
         for pod in (each.pod for each in moving if each.pod.uid in forecast.to):
@@ -91,6 +93,7 @@ class Rehearsal:
 
     def _of_rivals(self) -> list[Departure]:
         """Only once, and as if they took every pod, since their Drainages are not at hand."""
+        self._survey.read_nodes(self._rivals)
         cases = [self._case(name, Spec(force=True)) for name in self._rivals]
         self._rivals = []
         return [
@@ -106,14 +109,12 @@ class Rehearsal:
 
     def _plan(self, case: Case) -> Plan:
         plan = make_plan(case)
-        if (
-            any(_SURGE in each.explanation.remedies for each in plan.findings)
-            and not self._surges()
-        ):
+        advises_surge = any(_SURGE in each.explanation.remedies for each in plan.findings)
+        if advises_surge and not self._has_surge():
             return make_plan(replace(case, details=replace(case.details, surge_installed=False)))
         return plan
 
-    def _surges(self) -> bool:
+    def _has_surge(self) -> bool:
         if self._surge_installed is None:
             try:
                 self._surge_installed = is_surge_installed(self._reader.find)

@@ -59,7 +59,7 @@ class Survey:
     ) -> Forecast:
         """Reads more nodes until the pods fit with room to spare, or no other node can help."""
         pods = [each.pod for each in departures]
-        if not any(each.is_ours for each in departures):
+        if not departures:
             return Forecast()
         forecaster, each, nodes = None, float(FIRST_ROUND), self._nearest_first(pods[0])
         try:
