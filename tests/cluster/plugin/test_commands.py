@@ -96,6 +96,7 @@ def test_manifests_for_cert_manager_drop_the_right_to_patch(run):
 
 def test_start_passes_its_flags_on_and_shows_the_warnings(scene, node, run):
     scene.deploy("web")
+    scene.node()  # Surge is a remedy only where a replacement has somewhere to go
     flags = ["--timeout=1h30m", "--grace-period", "5", "--ignore-daemonsets", "--reason=升级"]
     result = run("--as=editor", "start", node, *flags, "-oyaml", user="admin")
     (drainage,) = yaml.safe_load(result.stdout)["items"]
