@@ -1,5 +1,6 @@
 """How long plans take among 5,000 nodes. It fills a sandbox of its own."""
 
+import gc
 import json
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +11,7 @@ from benchmarks.scale import NODES, QUIET_CORES
 from tests.support import placing
 from tests.support.placing import ZONE
 from tests.support.scene import Scene
+from webhook.admission.boot import GC_THRESHOLD
 from webhook.admission.preview import PLAN_SECONDS
 from webhook.kube import paths
 from webhook.kube.client import Client
@@ -31,43 +33,59 @@ def plan(_, repeats):
         node, pool, others = populate(scene)
         stored = scene.admin.get(paths.within(scene.name, "pods"), {"limit": 1})["items"][0]
         size = len(json.dumps(stored, separators=(",", ":"))) / 1000
-        table(f"Among {NODES:,} nodes, with pods of {size:.0f} KB", "Time", "Answer")
+        table(
+            f"Among {NODES:,} nodes, with pods of {size:.0f} KB",
+            "Time",
+            "CPU: ours + API server",
+            "Answer",
+        )
         one_node(scene, f"{PODS} pods, with room", node, repeats * SAMPLES)
         planner = start_planner(scene)
-        many(planner, f"{POOL} nodes of {PODS_EACH} pods, 3 at a time", pool, repeats)
+        title = f"{POOL} nodes of {PODS_EACH} pods, 3 at a time"
+        many(scene, planner, title, pool, repeats)
+        many(scene, planner, "The same, with no time limit", pool, repeats, seconds=600)
+        many(scene, planner, "1,000 nodes", [*pool, *others][:1000], repeats)
         leave_no_room(scene, pool, others)
         one_node(scene, f"{PODS} pods, with no room", node, repeats)
-        many(planner, "1,000 nodes, with no room", [*pool, *others][:1000], repeats)
-        row("Peak RSS of the webhook", "", f"{peak_mib(sandbox, sandbox.webhooks[0]):.0f} MiB")
+        row("Peak RSS of the webhook", "", "", f"{peak_mib(sandbox, sandbox.webhooks[0]):.0f} MiB")
 
 
 def one_node(scene, title, node, samples):
     """A whole dry run, as a user sees it."""
-    seconds, made = timed(lambda: scene.plan(node, strategy="Rolling"), samples)
+    times, made = timed(scene, lambda: scene.plan(node, strategy="Rolling"), samples)
     answers = {
         ", ".join(sorted({each["reason"] for each in one["findings"]})) or "safe" if one else "none"
         for one in made
     }
-    row(title, spread([1000 * each for each in seconds], "ms", 0), " or ".join(sorted(answers)))
+    row(title, *times, " or ".join(sorted(answers)))
 
 
-def many(planner, title, nodes, samples):
+def many(scene, planner, title, nodes, samples, seconds=PLAN_SECONDS):
     spec = Spec(strategy=Strategy.ROLLING)
-    seconds, made = timed(lambda: planner.plan_many(spec, [nodes], 3, False, PLAN_SECONDS), samples)
-    answer = f"{spread([each.planned for each in made], 'nodes planned', 0)}"
-    row(title, spread(seconds, digits=2), answer + ", safe" * all(each.safe for each in made))
+    times, made = timed(scene, lambda: planner.plan_many(spec, [nodes], 3, False, seconds), samples)
+    answer = spread([each.planned for each in made], "nodes planned", 0)
+    row(title, *times, answer + (", safe" if all(each.safe for each in made) else ""))
 
 
-def timed(work, samples):
-    seconds, results = [], []
+def timed(scene, work, samples):
+    """Returns the cells for the time and the mean CPU time, and what the work gave."""
+
+    def cpu():
+        ours = profile.cpu_seconds(scene.sandbox, ["webhook-0"]) + time.process_time()
+        return ours, profile.cpu_seconds(scene.sandbox, ["kube-apiserver", "etcd"])
+
+    seconds, results, before = [], [], cpu()
     for _ in range(samples):
         started = time.perf_counter()
         results.append(work())
         seconds.append(time.perf_counter() - started)
-    return seconds, results
+    used = (f"{(end - start) / samples:.2f}" for start, end in zip(before, cpu(), strict=True))
+    return (spread(seconds, digits=2), f"{' + '.join(used)} s"), results
 
 
 def start_planner(scene):
+    """In this process, set up as the webhook is."""
+    gc.set_threshold(GC_THRESHOLD)
     client = Client.from_kubeconfig("benchmark", str(scene.sandbox.webhooks[0].kubeconfig))
     cluster = Cluster(client).start()
     for informer in cluster.informers:

@@ -15,6 +15,10 @@ from webhook.runtime import environment, probes
 from webhook.tls.keeper import Keeper
 from webhook.tls.serving import Serving
 
+# A node's pod list is thousands of short-lived objects. At Python's default threshold they set
+# off a full collection every tenth create or so, which doubles its time in a large cluster.
+GC_THRESHOLD = 50_000
+
 EXPIRY = Gauge("drainage_certificate_expiry_timestamp_seconds", "When the served one expires")
 
 
@@ -25,9 +29,7 @@ def boot(
     tls_dir: Path | None,
     certificate_lifetime: int,
 ) -> tuple[Flask, Serving]:
-    # A node's pod list is thousands of short-lived objects. At Python's default threshold they set
-    # off a full collection every tenth create or so, which doubles its time in a large cluster.
-    gc.set_threshold(50_000)
+    gc.set_threshold(GC_THRESHOLD)
     client, serving = environment.connect("drainage-webhook"), Serving()
 
     def readiness() -> str | None:

@@ -1,6 +1,6 @@
 """What becomes of the replacements, as far as the nodes that have been read tell."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
@@ -103,10 +103,10 @@ class Forecaster:
             by_trial.setdefault(id(trial), []).append(move)
         for moves in by_trial.values():
             with self._simulation.as_after(stranded_in[moves[0]]):
-                answers = {
-                    kind: list(islice(filter(move.is_allowed_on, self._unread(nodes, move)), most))
-                    for kind, move in {move.kind: move for move in moves}.items()
-                }
+                answers = {}
+                for kind, move in {move.kind: move for move in moves}.items():
+                    allowed = (node for node in nodes if move.is_allowed_on(node.name))
+                    answers[kind] = list(islice(self._unread(allowed, move), most))
             yield from ((move, names) for move in moves if (names := answers[move.kind]))
         # A pod that must follow another needs room wherever that one may go.
         for move in self._search.doubtful:
@@ -128,7 +128,7 @@ class Forecaster:
                     return list(islice(better, most))
         return []
 
-    def _unread(self, nodes: Sequence[Node], move: Move) -> Iterator[str]:
+    def _unread(self, nodes: Iterable[Node], move: Move) -> Iterator[str]:
         """Those that suit the pod, and are large enough."""
         suited = (node.name for node in nodes if node.name not in self._read and move.suits(node))
         return (name for name in suited if self._snapshot.as_if_empty(name).has_room(move.requests))
