@@ -21,6 +21,15 @@ groups:
         for: 30m
         annotations:
           summary: "{{ $labels.reason }} has held pods of {{ $labels.namespace }} for 30 minutes. See kubectl drainage status."
+      - alert: MaintenanceStalled
+        # One that someone has paused counts only if a node of it has failed.
+        expr: >-
+          max by (maintenance) (drainage_maintenance_stalled_seconds{phase!="Paused"}) > 3600
+          or
+          max by (maintenance) (drainage_maintenance_stalled_seconds{phase="Paused"}) > 600
+          and on (maintenance) drainage_maintenance_nodes{state="Failed"} > 0
+        annotations:
+          summary: "Maintenance {{ $labels.maintenance }} has stalled. kubectl get maintenances says why."
       - alert: DrainFailed
         expr: sum by (outcome) (increase(drainage_drains_total{outcome=~"Abandoned|Timeout"}[15m])) > 0
         annotations:

@@ -3,6 +3,7 @@ kind: Kustomization
 resources:
   - namespace.yaml
   - crd.yaml
+  - maintenance-crd.yaml
   - ../rbac
   - ../certs/self-managed
   - priority-class.yaml

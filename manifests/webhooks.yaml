@@ -18,7 +18,7 @@ webhooks:
     rules:
       - apiGroups: [node.cce.io]
         apiVersions: [v1]
-        resources: [drainages]
+        resources: [drainages, maintenances]
         operations: [CREATE, UPDATE]
         scope: Cluster
 ---
@@ -41,6 +41,6 @@ webhooks:
     rules:
       - apiGroups: [node.cce.io]
         apiVersions: [v1]
-        resources: [drainages]
+        resources: [drainages, maintenances]
         operations: [CREATE, UPDATE]
         scope: Cluster

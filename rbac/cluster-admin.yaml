@@ -6,7 +6,7 @@ metadata:
 rules:
   # Follow drains and read their record.
   - apiGroups: [node.cce.io]
-    resources: [drainages]
+    resources: [drainages, maintenances]
     verbs: [get, list, watch]
   # See which nodes there are, and which are cordoned.
   - apiGroups: [""]
@@ -14,7 +14,7 @@ rules:
     verbs: [get, list, watch]
   # Start a drain, and annotate it to cancel or uncordon. The webhook keeps the spec as it is.
   - apiGroups: [node.cce.io]
-    resources: [drainages]
+    resources: [drainages, maintenances]
     verbs: [create, patch, update]
   # The verb that the webhook asks for. It allows nothing on the Node itself.
   - apiGroups: [""]
@@ -22,5 +22,5 @@ rules:
     verbs: [drain]
   # Delete records, which also stops a running drain.
   - apiGroups: [node.cce.io]
-    resources: [drainages]
+    resources: [drainages, maintenances]
     verbs: [delete, deletecollection]

@@ -5,7 +5,7 @@ metadata:
 rules:
   # Follow drains and read their record.
   - apiGroups: [node.cce.io]
-    resources: [drainages]
+    resources: [drainages, maintenances]
     verbs: [get, list, watch]
   # See which nodes there are, and which are cordoned.
   - apiGroups: [""]
@@ -13,7 +13,7 @@ rules:
     verbs: [get, list, watch]
   # Start a drain, and annotate it to cancel or uncordon. The webhook keeps the spec as it is.
   - apiGroups: [node.cce.io]
-    resources: [drainages]
+    resources: [drainages, maintenances]
     verbs: [create, patch, update]
   # The verb that the webhook asks for. It allows nothing on the Node itself.
   - apiGroups: [""]

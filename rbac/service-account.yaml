@@ -11,14 +11,18 @@ kind: ClusterRole
 metadata:
   name: drainage
 rules:
-  # Follow Drainages, and read one afresh before acting on it.
+  # Follow Drainages and Maintenances, and read one afresh before acting on it.
   - apiGroups: [node.cce.io]
-    resources: [drainages]
+    resources: [drainages, maintenances]
     verbs: [get, list, watch]
   # Report progress.
   - apiGroups: [node.cce.io]
-    resources: [drainages/status]
+    resources: [drainages/status, maintenances/status]
     verbs: [patch]
+  # Start, cancel and uncordon the Drainages of a Maintenance. The webhook admits no other.
+  - apiGroups: [node.cce.io]
+    resources: [drainages]
+    verbs: [create, patch]
   # Check that a node exists, follow it, cordon it and uncordon it.
   - apiGroups: [""]
     resources: [nodes]

@@ -5,7 +5,7 @@ metadata:
 rules:
   # Follow drains and read their record.
   - apiGroups: [node.cce.io]
-    resources: [drainages]
+    resources: [drainages, maintenances]
     verbs: [get, list, watch]
   # See which nodes there are, and which are cordoned.
   - apiGroups: [""]

@@ -19,7 +19,7 @@ spec:
         operations: [UPDATE]
       - apiGroups: [node.cce.io]
         apiVersions: [v1]
-        resources: [drainages, maintenances]
+        resources: [drainages]
         operations: [UPDATE]
   matchConditions:
     # It names no namespace, so it follows the install. The right tells our account from a namesake.
@@ -36,10 +36,6 @@ spec:
     - {name: annotations, expression: "variables.metadata.map(each, each.?annotations.orValue({}))"}
     - {name: specs, expression: "variables.objects.map(each, each.?spec.orValue({}))"}
     - {name: statuses, expression: "variables.objects.map(each, each.?status.orValue({}))"}
-    - name: othersFinalizers
-      expression: |-
-        variables.metadata.map(each, each.?finalizers.orValue([]).filter(name,
-          variables.kind != 'Maintenance' || name != 'node.cce.io/maintenance'))
     - name: othersTaints
       expression: |-
         variables.specs.map(each, each.?taints.orValue([]).filter(taint,
@@ -75,15 +71,12 @@ spec:
           variables.annotations[0][?key] == variables.annotations[1][?key]))
       message: Drainage may change no annotation but its own marks on a Node, and a Drainage's cancel and uncordon
       reason: Forbidden
-    - expression: variables.othersFinalizers[0] == variables.othersFinalizers[1]
-      message: Drainage may change no finalizer but its own on a Maintenance
-      reason: Forbidden
     # An owner would let the garbage collector delete the object.
     - expression: |-
         variables.metadata.all(side, side.all(key,
-          key in ['labels', 'annotations', 'finalizers', 'managedFields', 'generation'] ||
+          key in ['labels', 'annotations', 'managedFields', 'generation'] ||
           variables.metadata[0][?key] == variables.metadata[1][?key]))
-      message: Drainage may not change an object's owners or other metadata
+      message: Drainage may not change an object's owners, finalizers or other metadata
       reason: Forbidden
     - expression: |-
         variables.specs.all(side, side.all(key,

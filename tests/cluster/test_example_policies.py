@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.maintenances import create_maintenance
+from tests.support.maintenances import Roll
 from tests.support.scene import refusal, until
 from tests.support.servers import ROOT
 from webhook.kube.errors import ApiError
@@ -42,8 +42,8 @@ def test_an_example_refuses_what_it_says_and_no_more(sandbox, scene, node, examp
     for spec in bad_specs:
         assert words in refusal(scene.drain, node, **spec).message
         drain = {"drain": spec} if spec else {}
-        assert words in refusal(create_maintenance, scene, scene.node(), **drain).message
+        assert words in refusal(Roll, scene, nodeNames=[scene.node()], **drain).message
     assert scene.plan(node, **bad_specs[0])["outcome"] == "Clear"
     assert scene.uncordon(older)["reason"] == "Uncordoned"
     scene.reaches(scene.drain(older_node, force=False, **GOOD), "Succeeded")
-    create_maintenance(scene, scene.node(), drain=GOOD)
+    Roll(scene, nodeNames=[scene.node()], drain=GOOD)

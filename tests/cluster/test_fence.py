@@ -4,7 +4,7 @@ import base64
 
 import pytest
 
-from tests.support.maintenances import create_maintenance
+from tests.support.maintenances import Roll
 from tests.support.scene import PRODUCT, refusal, until
 from webhook.kube import paths
 from webhook.kube.client import JSON_PATCH, MERGE, STRATEGIC
@@ -86,7 +86,7 @@ def test_on_a_node_it_may_change_nothing_else(scene, token):
         (labels({EXCLUDE: "true"}), "marked as its own"),
         (annotations({"a": "b"}), "no annotation"),
         (annotations({names.CANCEL: "true"}), "no annotation"),
-        (metadata(finalizers=["node.cce.io/maintenance"]), "no finalizer"),
+        (metadata(finalizers=["example.com/hold"]), "finalizers"),
         (metadata(ownerReferences=[OWNER]), "owners"),
     ]
     in_spec = [
@@ -176,7 +176,7 @@ def test_a_drainage_it_may_only_cancel_and_uncordon(scene, node, token):
         (labels({names.CORDONED_BY: "x"}), "no label"),
         (annotations({"a": "b"}), "no annotation"),
         (annotations({names.REQUESTED_BY: "viewer"}), "no annotation"),
-        (metadata(finalizers=["node.cce.io/maintenance"]), "no finalizer"),
+        (metadata(finalizers=["example.com/hold"]), "finalizers"),
         (metadata(ownerReferences=[OWNER]), "owners"),
         ({"spec": {"force": True}}, "no spec"),
     ):
@@ -186,19 +186,13 @@ def test_a_drainage_it_may_only_cancel_and_uncordon(scene, node, token):
     until("the uncordon", lambda: not scene.is_cordoned(node))
 
 
-@pytest.mark.usefixtures("widened")
-def test_of_a_maintenance_it_may_change_only_the_status_and_its_finalizer(scene, node, token):
-    path = create_maintenance(scene, node)
-    for patch, words in (
-        (labels({"a": "b"}), "no label"),
-        (annotations({names.CANCEL: "true"}), "no annotation"),
-        (metadata(finalizers=["example.com/other"]), "no finalizer"),
-        ({"spec": {"nodeNames": ["system"]}}, "no spec"),
-    ):
-        assert_fenced(token, path, patch, words)
-    token.patch(f"{path}/status", {"status": {"message": "x"}})
-    token.patch(path, metadata(finalizers=["node.cce.io/maintenance"]))
-    assert "finalizers" not in token.patch(path, metadata(finalizers=None))["metadata"]
+def test_of_a_maintenance_it_may_change_only_the_status(scene, node, token):
+    path = Roll(scene).path
+    assert refusal(token.patch, path, annotations({names.CANCEL: "true"})).code == 403
+    body = {**annotations({names.CANCEL: "true"}), "spec": {"nodeNames": ["system"]}}
+    stored = token.patch(f"{path}/status", {**body, "status": {"message": "x"}})
+    assert names.CANCEL not in stored["metadata"]["annotations"]
+    assert stored["spec"]["nodeNames"] == [node]
 
 
 def test_another_account_of_the_same_name_is_not_confined(scene, node):

@@ -5,7 +5,8 @@ import pytest
 from tests.support import values
 from webhook.model.version import Version
 from webhook.policy.admission import gates
-from webhook.policy.admission.checks import Change, Facts, check
+from webhook.policy.admission.checks import check
+from webhook.policy.admission.request import Change, Facts
 
 # The first patch that passes, for a drain and for a cancel. None: no patch does.
 TABLE = {

@@ -12,8 +12,10 @@ from webhook.admission.review import Answer, Malformed, Review
 from webhook.admission.webhooks import Webhooks
 from webhook.kube.errors import ApiError
 from webhook.model import names
+from webhook.model.drainage import is_set
+from webhook.model.maintenance_names import PAUSED
 from webhook.model.meta import Json
-from webhook.policy.admission.checks import Cause
+from webhook.policy.admission.request import Cause
 
 log = logging.getLogger(__name__)
 
@@ -68,11 +70,14 @@ def _serve(webhook: str, decide: Callable[[Review], Answer]) -> Json:
     fields = {
         "webhook": webhook,
         "operation": review.operation,
-        "drainage": (answer.metadata or change.new.get("metadata") or {}).get("name"),
+        "maintenance" if review.is_of_maintenance else "drainage": (
+            answer.metadata or change.new.get("metadata") or {}
+        ).get("name"),
         "node": change.node_name,
         "user": change.user,
         "cancel": change.asks(names.CANCEL),
         "uncordon": change.asks(names.UNCORDON),
+        **({"paused": is_set(change.annotations, PAUSED)} if review.is_of_maintenance else {}),
         "dryRun": review.dry_run,
         "result": result,
         "reason": reason,

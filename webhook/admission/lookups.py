@@ -1,21 +1,26 @@
 """What the webhook asks the cluster before it decides."""
 
 import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 from webhook.admission.review import Review
-from webhook.kube.client import Client
+from webhook.kube.client import PAGE, Client, Params
 from webhook.kube.cluster import Cluster
+from webhook.kube.errors import Unreachable
 from webhook.model import names
 from webhook.model.meta import Json
 from webhook.model.node import Node
 from webhook.model.selector import is_subdomain
 from webhook.model.spec import Strategy
 from webhook.planner.details import is_surge_installed
-from webhook.policy.admission.checks import Facts
 from webhook.policy.admission.naming import probably_meant
+from webhook.policy.admission.request import Facts
 
 # The API server gives up on us after 10 s. Answering well before lets us say why.
 DEADLINE_SECONDS = 6.0
+REVIEWS_AT_ONCE = 16
 
 
 class Lookups:
@@ -25,38 +30,61 @@ class Lookups:
         self._client, self._cluster, self._review = client, cluster, review
         self._deadline = time.monotonic() + DEADLINE_SECONDS
 
-    def may_drain(self, node_name: str) -> bool:
-        return self._may({"verb": "drain", "group": "", "resource": "nodes", "name": node_name})
+    def may_drain(self, node_name: str, user_info: Json | None = None) -> bool:
+        """By default, of the caller. With no name, of every node at once."""
+        attributes = {"verb": "drain", "group": "", "resource": "nodes", "name": node_name}
+        return self._may(attributes, user_info or self._review.user_info)
+
+    def may_drain_all(self, node_names: Sequence[str]) -> bool:
+        if self.may_drain(""):
+            return True
+        # resourceNames may confine the caller to some nodes, and no review lists them.
+        with ThreadPoolExecutor(REVIEWS_AT_ONCE) as pool:
+            allowed = all(pool.map(self.may_drain, node_names))
+            pool.shutdown(cancel_futures=True)
+        return allowed and bool(node_names)
 
     def facts(self, node_name: str) -> Facts:
+        """For a Drainage."""
         change = self._review.change
         creates = change.old is None
-        node = self._node(node_name) if creates or change.asks(names.UNCORDON) else None
+        node = self.node(node_name) if creates or change.asks(names.UNCORDON) else None
         missing = creates and node is None
-        gated = creates or change.asks(names.CANCEL)
-        surges = creates and change.new["spec"].get("strategy") == Strategy.SURGE
+        suggestion = probably_meant(node_name, self._cluster.nodes.values()) if missing else None
+        return replace(self.general_facts(change.new["spec"]), node=node, suggestion=suggestion)
+
+    def general_facts(self, drain: Json) -> Facts:
+        """Those that concern no one node."""
+        change = self._review.change
+        creates = change.old is None
+        surges = creates and drain.get("strategy") == Strategy.SURGE
+        version = ""
+        if creates or change.asks(names.CANCEL):  # asked each time, so an upgrade needs no restart
+            version = self._client.get("/version", timeout=self._left())["gitVersion"]
         return Facts(
-            node=node,
-            suggestion=probably_meant(node_name, self._cluster.nodes.values()) if missing else None,
-            # Asked each time, so an upgrade needs no restart.
-            version=self._client.get("/version", timeout=self._left())["gitVersion"]
-            if gated
-            else "",
+            version=version,
             may_delete=change.adds_owners and self._may_delete(),
-            surge_installed=surges and is_surge_installed(self._find),
+            surge_installed=surges and is_surge_installed(self.find),
         )
 
-    def _node(self, name: str) -> Node | None:
+    def node(self, name: str) -> Node | None:
         return self._cluster.nodes.reread(name, self._left()) if is_subdomain(name) else None
+
+    def await_nodes(self) -> None:
+        if not self._cluster.nodes.synced.wait(self._left()):
+            raise Unreachable("the nodes have not been listed yet")
+
+    def items(self, path: str, params: Params, page: int = PAGE) -> Iterator[Json]:
+        for each in self._client.pages(path, params, page, self._left()):
+            yield from each["items"]
 
     def _may_delete(self) -> bool:
         name = self._review.change.new["metadata"].get("name", "")
-        return self._may(
-            {"verb": "delete", "group": names.GROUP, "resource": "drainages", "name": name}
-        )
+        resource = "maintenances" if self._review.is_of_maintenance else "drainages"
+        attributes = {"verb": "delete", "group": names.GROUP, "resource": resource, "name": name}
+        return self._may(attributes, self._review.user_info)
 
-    def _may(self, attributes: Json) -> bool:
-        info = self._review.user_info
+    def _may(self, attributes: Json, info: Json) -> bool:
         spec: Json = {key: info[key] for key in ("uid", "groups", "extra") if key in info}
         spec |= {"user": info["username"], "resourceAttributes": {"version": "v1", **attributes}}
         path = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
@@ -64,7 +92,7 @@ class Lookups:
             self._client.post(path, {"spec": spec}, timeout=self._left())["status"]["allowed"]
         )
 
-    def _find(self, path: str) -> Json | None:
+    def find(self, path: str) -> Json | None:
         return self._client.find(path, self._left())
 
     def _left(self) -> float:

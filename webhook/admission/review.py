@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 
 from webhook.model.meta import Json
 from webhook.model.text import one_line
-from webhook.policy.admission.checks import Cause, Change
+from webhook.policy.admission.request import Cause, Change
 from webhook.policy.plan.plan import MAX_WARNING_LENGTH
 
 T = TypeVar("T")
@@ -18,7 +18,7 @@ _STATUSES = {"Forbidden": (403, "Forbidden"), "Unavailable": (503, "ServiceUnava
 
 
 class Malformed(Exception):
-    """The body is not an AdmissionReview of a Drainage, as an API server would send it."""
+    """The body is not an AdmissionReview of one of our kinds, as an API server would send it."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,10 @@ class Review:
     user_info: Json
     dry_run: bool
     change: Change
+
+    @property
+    def is_of_maintenance(self) -> bool:
+        return self.change.new.get("kind") == "Maintenance"
 
     @classmethod
     def parse(cls, body: bytes) -> Self:
@@ -111,6 +115,7 @@ def _object(request: Json, key: str) -> Json:
     if not (
         isinstance(annotations, dict)
         and all(isinstance(value, str) for value in annotations.values())
+        and isinstance(metadata.get("labels") or {}, dict)
         and isinstance(metadata.get("ownerReferences") or [], list)
     ):
         raise Malformed(f"{key}.metadata is not valid")

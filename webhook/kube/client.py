@@ -85,11 +85,13 @@ class Client:
     def patch(self, path: str, body: Json | list[Json], kind: str = MERGE) -> Json:
         return self.call("PATCH", path, body, kind, {"fieldManager": self._agent})
 
-    def pages(self, path: str, params: Params | None = None, limit: int = PAGE) -> Iterator[Json]:
+    def pages(
+        self, path: str, params: Params | None = None, limit: int = PAGE, timeout: float = 30
+    ) -> Iterator[Json]:
         """One consistent list, page by page. A limit of 0 asks for it whole."""
         query = {**(params or {}), **({"limit": limit} if limit else {})}
         while True:
-            page = self.get(path, query, timeout=30)
+            page = self.get(path, query, timeout)
             yield page
             if not page["metadata"].get("continue"):
                 return

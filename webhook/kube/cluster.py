@@ -16,7 +16,7 @@ from webhook.model.node import Node
 from webhook.model.pod import Pod
 from webhook.model.surroundings import Surroundings
 from webhook.model.version import Version
-from webhook.model.workload import Workload
+from webhook.model.workload import Workload, WorkloadId
 
 _WORKLOADS: dict[str, tuple[str, dict[str, str]]] = {
     "Deployment": ("/apis/apps/v1/deployments", {}),
@@ -62,13 +62,18 @@ class Cluster:
             informer.start()
         return self
 
+    @property
+    def workloads(self) -> list[Informer[Workload]]:
+        return list(self._workloads.values())
+
+    def workload(self, key: WorkloadId) -> Workload | None:
+        """None for one that is deleted, or of a kind whose replicas we cannot count."""
+        informer = self._workloads.get(key.kind)
+        return informer.get(f"{key.namespace}/{key.name}") if informer else None
+
     def surroundings(self, pods: Sequence[Pod], with_claims: bool) -> Surroundings:
-        workloads = {
-            each: workload
-            for each in {pod.workload for pod in pods}
-            if (informer := self._workloads.get(each.kind))
-            and (workload := informer.get(f"{each.namespace}/{each.name}"))
-        }
+        keys = {pod.workload for pod in pods}
+        workloads = {key: workload for key in keys if (workload := self.workload(key))}
         claims = {
             (pod.namespace, claim)
             for pod in pods

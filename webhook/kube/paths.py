@@ -5,6 +5,7 @@ from urllib.parse import quote
 from webhook.model import names
 
 DRAINAGES = f"/apis/{names.API_VERSION}/drainages"
+MAINTENANCES = f"/apis/{names.API_VERSION}/maintenances"
 NODES = "/api/v1/nodes"
 PODS = "/api/v1/pods"
 BUDGETS = "/apis/policy/v1/poddisruptionbudgets"

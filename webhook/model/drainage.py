@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from webhook.model import names
+from webhook.model.maintenance_names import MAINTENANCE_UID
 from webhook.model.meta import Json, Resource, identity, parse_time
 from webhook.model.node import Node
 from webhook.model.spec import Spec
@@ -25,6 +26,7 @@ class Drainage(Resource):
     cancel: bool  # also when it is deleted but someone's finalizer keeps it in view
     uncordon: bool
     uncordoned_by: str = ""
+    maintenance_uid: str = ""  # of the Maintenance that made it
 
     @classmethod
     def parse(cls, obj: Json) -> Self:
@@ -40,6 +42,7 @@ class Drainage(Resource):
             cancel=is_set(annotations, names.CANCEL) or "deletionTimestamp" in meta,
             uncordon=is_set(annotations, names.UNCORDON),
             uncordoned_by=annotations.get(names.UNCORDONED_BY, ""),
+            maintenance_uid=(meta.get("labels") or {}).get(MAINTENANCE_UID, ""),
         )
 
     @classmethod

@@ -17,6 +17,10 @@ def format_time(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
+def without_empty(**fields: object) -> Json:
+    return {key: value for key, value in fields.items() if value}
+
+
 def labels_of(obj: Json) -> dict[str, str]:
     """Interned, since thousands of cached objects repeat the same few labels."""
     labels = obj["metadata"].get("labels") or {}

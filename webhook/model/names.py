@@ -14,6 +14,7 @@ SERVICE = "drainage-webhook"
 OWN_PODS = "app.kubernetes.io/name=drainage"
 # The API server records this against each field that the sidecar writes.
 SIDECAR = "drainage-sidecar"
+OWN_USER = f"system:serviceaccount:{NAMESPACE}:{SERVICE_ACCOUNT}"
 
 # Annotations on a Drainage.
 CANCEL = f"{GROUP}/drainage-disable"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from webhook.model import names, node_marks
+from webhook.model.maintenance_names import RETIRING
 from webhook.model.meta import (
     Condition,
     Json,
@@ -45,6 +46,8 @@ class Node(Resource):
     marked_by: str = ""  # the UID of the Drainage that our conditions are about
     released_pods: frozenset[str] = _NO_PODS  # their tokens
     detaching: tuple[str, ...] = ()  # in-tree volumes that are attached and no longer mounted
+    boot_id: str = ""
+    retiring_for: str = ""  # the UID of the Maintenance whose taint it has
 
     @property
     def cordon_label(self) -> str | None:
@@ -67,7 +70,7 @@ class Node(Resource):
     @classmethod
     def parse(cls, obj: Json) -> Self:
         spec, labels, conditions = obj.get("spec", {}), labels_of(obj), conditions_of(obj)
-        unschedulable = spec.get("unschedulable", False)
+        unschedulable, taints = spec.get("unschedulable", False), spec.get("taints") or ()
         clients = node_marks.cordoning_clients(obj)
         ours = unschedulable and node_marks.may_be_ours(clients)
         present = [kind for kind in node_marks.CONDITIONS if kind in conditions]
@@ -79,7 +82,7 @@ class Node(Resource):
             labels=labels,
             taints=tuple(
                 Taint(each["key"], each.get("value", ""), each["effect"])
-                for each in spec.get("taints") or ()
+                for each in taints
                 if each["effect"] != "PreferNoSchedule"
             ),
             addresses=tuple(a["address"] for a in obj.get("status", {}).get("addresses") or ()),
@@ -91,6 +94,8 @@ class Node(Resource):
             foreign_conditions=tuple(kind for kind in present if kind not in own),
             marked_by=node_marks.MarkedBy.parse(obj).drainage_uid,
             released_pods=frozenset(released.split()) if released else _NO_PODS,
+            boot_id=obj.get("status", {}).get("nodeInfo", {}).get("bootID", ""),
+            retiring_for=next((t.get("value", "") for t in taints if t["key"] == RETIRING), ""),
             detaching=_detaching(obj.get("status", {})),
             allocatable=tuple(
                 (sys.intern(name), sys.intern(amount))

@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import NamedTuple, Self
 
 from webhook.model.explanation import Explanation
-from webhook.model.meta import Condition, Json, format_time, parse_time
+from webhook.model.meta import Condition, Json, format_time, parse_time, without_empty
 
 
 class Phase(StrEnum):
@@ -57,7 +57,7 @@ class PodNote(NamedTuple):
 
     def to_json(self) -> Json:
         about = {"namespace": self.namespace, "name": self.name, "reason": self.reason}
-        return {**about, **self.explanation.to_json(), **_without_empty(stuck=self.stuck)}
+        return {**about, **self.explanation.to_json(), **without_empty(stuck=self.stuck)}
 
 
 class Eviction(NamedTuple):
@@ -76,7 +76,7 @@ class Eviction(NamedTuple):
 
     def to_json(self) -> Json:
         about = {"namespace": self.namespace, "name": self.name, "owner": self.owner}
-        doubt = _without_empty(unconfirmed=self.unconfirmed)
+        doubt = without_empty(unconfirmed=self.unconfirmed)
         return {**about, "time": format_time(self.time), **doubt}
 
 
@@ -94,7 +94,7 @@ class Hold(NamedTuple):
 
     def to_json(self) -> Json:
         about = {"reason": self.reason, "pods": self.pods}
-        return {**about, **self.explanation.to_json(), **_without_empty(stuck=self.stuck)}
+        return {**about, **self.explanation.to_json(), **without_empty(stuck=self.stuck)}
 
 
 class Due(NamedTuple):
@@ -150,7 +150,7 @@ class Checkpoint:
         )
 
     def to_json(self) -> Json:
-        return _without_empty(
+        return without_empty(
             order=self.order,
             foundCordoned=self.found_cordoned,
             foundOwner=self.found_owner,
@@ -231,7 +231,7 @@ class Status:
 
     def to_json(self) -> Json:
         pods = self.pods
-        return _without_empty(
+        return without_empty(
             phase=self.phase.value,
             message=self.message,
             conditions=[each.to_json() for each in self.conditions],
@@ -249,7 +249,3 @@ class Status:
             evictedOmitted=self.evicted_omitted,
             attachedVolumes=list(self.attached_volumes),
         )
-
-
-def _without_empty(**fields: object) -> Json:
-    return {key: value for key, value in fields.items() if value}

@@ -24,8 +24,14 @@ class Workload(Resource):
     pinned_to: str  # the template's nodeName, which no cordon can overrule
     forbids_surge: str  # the setting by which its owner forbids a second copy, if any
     min_ready_seconds: int = 0
+    _available: int = 0
     failure: str = ""  # why its controller cannot create a pod, such as a ResourceQuota
     template_keys: tuple[str, ...] = ()  # of the labels that every one of its pods is made with
+
+    @property
+    def available_replicas(self) -> int:
+        """Before 1.22 a StatefulSet reports none, and has no minReadySeconds either."""
+        return self._available if self.min_ready_seconds else self.ready_replicas
 
     def available_at(self, ready_since: float) -> float:
         """When a pod counts as Available. The time is stored rounded down, hence one more."""
@@ -46,6 +52,7 @@ class Workload(Resource):
             pinned_to=template.get("spec", {}).get("nodeName", ""),
             forbids_surge=_forbids_surge(spec.get("strategy", {})),
             min_ready_seconds=spec.get("minReadySeconds", 0),
+            _available=obj.get("status", {}).get("availableReplicas", 0),
             failure=failure.get("message", "") if failure.get("status") == "True" else "",
             template_keys=tuple(labels_of({"metadata": template.get("metadata", {})})),
         )

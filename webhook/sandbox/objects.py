@@ -1,5 +1,6 @@
 """Nodes and workloads for a sandbox. Their image is never pulled, and no address is dialled."""
 
+import uuid
 from collections.abc import Mapping
 
 from webhook.kube import paths
@@ -26,6 +27,13 @@ def create_namespace(client: Client, name: str) -> None:
 def set_ready(client: Client, node_name: str, ready: bool) -> None:
     """Brings a node to life, or kills it."""
     body = {"status": {"conditions": [{"type": "Ready", "status": "True" if ready else "Unknown"}]}}
+    client.patch(f"{paths.named(paths.NODES, node_name)}/status", body, STRATEGIC)
+
+
+def boot(client: Client, node_name: str) -> None:
+    """Brings a node up with a new boot ID."""
+    ready = [{"type": "Ready", "status": "True"}]
+    body = {"status": {"conditions": ready, "nodeInfo": {"bootID": str(uuid.uuid4())}}}
     client.patch(f"{paths.named(paths.NODES, node_name)}/status", body, STRATEGIC)
 
 

@@ -11,6 +11,7 @@ from webhook.kube.errors import NotLeading
 from webhook.kube.informer import Informer
 from webhook.sidecar.controllers import Shared
 from webhook.sidecar.controllers.drain.controller import DrainController
+from webhook.sidecar.controllers.maintenance.controller import MaintenanceController
 from webhook.sidecar.controllers.node_marks import NodeMarksController
 from webhook.sidecar.controllers.released_pods import ReleasedPodsController
 from webhook.sidecar.dispatcher import Dispatcher
@@ -20,14 +21,22 @@ from webhook.sidecar.node_pods import NodePods
 from webhook.sidecar.node_writer import NodeWriter
 from webhook.sidecar.runner import Runner
 
+# More than the drains that run at once, so that one waiting on the API holds up no other.
+NODE_WORKERS, MAINTENANCE_WORKERS = 16, 4
+
 
 class Manager:
     def __init__(
         self, client: Client, allowance: Callable[[], float], max_drains: int, max_evictions: int
     ) -> None:
         self._allowance, self._stopped = allowance, threading.Event()
+        self.clock = client.clock
         client = client.fenced(self._time_to_write)
-        by_node, cluster, events = Runner(client.clock), Cluster(client), Recorder(client)
+        by_node, cluster, events = (
+            Runner(client.clock, NODE_WORKERS),
+            Cluster(client),
+            Recorder(client),
+        )
         self._shared = shared = Shared(
             client,
             drainages.informer(client, lambda old, new: None),
@@ -45,7 +54,10 @@ class Manager:
             self.drains,
             ReleasedPodsController(shared, by_node.wake),
         )
-        self._runners = [by_node]
+        by_maintenance = Runner(client.clock, MAINTENANCE_WORKERS)
+        self.maintenances = MaintenanceController(shared, by_maintenance.wake)
+        by_maintenance.add(self.maintenances)
+        self._runners = [by_node, by_maintenance]
         self.caches: set[Informer[Any]] = {c for each in self._runners for c in each.caches}
         for runner in self._runners:
             runner.start()

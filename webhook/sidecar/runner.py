@@ -13,8 +13,8 @@ from webhook.sidecar.work import WorkQueue, earliest
 
 
 class Runner:
-    def __init__(self, clock: Clock) -> None:
-        self._clock, self._queue = clock, WorkQueue(self._pass)
+    def __init__(self, clock: Clock, workers: int) -> None:
+        self._clock, self._queue = clock, WorkQueue(self._pass, workers)
         self.wake, self.stall = self._queue.wake, self._queue.stall
         self._controllers: list[Controller] = []
         self._lock = threading.Lock()

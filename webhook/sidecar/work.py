@@ -10,8 +10,6 @@ from webhook.model.meta import NEVER
 
 log = logging.getLogger(__name__)
 
-# More than the drains that run at once, so that one waiting on the API holds up no other.
-WORKERS = 16
 # After a long pass, a node rests this many times the CPU that it took beyond a short one's. Events
 # that come meanwhile share the next pass, so a node of a thousand pods leaves time for the others.
 REST, SHORT_PASS = 4, 0.025
@@ -32,8 +30,8 @@ def earliest(steps: Iterable[Callable[[], float]]) -> float:
 
 
 class WorkQueue:
-    def __init__(self, run_pass: Callable[[str], None]) -> None:
-        self._run_pass = run_pass
+    def __init__(self, run_pass: Callable[[str], None], workers: int = 2) -> None:
+        self._run_pass, self._workers = run_pass, workers
         self._changed = threading.Condition()
         self._due: dict[str, float] = {}
         self._rests_until: dict[str, float] = {}
@@ -42,7 +40,7 @@ class WorkQueue:
         self._stopped = False
 
     def start(self) -> None:
-        for _ in range(WORKERS):
+        for _ in range(self._workers):
             threading.Thread(target=self._work, name="pass", daemon=True).start()
 
     def stop(self) -> None:

@@ -1,0 +1,176 @@
+"""What the webhook makes of a Maintenance, and of the Drainages that claim to be one's."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.support.maintenances import Roll
+from tests.support.scene import refusal, until
+from webhook.kube import drainages, maintenances, paths
+from webhook.kube.errors import ApiError
+from webhook.model import names
+from webhook.model.maintenance_names import MAINTENANCE, MAINTENANCE_UID, PAUSED, REQUESTER
+
+WRITE = {"apiGroups": [names.GROUP], "resources": ["maintenances"], "verbs": ["create", "patch"]}
+LARGE = [{"name": "app", "image": "app", "resources": {"requests": {"cpu": "20"}}}]
+
+
+def refused(scene, client=None, **spec):
+    return refusal(maintenances.create, client or scene.editor, spec, scene.name)
+
+
+def test_bad_input_gets_every_cause_and_creates_nothing(scene, node):
+    first = Roll(scene)
+    error = refused(
+        scene,
+        nodeNames=[node, f"{node}x"],
+        maxUnavailable=0,
+        topologyKey="rack",
+        window={
+            "days": ["Sat", "Sunn"],
+            "start": "25:00",
+            "end": "5:00",
+            "timeZone": "europe/berlin",
+        },
+        then="awaitReboot",
+        drain={"podSelector": "app=web", "timeout": "5m", "forse": True},
+    )
+    assert {each.field: each.message.split("; ")[-1] for each in error.field_causes} == {
+        "spec.nodeNames": "wait for it, cancel it, or leave those nodes out",
+        "spec.topologyKey": "label them, or use another key",
+        "spec.window.days": "write each of them as Mon, Tue and so on",
+        "spec.window.start": "write it as 01:00 or 23:30",
+        "spec.window.timeZone": "did you mean Europe/Berlin?",
+        "spec.maxUnavailable": "write a number from 1, or a percentage from 1% to 100%",
+        "spec.then": "write AwaitRelease, AwaitReboot or StayCordoned",
+        "spec.drain.podSelector": "leave it out",
+        "spec.drain.forse": "see `kubectl explain drainage.spec`",
+        "spec.drain.timeout": "spec.drain.timeout: write whole seconds below 2147483648, such as "
+        "300, or 0 for no limit",
+    }
+    assert error.causes["NodeNotFound"].endswith(f"did you mean {node}?")
+    assert first.name in error.causes["Overlap"]
+    assert scene.admin.find(paths.named(paths.MAINTENANCES, scene.name)) is None
+
+
+@pytest.mark.parametrize(
+    ("spec", "reason"),
+    [
+        ({}, "NoNodes"),
+        ({"nodeSelector": "pool=none"}, "NoNodes"),
+        ({"nodeSelector": "pool in web"}, "InvalidSelector"),
+        ({"nodeSelector": "kubernetes.io/hostname=system", "nodeNames": ["other"]}, "NodesChanged"),
+        ({"nodeNames": [f"n{number}" for number in range(1001)]}, "TooManyNodes"),
+    ],
+)
+def test_a_pool_that_is_not_one_is_refused(scene, spec, reason):
+    assert list(refused(scene, **spec).causes) == [reason]
+
+
+def test_a_field_of_the_wrong_type_gets_a_hint(scene):
+    spec = {"nodeNames": "a,b", "window": {"start": 1320}}
+    body = {"apiVersion": names.API_VERSION, "kind": "Maintenance", "spec": spec}
+    reply = scene.editor.send("POST", paths.MAINTENANCES, json.dumps(body).encode())
+    assert reply.status == 422
+    assert "write a list of names" in reply.headers["Warning"]
+    assert "write it in quotes" in reply.headers["Warning"]
+
+
+def test_one_who_may_not_drain_every_node_is_told_that_alone(scene, node):
+    other = scene.node()
+    drain = {"apiGroups": [""], "resources": ["nodes"], "verbs": ["drain"], "resourceNames": [node]}
+    team = scene.client(scene.user("team", [WRITE, drain]))
+    for spec in (
+        {"nodeSelector": f"scene={scene.name}"},
+        {"nodeNames": [node, "none"]},
+        {"nodeSelector": "x=y"},
+    ):
+        error = refused(scene, team, maxUnavailable=0, **spec)
+        assert (error.code, list(error.causes), other in error.message) == (
+            403,
+            ["Forbidden"],
+            False,
+        )
+    Roll(scene, team, nodeNames=[node])
+    theirs = Roll(scene, nodeNames=[other])
+    for steer in (maintenances.pause, maintenances.resume, maintenances.cancel):
+        assert refusal(steer, team, theirs.seen).code == 403
+
+
+def test_the_spec_and_the_requester_cannot_change_and_the_file_applies_again(sandbox, scene, node):
+    spec = {"nodeSelector": f"scene={scene.name}", "drain": {"reason": "a\x1bb"}}
+    kind = {
+        "apiVersion": names.API_VERSION,
+        "kind": "Maintenance",
+        "metadata": {"name": scene.name},
+    }
+    path = paths.named(paths.MAINTENANCES, scene.name)
+    for verb in ("apply", "apply", "replace"):
+        sandbox.kubectl(verb, "-f-", user="editor", stdin=json.dumps({**kind, "spec": spec}))
+    scene.defer(scene.delete, path)
+    assert scene.admin.get(path)["spec"] == {
+        **spec,
+        "nodeNames": [node],
+        "drain": {"reason": "a\ufffdb"},
+    }
+    for patch, words in (
+        ({"spec": {"maxUnavailable": 5}}, "cancel this Maintenance and create another"),
+        (
+            {"metadata": {"annotations": {REQUESTER: '{"groups": ["system:masters"]}'}}},
+            "webhook alone",
+        ),
+        ({"metadata": {"annotations": {PAUSED: "yes"}}}, '"true" or "false"'),
+    ):
+        assert words in refusal(scene.editor.patch, path, patch).message
+
+
+def test_the_service_account_may_create_only_what_a_maintenance_awaits(scene, node):
+    later, roll, product = scene.node(), Roll(scene), scene.client("product")
+    roll.node_is(node, "Drained")
+    link = {"labels": {MAINTENANCE_UID: roll.seen.uid}, "annotations": {MAINTENANCE: roll.name}}
+    kind = {
+        "apiVersion": names.API_VERSION,
+        "kind": "Drainage",
+        "metadata": {**link, "name": scene.name},
+    }
+    for name in (node, later, "system"):
+        error = refusal(product.post, paths.DRAINAGES, {**kind, "spec": {"nodeName": name}})
+        assert list(error.causes) == ["NoMaintenance"]
+    assert refusal(drainages.create, product, {"nodeName": later}).code == 403
+    forged = refusal(scene.editor.post, paths.DRAINAGES, {**kind, "spec": {"nodeName": later}})
+    assert list(forged.causes) == ["RecordedMaintenance"]
+
+
+def test_of_maintenances_that_are_created_at_once_only_one_gets_the_node(scene, node):
+    def create(_):
+        try:
+            return Roll(scene)
+        except ApiError as error:
+            assert list(error.causes) == ["Overlap"]  # noqa: PT017
+
+    with ThreadPoolExecutor(4) as pool:
+        rolls = list(filter(None, pool.map(create, range(4))))
+    phases = [roll.when("an answer", lambda status: "phase" in status)["phase"] for roll in rolls]
+    assert sorted(phases) == ["Failed"] * (len(rolls) - 1) + ["Running"]
+
+
+def test_the_plan_counts_the_pods_of_earlier_nodes(scene):
+    pool = [scene.node() for _ in range(3)]
+    scene.deploy("big", 4, containers=LARGE)  # three fit on a node
+    quarantined = scene.node(unschedulable=True)
+
+    def plan(**spec):
+        return maintenances.plan(scene.editor, spec)[1]
+
+    rolling = until(
+        "a safe roll", lambda: (p := plan(nodeSelector=f"scene={scene.name}"))["safe"] and p
+    )
+    assert (rolling["order"], rolling["planned"]) == (pool, 3)
+    assert rolling["skipped"] == [{"node": quarantined, "message": "it was cordoned at the start"}]
+    retiring = plan(nodeNames=pool[:2], then="StayCordoned")
+    assert [each["safe"] for each in retiring["nodes"]] == [True, False]
+    assert "NoRoom" in [each["reason"] for each in retiring["nodes"][1]["findings"]]
+    error = refused(scene, nodeNames=pool[:2], then="StayCordoned", drain={"onHarm": "Refuse"})
+    assert f"node {pool[1]}: " in error.causes["NotSafe"]
+    assert scene.evictions() == []

@@ -1,0 +1,91 @@
+"""The two webhooks for a Drainage: ask the cluster, let the policy decide, and answer."""
+
+from dataclasses import replace
+
+from webhook.admission.kind import KindWebhooks
+from webhook.admission.lookups import Lookups
+from webhook.admission.preview import NoPlan
+from webhook.admission.review import Answer, Malformed, Review
+from webhook.kube import paths
+from webhook.model import names
+from webhook.model.maintenance import Maintenance
+from webhook.model.maintenance_names import MAINTENANCE
+from webhook.model.selector import is_subdomain
+from webhook.model.spec import OnHarm, Spec
+from webhook.policy.admission import checks, reason, record, shape
+from webhook.policy.admission.request import Cause, Change
+from webhook.policy.maintenance import delegation
+
+
+class DrainageWebhooks(KindWebhooks):
+    def mutate(self, review: Review) -> Answer:
+        change, refusal = _authorize(review, self._lookups(review))
+        if refusal:
+            return Answer([refusal])
+        annotations = record.stamped_annotations(change)
+        metadata = self._metadata(change, annotations, change.node_name or "")
+        spec = change.new.get("spec")
+        warnings = shape.hints(spec)
+        # A Maintenance has had its plan, and has nobody to read a warning.
+        wants_plan = change.old is None and not warnings and not change.is_by_maintenance
+        if wants_plan and not _must_be_safe(review):
+            try:
+                asked = Spec.parse(change.new["spec"])
+                if plan := self._previewer.plan(asked):
+                    warnings = plan.warnings()
+                    if review.dry_run:
+                        annotations[names.PLAN] = plan.annotation()
+                    if asked.on_harm is OnHarm.REFUSE and review.dry_run and not plan.safe:
+                        warnings = [checks.WOULD_BE_REFUSED, *warnings]
+            except NoPlan as error:
+                warnings = [checks.no_plan(str(error))]
+        if changed := reason.with_clean_reason(spec, change.old and change.old["spec"]):
+            warnings = [reason.WARNING, *warnings]
+        return Answer(warnings=warnings, metadata=metadata, spec=changed)
+
+    def validate(self, review: Review) -> Answer:
+        node_name, lookups = review.change.node_name, self._lookups(review)
+        if node_name is None or shape.hints(review.change.new.get("spec")):
+            raise Malformed("the object does not fit the Drainage schema")
+        change, refusal = _authorize(review, lookups)
+        if refusal:
+            return Answer([refusal])
+        causes = checks.check(change, lookups.facts(node_name), self._enforce_gates)
+        if not _must_be_safe(review):
+            return Answer(causes)
+        try:
+            plan = self._previewer.plan(Spec.parse(change.new["spec"]))
+        except NoPlan as error:
+            return Answer([*causes, checks.not_checked(str(error))])
+        if plan is None:  # the node or the selector is at fault, unless the node has just gone
+            refused = any(each.refuses for each in causes)
+            return Answer(causes if refused else [checks.not_checked("the node cannot be read")])
+        if plan.safe:
+            return Answer(causes, plan.warnings())
+        return Answer([*causes, checks.not_safe([each.message for each in plan.dangers])])
+
+
+def _authorize(review: Review, lookups: Lookups) -> tuple[Change, Cause | None]:
+    """Also finds for whom a Maintenance is acting."""
+    change, user_info = review.change, review.user_info
+    if change.node_name is None or not change.needs_permission:
+        return change, None
+    if change.is_by_maintenance:
+        if change.old:  # it may always stop its own drain, and give the node back
+            return change, None
+        name = change.annotations.get(MAINTENANCE, "")
+        obj = lookups.find(paths.named(paths.MAINTENANCES, name)) if is_subdomain(name) else None
+        if obj is None or not delegation.is_awaited(change, Maintenance.parse(obj)):
+            return change, delegation.NOT_AWAITED
+        user_info = delegation.requester(obj)
+        change = replace(change, requester=user_info["username"])
+    allowed = lookups.may_drain(change.node_name or "", user_info)
+    return change, None if allowed else checks.forbidden(change)
+
+
+def _must_be_safe(review: Review) -> bool:
+    """Validation plans such a create, as it sees the spec last. A dry run gets its plan instead."""
+    change = review.change
+    if change.old is not None or review.dry_run or change.asks(names.CANCEL):
+        return False
+    return Spec.parse(change.new["spec"]).on_harm is OnHarm.REFUSE

@@ -1,0 +1,44 @@
+"""What the webhooks of both kinds have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+from webhook.admission.lookups import Lookups
+from webhook.admission.preview import Previewer
+from webhook.admission.review import Answer, Review
+from webhook.kube.client import Client
+from webhook.kube.cluster import Cluster
+from webhook.model.meta import Json
+from webhook.policy.admission import naming
+from webhook.policy.admission.request import Change
+
+
+class KindWebhooks(ABC):
+    def __init__(
+        self,
+        client: Client,
+        cluster: Cluster,
+        previewer: Previewer,
+        next_millis: Callable[[], int],
+        enforce_gates: bool,
+    ) -> None:
+        self._client, self._cluster, self._previewer = client, cluster, previewer
+        self._next_millis, self._enforce_gates = next_millis, enforce_gates
+
+    @abstractmethod
+    def mutate(self, review: Review) -> Answer:
+        """Runs before the schema is checked, so it passes on whatever the schema will refuse."""
+
+    @abstractmethod
+    def validate(self, review: Review) -> Answer:
+        """Trusts nothing that `mutate` did, since another webhook may have run since."""
+
+    def _lookups(self, review: Review) -> Lookups:
+        return Lookups(self._client, self._cluster, review)
+
+    def _metadata(self, change: Change, annotations: dict[str, str], stem: str) -> Json:
+        """With these annotations, and a name if it is new and has none."""
+        metadata = {**(change.new.get("metadata") or {}), "annotations": annotations}
+        if change.old is None and not (metadata.get("name") or metadata.get("generateName")):
+            metadata["name"] = naming.drainage_name(stem, self._next_millis())
+        return metadata

@@ -1,0 +1,72 @@
+"""Following, creating and annotating Maintenances."""
+
+import json
+from collections.abc import Callable
+
+from webhook.kube import paths
+from webhook.kube.client import MERGE, Client
+from webhook.kube.drainages import ADMISSION_TIMEOUT
+from webhook.kube.informer import Informer
+from webhook.model import names
+from webhook.model.maintenance import Maintenance
+from webhook.model.maintenance_names import PAUSED
+from webhook.model.meta import Json
+
+
+def informer(client: Client) -> Informer[Maintenance]:
+    """Every Maintenance, grouped by its UID."""
+    return Informer(
+        client,
+        paths.MAINTENANCES,
+        Maintenance.parse,
+        group_by=lambda each: each.uid,
+        page=20,  # one of a thousand nodes is large
+        skip_unreadable=True,
+    )
+
+
+def create(
+    client: Client,
+    spec: Json,
+    name: str | None = None,
+    dry_run: bool = False,
+    warn: Callable[[str], None] = lambda warning: None,
+) -> Json:
+    """Without a name, the webhook gives one."""
+    metadata = {"name": name} if name else {}
+    body = {
+        "apiVersion": names.API_VERSION,
+        "kind": "Maintenance",
+        "metadata": metadata,
+        "spec": spec,
+    }
+    params = {"dryRun": "All"} if dry_run else {}
+    return client.call(
+        "POST", paths.MAINTENANCES, body, params=params, timeout=ADMISSION_TIMEOUT, warn=warn
+    )
+
+
+def plan(client: Client, spec: Json) -> tuple[Json, Json | None]:
+    """The spec with its nodes fixed, to create just what was planned; and the plan, if in time."""
+    made = create(client, spec, dry_run=True)
+    text = made["metadata"]["annotations"].get(names.PLAN)
+    return made["spec"], json.loads(text) if text else None
+
+
+def pause(client: Client, seen: Maintenance) -> Json:
+    return _annotate(client, seen, PAUSED, "true")
+
+
+def resume(client: Client, seen: Maintenance) -> Json:
+    return _annotate(client, seen, PAUSED, "false")
+
+
+def cancel(client: Client, seen: Maintenance) -> Json:
+    return _annotate(client, seen, names.CANCEL, "true")
+
+
+def _annotate(client: Client, seen: Maintenance, key: str, value: str) -> Json:
+    """The UID keeps it from reaching a later Maintenance of the same name."""
+    body = {"metadata": {"uid": seen.uid, "annotations": {key: value}}}
+    path = paths.named(paths.MAINTENANCES, seen.name)
+    return client.call("PATCH", path, body, MERGE, timeout=ADMISSION_TIMEOUT)

@@ -1,0 +1,1 @@
+"""The controller that rolls each Maintenance over its nodes, through Drainages."""
