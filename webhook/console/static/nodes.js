@@ -36,7 +36,7 @@ function row(node) {
   const queued = behind.length > 0 && detailButton(behind[0], words.queued(behind.length), "next");
   return [
     h("th", { scope: "row" }, node.name),
-    h("td.muted", {}, node.zone),
+    h("td.zone.muted", {}, node.zone),
     h("td", {}, node.ready ? words.ready : h("span.tag.bad", {}, words.notReady)),
     h("td", {}, badge(node.state)),
     h("td.wide", {}, drainage && h("div.summary", {}, summary(node, drainage), queued)),
