@@ -27,10 +27,11 @@ def advice(scene, node, saying):
 
 @pytest.mark.parametrize("budget", [{"minAvailable": 1}, {"maxUnavailable": 0}])
 def test_a_budget_over_a_job_waits_for_it_to_finish(scene, node, budget):
-    (pod,), _ = scene.job("batch"), scene.node()
+    (pod,), _ = scene.job("batch", backoffLimit=0), scene.node()
     scene.create(objects.budget("batch", "batch", **budget))
     drainage, stuck, words = advice(scene, node, f"waits for Job {scene.name}/batch to finish")
     assert (stuck, "relax" in words, "correct" in words) == (False, False, False)
+    assert scene.plan(node)["safe"]
     scene.set_phase(pod.name, "Succeeded")
     scene.reaches(drainage, "Succeeded")
 

@@ -5,6 +5,8 @@ from collections import Counter
 
 import pytest
 
+from tests.support.maintenances import Roll
+from tests.support.placing import use_the_plans_rights
 from tests.support.scene import PRODUCT, until
 from tests.support.servers import ROOT, leader, restart_for
 from webhook.kube import paths
@@ -76,6 +78,11 @@ def test_it_holds_no_right_that_it_does_not_use(sandbox, scene, node, proxy):
     scene.cancel(drainage)
     until("the pod to be given back", lambda: not any(pod.release for pod in scene.pods()))
     scene.reaches(scene.drain(node), "Succeeded")
+    use_the_plans_rights(scene)
+    rebooted = scene.node()
+    roll = Roll(scene, nodeNames=[rebooted], then="AwaitReboot")
+    roll.reboot(rebooted)
+    roll.reaches("Succeeded")
     # It reads the Lease only after a write of it has failed.
     restart_for(scene, sandbox.sidecars, through=proxy)
     proxy.fault = lambda method, path: "500" if method == "PUT" else None

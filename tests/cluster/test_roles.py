@@ -4,11 +4,13 @@ import json
 
 import pytest
 
+from tests.support.maintenances import Roll
 from tests.support.scene import refusal
 from tests.support.servers import ROOT
-from webhook.kube import drainages, paths
+from webhook.kube import drainages, maintenances, paths
 from webhook.kube.errors import ApiError
 from webhook.model import names
+from webhook.model.maintenance_names import PAUSED
 from webhook.sandbox.control_plane import USERS
 
 WRITE_DRAINAGES = {
@@ -31,7 +33,7 @@ def documented():
     }
 
 
-def attempts(scene, node, drainage):
+def attempts(scene, node, drainage, roll):
     record, pod = paths.named(paths.DRAINAGES, drainage), scene.path("pods", "pod")
     eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": "pod"}}
 
@@ -46,6 +48,12 @@ def attempts(scene, node, drainage):
         "Uncordon through a Drainage": patch(
             record, {"metadata": {"annotations": {names.UNCORDON: "true"}}}
         ),
+        "Read Maintenances": lambda c: c.get(roll.path),
+        "Plan and start a Maintenance": lambda c: maintenances.plan(c, {"nodeNames": [node]}),
+        "Pause, resume or cancel one": patch(
+            roll.path, {"metadata": {"annotations": {PAUSED: "true"}}}
+        ),
+        "Delete a Maintenance": lambda c: c.call("DELETE", roll.path, params=DRY),
         "Delete a Drainage": lambda c: c.call("DELETE", record, params=DRY),
         "Write a Drainage's status": patch(f"{record}/status", {"status": {"message": "x"}}),
         "Change a Node": patch(paths.named(paths.NODES, node), {"spec": {"unschedulable": None}}),
@@ -63,6 +71,7 @@ def test_the_documented_table_is_what_the_roles_allow(scene, node):
     drainage = scene.drain(node)
     scene.reaches(drainage, "Succeeded")
     scene.pod("pod", node)
+    roll = Roll(scene, nodeNames=[scene.node()])
     users = {**{role: user for user, role in USERS.items()}, "ServiceAccount": "product"}
 
     def allowed(attempt, user):
@@ -76,7 +85,7 @@ def test_the_documented_table_is_what_the_roles_allow(scene, node):
 
     assert documented() == {
         action: {role: allowed(attempt, user) for role, user in users.items()}
-        for action, attempt in attempts(scene, node, drainage).items()
+        for action, attempt in attempts(scene, node, drainage, roll).items()
     }
 
 

@@ -30,6 +30,11 @@ def evicted_at(scene):
 def test_a_protected_pod_is_left_to_finish_while_the_others_leave(scene, node):
     scene.pod("runner", node, JOB, KARPENTER)
     scene.pod("plain", node, JOB)
+    (finding,) = (each for each in scene.plan(node)["findings"] if each["reason"] == "Protected")
+    assert (finding["harm"], finding["remedies"]) == (
+        True,
+        [{"field": "waitFor", "value": ["Protected"]}],
+    )
     drainage = scene.drain(node, waitFor=["Protected"])
     scene.blocker(drainage, "Protected", "karpenter.sh/do-not-disrupt")
     scene.status_when(drainage, "the other to go", lambda s: s["progress"] == "1/2")

@@ -8,6 +8,7 @@ import time
 import pytest
 import urllib3
 
+from tests.support.maintenances import Roll
 from tests.support.scene import refusal, until
 from tests.support.servers import ROOT, log_lines, metric, restart_for
 from webhook.kube import drainages
@@ -121,7 +122,8 @@ def test_decisions_and_phases_are_logged_and_counted(sandbox, scene, node):
 def test_the_example_alerts_use_metrics_that_exist(sandbox, scene, node):
     scene.held(node)
     scene.blocker(scene.drain(node), "DisruptionBudget")
+    Roll(scene, nodeNames=[scene.node()]).reaches("Running")
     served = "".join(each.probe("/metrics")[1] for each in (*sandbox.webhooks, *sandbox.sidecars))
     used = set(re.findall(r"drainage_\w+", (ROOT / "examples/alerts.yaml").read_text()))
-    assert len(used) == 6
+    assert len(used) == 8
     assert {name for name in used if f"\n{name}" not in served} == set()

@@ -27,7 +27,7 @@ def fate(pod, spec):
         return "stays" if spec.force or spec.ignore_daemon_sets else "abandons"
     if pod.gone_by:
         return "is going"
-    loses_data = pod.owner is None or (pod.empty_dir and not spec.delete_empty_dir_data)
+    loses_data = pod.owner is None or (pod.empty_dirs and not spec.delete_empty_dir_data)
     return "abandons" if loses_data and not spec.force else "goes"
 
 

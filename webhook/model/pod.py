@@ -85,10 +85,6 @@ class Pod(Resource):
         return f"{self.workload.kind}/{self.workload.name}" if self.owner else ""
 
     @property
-    def empty_dir(self) -> bool:
-        return bool(self.empty_dirs)
-
-    @property
     def all_claims(self) -> tuple[str, ...]:
         return self.claims + self.ephemeral_claims
 

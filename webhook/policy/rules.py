@@ -34,9 +34,9 @@ class Refusal(NamedTuple):
     cause: str
     field: str  # the narrowest switch that lifts it
 
-    def explain(self, pods: Sequence[Pod], spec: Spec | None = None) -> Explanation:
+    def explain(self, pods: Sequence[Pod], spec: Spec) -> Explanation:
         cause, remedies = self.cause, [Remedy(self.field, True)]
-        if spec and self is EMPTY_DIR:
+        if self is EMPTY_DIR:
             cause += f" ({some(name for pod in pods for name in lost_volumes(pod, spec))})"
             remedies += disposing_of(pods, spec)
         return Explanation(f"{cause}: {some(pod.key for pod in pods)}", remedies=tuple(remedies))
@@ -47,7 +47,7 @@ NO_CONTROLLER = Refusal("NoController", "pods with no controller", "force")
 EMPTY_DIR = Refusal("EmptyDir", "pods with emptyDir volumes", "deleteEmptyDirData")
 
 
-class Case(NamedTuple):
+class Subject(NamedTuple):
     """What a rule looks at."""
 
     pod: Pod
@@ -58,7 +58,7 @@ class Case(NamedTuple):
 
 class Rule(NamedTuple):
     reason: str
-    matches: Callable[[Case], object]
+    matches: Callable[[Subject], object]
     action: Action
     refusal: Refusal | None = None  # the pod abandons the drain, unless the spec lifts this
 
@@ -78,22 +78,27 @@ class Verdict(NamedTuple):
     refusal: Refusal | None = None
     protection: Protection | None = None  # set if the pod is left to finish
 
+    @property
+    def may_be_evicted(self) -> bool:
+        """Now, or once the wait for it has run out."""
+        return self.action.evicts or (self.protection is not None and self.protection.until < NEVER)
+
 
 CRITICAL_RANK = 1000
 
 # The first that matches decides. docs/reference.md has the same rows.
 RULES = (
-    Rule("Evicted", lambda c: c.evicted and not c.pod.terminating, Action.EVICT),
-    Rule("NotSelected", lambda c: not (c.evicted or _is_selected(c.pod, c.spec)), Action.IGNORE),
-    Rule("Static", lambda c: c.pod.mirror, Action.IGNORE),
-    Rule("Finished", lambda c: c.pod.finished, Action.DELETE),
-    Rule("DaemonSet", lambda c: c.pod.daemon, Action.IGNORE, DAEMON_SET),
-    Rule("Terminating", lambda c: c.pod.terminating, Action.WAIT),
-    Rule("Own", lambda c: c.pod.own, Action.EVICT),
-    Rule("Protected", lambda c: c.protection and c.protection.until == NEVER, Action.WAIT),
-    Rule("NoController", lambda c: c.pod.owner is None, Action.DELETE, NO_CONTROLLER),
-    Rule("EmptyDir", lambda c: lost_volumes(c.pod, c.spec), Action.EVICT, EMPTY_DIR),
-    Rule("Replaceable", lambda c: True, Action.EVICT),
+    Rule("Evicted", lambda s: s.evicted and not s.pod.terminating, Action.EVICT),
+    Rule("NotSelected", lambda s: not (s.evicted or _is_selected(s.pod, s.spec)), Action.IGNORE),
+    Rule("Static", lambda s: s.pod.mirror, Action.IGNORE),
+    Rule("Finished", lambda s: s.pod.finished, Action.DELETE),
+    Rule("DaemonSet", lambda s: s.pod.daemon, Action.IGNORE, DAEMON_SET),
+    Rule("Terminating", lambda s: s.pod.terminating, Action.WAIT),
+    Rule("Own", lambda s: s.pod.own, Action.EVICT),
+    Rule("Protected", lambda s: s.protection and s.protection.until == NEVER, Action.WAIT),
+    Rule("NoController", lambda s: s.pod.owner is None, Action.DELETE, NO_CONTROLLER),
+    Rule("EmptyDir", lambda s: lost_volumes(s.pod, s.spec), Action.EVICT, EMPTY_DIR),
+    Rule("Replaceable", lambda s: True, Action.EVICT),
 )
 # A wait that will run out only puts these off, so their refusals are known from the start.
 _PUT_OFF = ("Protected", "NoController", "EmptyDir", "Replaceable")
@@ -106,8 +111,8 @@ def judge(
     lasting = protection(pod, spec, now if started is None else started)
     if lasting and now >= lasting.until:
         lasting = None
-    case = Case(pod, spec, lasting, evicted)
-    rule, order = next(each for each in RULES if each.matches(case)), _order(pod)
+    subject = Subject(pod, spec, lasting, evicted)
+    rule, order = next(each for each in RULES if each.matches(subject)), _order(pod)
     if rule.refusal and not (spec.force or spec.value(rule.refusal.field)):
         return Verdict(pod, Action.ABANDON, order, rule.reason, rule.refusal)
     if lasting and rule.reason in _PUT_OFF:

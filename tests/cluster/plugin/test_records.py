@@ -3,9 +3,10 @@
 import csv
 import json
 
+from tests.support.maintenances import Roll
 from tests.support.scene import until
 from webhook.kube import drainages, paths
-from webhook.model import maintenance_names, names
+from webhook.model import names
 
 
 def test_history_says_who_did_what_and_how_it_really_ended(sandbox, scene, node, run):
@@ -65,14 +66,18 @@ def test_prune_saves_what_it_deletes_and_keeps_what_is_in_use(scene, run, tmp_pa
     assert left & {old, holder, running} == {holder, running}
 
 
-def test_a_record_whose_maintenance_is_gone_can_be_pruned(scene, node, run):
-    scene.cordon(node)
-    name = scene.drain(node)
-    scene.reaches(name, "Succeeded")
-    labels = {maintenance_names.MAINTENANCE_UID: "gone"}
-    scene.admin.patch(paths.named(paths.DRAINAGES, name), {"metadata": {"labels": labels}})
-    listed = run("prune", "--before=2999-01-01", "--dry-run", user="admin")
-    assert name in listed.stdout.splitlines()
+def test_a_record_can_be_pruned_only_once_its_maintenance_is_over(scene, node, run):
+    scene.node()
+    roll = Roll(scene)
+    roll.release(node)
+    name = roll.node_is(node, "Done")["drainage"]
+
+    def listed():
+        return run("prune", "--before=2999-01-01", "--dry-run", user="admin").stdout.splitlines()
+
+    assert name not in listed()
+    scene.delete(roll.path)
+    assert name in listed()
     assert scene.drainage(name)
 
 

@@ -61,7 +61,9 @@ class Case:
 
     @cached_property
     def verdicts(self) -> list[Verdict]:
-        return [judge(pod, self.spec) for pod in sorted(self.pods, key=lambda pod: pod.key)]
+        return [
+            judge(pod, self.spec, self.now) for pod in sorted(self.pods, key=lambda pod: pod.key)
+        ]
 
     @cached_property
     def present(self) -> list[Pod]:
@@ -75,12 +77,8 @@ class Case:
     @cached_property
     def going(self) -> list[Pod]:
         """The running pods that the drain would have to evict, refusals lifted."""
-        return [
-            pod
-            for pod, action, *_ in self.verdicts
-            if action not in (Action.IGNORE, Action.WAIT)
-            and not (pod.finished or pod.terminating or pod.daemon or pod is self.last_drainer)
-        ]
+        pods = (v.pod for v in self.verdicts if v.may_be_evicted or v.action is Action.ABANDON)
+        return [pod for pod in pods if not (pod.finished or pod.daemon or pod is self.last_drainer)]
 
     def strategy(self, pod: Pod) -> Strategy:
         return strategy.effective(self.spec.strategy, pod, self.node, self.surroundings)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from webhook.policy.plan.case import Case, Finding
-from webhook.policy.plan.finders import availability, budgets, jobs, node, places, pods
+from webhook.policy.plan.finders import availability, budgets, jobs, node, places, pod_marks, pods
 
 # In the order in which their findings are shown. docs/plan.md has a row for each finding.
 FINDERS: tuple[Callable[[Case], Iterable[Finding]], ...] = (
@@ -11,10 +11,13 @@ FINDERS: tuple[Callable[[Case], Iterable[Finding]], ...] = (
     budgets.budgets_in_the_way,
     places.stranded,
     pods.data_loss,
+    pod_marks.evicted_though_marked,
     jobs.job_fails,
     availability.downtime,
     availability.already_short,
     places.unchecked,
+    pod_marks.mistyped,
+    pod_marks.waited_for,
     places.returns,
     availability.no_surge,
     pods.left_behind,

@@ -99,11 +99,10 @@ class Plan:
 
     def _row(self, verdict: Verdict) -> Json:
         pod = verdict.pod
-        owner = f"{pod.workload.kind}/{pod.workload.name}" if pod.owner else ""
         row = {
             "namespace": pod.namespace,
             "name": pod.name,
-            "owner": owner,
+            "owner": pod.owner_name,
             "action": verdict.action,
         }
         return {**row, "to": self.to[pod.uid]} if pod.uid in self.to else row

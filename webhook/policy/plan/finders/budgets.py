@@ -27,6 +27,9 @@ def budgets_in_the_way(case: Case) -> Iterator[Finding]:
             why, stuck = budgets.why_closed(budget, held[0], case.surroundings, surges)
         if stuck and not surges and _surge_would_open(case, budget, held):
             why = why._replace(remedies=(Remedy("strategy", Strategy.SURGE),))
+        # Where a Job's end or an operator opens it, it does not wait for replacements.
+        if held and (budget.owner or held[0].workload.kind == "Job"):
+            lost = []
         if (
             not stuck
             and lost

@@ -4,13 +4,15 @@ from collections.abc import Iterator
 
 from webhook.model.explanation import Explanation, Remedy
 from webhook.model.job import Job
+from webhook.model.pod import Pod
 from webhook.model.spec import WaitFor
 from webhook.model.text import count
+from webhook.policy import budgets
 from webhook.policy.plan.case import Case, Finding, by_workload
 
 
 def job_fails(case: Case) -> Iterator[Finding]:
-    for name, pods in by_workload(case.going):
+    for name, pods in by_workload(pod for pod in case.going if not _is_held(pod, case)):
         job = case.details.jobs.get(name)
         if job is None:
             continue
@@ -23,6 +25,12 @@ def job_fails(case: Case) -> Iterator[Finding]:
                 f"{name} would fail, as {why}", "let it finish first", remedies
             )
             yield Finding("JobFails", False, pods, explanation, harm=True)
+
+
+def _is_held(pod: Pod, case: Case) -> bool:
+    """By a budget that can spare no pod, which leaves the Job to finish."""
+    covering = budgets.binding(pod, case.surroundings)
+    return any(not budgets.is_open(b, pod) and b.expected <= b.needed for b in covering)
 
 
 def _why_it_fails(job: Job, evictions: int) -> str:

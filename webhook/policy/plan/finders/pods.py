@@ -3,25 +3,27 @@
 from collections.abc import Iterator
 
 from webhook.model.explanation import Explanation
-from webhook.model.text import one_line
+from webhook.model.text import one_line, some
 from webhook.policy import leftovers
 from webhook.policy.plan.case import Case, Finding, keys
-from webhook.policy.rules import refusals
+from webhook.policy.rules import disposing_of, lost_volumes, refusals
 
 
 def refused(case: Case) -> Iterator[Finding]:
     for refusal, pods in refusals(case.verdicts).items():
-        yield Finding(refusal.reason, True, pods, refusal.explain(pods))
+        yield Finding(refusal.reason, True, pods, refusal.explain(pods, case.spec))
 
 
 def data_loss(case: Case) -> Iterator[Finding]:
-    removed = [pod for pod, action, *_ in case.verdicts if action.evicts and not pod.finished]
+    removed = [v.pod for v in case.verdicts if v.may_be_evicted and not v.pod.finished]
     advice = "save what you need first"
     if bare := [pod for pod in removed if pod.owner is None]:
         why = Explanation(f"no controller will bring back {keys(bare)}", advice)
         yield Finding("DataLoss", False, bare, why, harm=True)
-    if scratch := [pod for pod in removed if pod.empty_dir]:
-        why = Explanation(f"the emptyDir data of {keys(scratch)} will be lost", advice)
+    if scratch := [pod for pod in removed if lost_volumes(pod, case.spec)]:
+        volumes = some(name for pod in scratch for name in lost_volumes(pod, case.spec))
+        cause = f"the emptyDir data ({volumes}) of {keys(scratch)} will be lost"
+        why = Explanation(cause, advice, disposing_of(scratch, case.spec))
         yield Finding("DataLoss", False, scratch, why, harm=not case.spec.delete_empty_dir_data)
 
 
