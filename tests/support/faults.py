@@ -11,10 +11,12 @@ from webhook.kube import paths
 from webhook.kube.errors import ApiError
 from webhook.kube.informer import Informer
 from webhook.model.meta import Raw
+from webhook.model.pod_marks import DRAIN, DRAIN_ORDER
 from webhook.sandbox import objects
 from webhook.sandbox.kubelets import START_SECONDS, STOP_SECONDS
 
 JOB = ("example.com/v1", "Job")
+MESH = [{"name": "mesh-data", "emptyDir": {}}]
 PACE = {START_SECONDS: "0.3", STOP_SECONDS: "0.3"}
 
 
@@ -25,40 +27,53 @@ class Target:
     doomed: bool = False  # a pod that says abandon was there from the start
     cordoned_before: bool = False
     uncordoned: bool = False
+    protected: str = ""  # a pod that is to be left to finish
     drainage: str = ""
     uid: str = ""
     deleted: bool = False
     states: list = field(default_factory=list)  # (when seen, object)
 
 
-class Round:
+class Faults:
+    """What goes wrong around any round."""
+
     def __init__(self, scene, proxy, dice, flags):
         self.scene, self.proxy, self.dice, self.flags = scene, proxy, dice, flags
         self.story = []
-        self.pod_states = []  # (when seen, object)
-
-    def play(self):
-        scene = self.scene
         scene.defer(scene.clear_away)
-        scene.defer(self.proxy.heal)
-        self._build()
-        self.budgeted = scene.ready_counts("budgeted")
-        self._record(paths.within(scene.name, "pods"), self.pod_states.append)
-        self._record(paths.DRAINAGES, self._note_drainage)
+        scene.defer(proxy.heal)
 
+    def make_noise(self):
         noise, share = random.Random(self.dice.random()), self.dice.choice([0, 0.05, 0.15, 0.3])
         self.story.append(f"noise {share}")
         self.proxy.fault = lambda *_: (
             noise.choice(self.proxy.FAULTS) if noise.random() < share else None
         )
+
+    def kill_leader(self, _):
+        leader(self.scene.sandbox, 90).start(*self.flags)
+
+    def silence_watches(self, _):
+        self.proxy.silence_watches()
+
+
+class Round(Faults):
+    def play(self):
+        scene, self.pod_states = self.scene, []  # (when seen, object)
+        self._build()
+        self.budgeted = scene.ready_counts("budgeted")
+        self._record(paths.within(scene.name, "pods"), self.pod_states.append)
+        self._record(paths.DRAINAGES, self._note_drainage)
+
+        self.make_noise()
         for target in self.targets:
             target.drainage = f"{target.node}-drain"
             scene.drain(target.node, target.drainage, **target.spec)
             target.uid = scene.drainage(target.drainage)["metadata"]["uid"]
         acts = {
-            self._kill_leader: 5,
+            self.kill_leader: 5,
             self._restart_api_server: 1,
-            self._silence_watches: 0.5,
+            self.silence_watches: 0.5,
             self._cancel: 4,
             self._delete_drainage: 1.5,
             self._uncordon: 2,
@@ -111,10 +126,27 @@ class Round:
                 )
                 scene.pod(f"odd-{number}", node, wait=False, **odd)
                 target.doomed = not spec["force"]
+            self._add_waits(target, number)
             if target.cordoned_before:
                 scene.cordon(node)
             self.targets.append(target)
             self.story.append(f"{target}")
+
+    def _add_waits(self, target, number):
+        scene, dice, node = self.scene, self.dice, target.node
+        if dice.random() < 0.4:
+            mark = dice.choice([{DRAIN: "wait"}, {"karpenter.sh/do-not-disrupt": "true"}])
+            target.protected = scene.pod(f"protected-{number}", node, JOB, mark, wait=False)
+            target.spec |= {"waitFor": ["Protected"], "waitSeconds": 2}
+        if dice.random() < 0.3:
+            order = {DRAIN_ORDER: dice.choice(["-1", "1"])}
+            scene.pod(f"ordered-{number}", node, JOB, order, wait=False, volumes=MESH)
+            target.spec["disposableVolumes"] = ["mesh-*"]
+        if dice.random() < 0.3:
+            target.spec["loadBalancerSeconds"] = dice.choice([0, 1])
+        if dice.random() < 0.2:
+            scene.defer(scene.delete, scene.attach(node, "disk"))
+            target.spec["volumeDetachSeconds"] = 1
 
     def _record(self, path, keep):
         informer = Informer(
@@ -132,15 +164,9 @@ class Round:
             if state[1]["spec"]["nodeName"] == target.node:
                 target.states.append(state)
 
-    def _kill_leader(self, _):
-        leader(self.scene.sandbox, 90).start(*self.flags)
-
     def _restart_api_server(self, _):
         self.scene.sandbox.plane.start_api_server()
         self.scene.sandbox.wait_for_admission()
-
-    def _silence_watches(self, _):
-        self.proxy.silence_watches()
 
     def _cancel(self, target):
         if not target.deleted:

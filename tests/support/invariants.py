@@ -31,9 +31,10 @@ def violations(played):
             yield f"{pod.name} was touched on another node"
     for target in played.targets:
         here = [pod for pod in evicted.values() if pod.node == target.node]
-        for check in (_phases, _abandon, _no_late_eviction, _success, _cordon):
+        for check in (_phases, _abandon, _waits, _record, _no_late_eviction, _success, _cordon):
             for problem in check(played, target, here, requests):
                 yield f"{target.node}: {problem}; it ended as {_status(target)}"
+    yield from _no_mark_left(played)
 
 
 def _status(target):
@@ -57,6 +58,45 @@ def _no_orphan(scene):
         until("no orphan", lambda: not orphans(), 60)
     except SandboxError:
         yield f"orphans: {orphans()}"
+
+
+def _no_mark_left(played):
+    """Last, since it uncordons the nodes."""
+    scene = played.scene
+
+    def marks():
+        found = [scene.get_node(target.node)["metadata"] for target in played.targets]
+        keys = (key for each in found for key in (*each["labels"], *each.get("annotations", ())))
+        return [key for key in keys if key.startswith(names.GROUP) or key == names.EXCLUDED]
+
+    for target in played.targets:
+        scene.cordon(target.node, False)
+    try:
+        until("no mark", lambda: not marks(), 60)
+    except SandboxError:
+        yield f"marks outlasted the uncordon: {marks()}"
+
+
+def _waits(played, target, evicted, requests):
+    started = conditions_of({"status": _status(target)}).get("Started")
+    own = {pod.name for pod in evicted if pod.workload.kind != "StatefulSet" and not pod.release}
+    for each in requests:
+        ref = each.get("objectRef", {})
+        if ref.get("subresource") == "eviction" and ref["name"] in own:
+            after = parse_time(each["requestReceivedTimestamp"]) - parse_time(
+                started["lastTransitionTime"]
+            )
+            if ref["name"] == target.protected and after < target.spec["waitSeconds"]:
+                yield f"{ref['name']} was evicted {after:.1f} s after the start"
+            if after < target.spec.get("loadBalancerSeconds", 0):
+                yield f"{ref['name']} was evicted before load balancers could drop the node"
+
+
+def _record(played, target, evicted, requests):
+    """A released pod may have been evicted after the drain, as an orphan."""
+    recorded = {each["name"] for each in _status(target).get("evicted", ())}
+    if not target.deleted and (missing := {p.name for p in evicted if not p.release} - recorded):
+        yield f"status.evicted lacks {missing}"
 
 
 def _phases(played, target, evicted, requests):

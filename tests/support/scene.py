@@ -57,8 +57,9 @@ class Scene:
 
     def clear_away(self):
         """For long runs, which would otherwise slow down as the cluster fills."""
-        for node in self.nodes:
-            self.delete(paths.named(paths.NODES, node))
+        self.admin.call(
+            "DELETE", paths.NODES, params={"labelSelector": f"scene={self.name}"}, timeout=60
+        )
         for plural in ("deployments", "statefulsets", "replicasets"):
             self.delete(paths.within(self.name, plural, "apps/v1"))
         self.delete(paths.within(self.name, "poddisruptionbudgets", "policy/v1"))

@@ -8,6 +8,7 @@ import pytest
 from tests.support.faults import Round
 from tests.support.invariants import violations
 from tests.support.proxy import FaultProxy
+from tests.support.roll_faults import RollRound
 from tests.support.servers import restart
 
 FIRST = int(os.environ.get("FAULT_FIRST", 0))
@@ -33,3 +34,10 @@ def test_every_drain_ends_in_a_true_result(scene, proxy, seed):
     played = Round(scene, proxy, random.Random(seed), FLAGS)
     played.play()
     assert list(violations(played)) == [], played.story
+
+
+@pytest.mark.parametrize("seed", range(FIRST, FIRST + (ROUNDS + 1) // 2))
+def test_every_maintenance_keeps_its_limits_and_ends(scene, proxy, seed):
+    played = RollRound(scene, proxy, random.Random(seed), FLAGS)
+    played.play()
+    assert list(played.violations()) == [], played.story
