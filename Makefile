@@ -45,9 +45,18 @@ DRAINS ?= 500
 test-plans: $(INSTALLED)
 	$(BIN)/python -m tests.support.comparison $(DRAINS)
 
-# Needs root, buildah and debootstrap.
+# Needs root on Debian.
 test-image: $(INSTALLED)
-	$(BIN)/pytest tests/image
+	$(BIN)/pytest --timeout=1800 tests/image
+
+# These two need root and more: see docs/real-nodes.md.
+.PHONY: test-real bench-real
+test-real: $(INSTALLED)
+	$(BIN)/python -m tests.real.isolate pytest tests/real
+
+bench-real: $(INSTALLED)
+	$(INSTALL) '.[bench]'
+	$(BIN)/python -m tests.real.isolate benchmarks.real $(CASES)
 
 bench: $(INSTALLED)
 	$(INSTALL) '.[bench]'
