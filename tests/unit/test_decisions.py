@@ -15,6 +15,7 @@ from webhook.policy.drain.decide import decide
 from webhook.policy.drain.ledger import BUDGET_RETRY, Attempt, BudgetTry, Ledger, Move, Reply
 from webhook.policy.drain.queue import line_up
 from webhook.policy.drain.view import Cordon, Evidence, View, Wait
+from webhook.sidecar.controllers.drain.write_pace import pause
 
 
 def fate(pod, spec):
@@ -209,3 +210,44 @@ def test_the_queue_keeps_its_limits_and_its_order(seed):
     older = values.drainage("older", "g", created=T0 - 1)
     again = line_up([*active, older], ready | {"g"}, {each.uid for each in going}, len(oldest))
     assert again["older"] == Wait(tuple(each.name for each in oldest), same_node=False)
+
+
+def test_rolling_takes_no_step_on_pods_that_were_listed_before_the_workload_changed():
+    here, elsewhere = values.pod("here"), values.pod("elsewhere", nodeName="b")
+    surroundings = Surroundings(workloads={here.workload: values.deployment(2)})
+    view = evicting([here], {"strategy": "Rolling"}, surroundings=surroundings)
+    (query,) = decide(view).follow
+    view = replace(view, followed={query: [here, elsewhere]})
+    assert (len(decide(view).moves), len(decide(replace(view, outdated={query})).moves)) == (1, 0)
+
+
+def test_a_stream_of_arrivals_neither_grows_the_checkpoint_nor_hurries_its_writes():
+    held = values.pod("held", metadata={"annotations": {"node.cce.io/drain": "wait"}})
+    view, sizes = evicting([held]), []
+    for number in range(520):
+        arrival = values.pod(
+            f"p{number}", "Job", f"job-{number}", metadata={"namespace": f"n{number}"}
+        )
+        before, (_, view) = view.drainage.status, step(replace(view, pods=[held, arrival]))
+        assert pause(before, view.drainage.status, {}) >= 1
+        sizes.append(len(str(view.drainage.status.checkpoint.to_json())))
+    assert max(sizes[200:]) <= sizes[200] + 10
+
+
+def test_a_drain_that_ends_changes_the_words_of_only_a_few_in_the_queue():
+    active = [values.drainage(f"d{n}", f"n{n % 500}", created=T0 + n) for n in range(1000)]
+    ready = {each.spec.node_name for each in active}
+    before, after = line_up(active, ready, set(), 10), line_up(active[1:], ready, set(), 10)
+    assert sum(before[uid] != wait for uid, wait in after.items()) == 5
+
+
+def test_a_pod_that_has_finished_is_deleted_though_its_workload_is_out_of_rounds():
+    first, *then = batches(1, 1, 1, 1)
+    view = evicting(first)
+    for batch in then[:-1]:
+        view = step(replace(view, pods=batch))[1]
+    view = step(replace(view, pods=[*then[-1], values.pod("other", app="other")]))[1]
+    assert view.drainage.status.checkpoint.returned == {then[-1][0].token}
+    finished = replace(then[-1][0], phase="Succeeded")
+    view = step(replace(view, pods=[finished]))[1]
+    assert [move.pod for move in decide(view).moves] == [finished]

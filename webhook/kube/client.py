@@ -26,8 +26,9 @@ APPLY = "application/apply-patch+yaml"
 Params = Mapping[str, str | int]
 
 TIMEOUT = 10.0
-# Objects in a page. Real nodes take some 100 KiB each once decoded.
-PAGE = 200
+# Objects in a page at most. A page takes several times its size once decoded, and all the caches
+# are listed at once, so each page is sized by the one before to about this many bytes.
+PAGE, FIRST_PAGE, PAGE_BYTES = 500, 25, 400_000
 # The server ends each watch after this long, so a longer silence means a dead connection.
 WATCH_SECONDS = 15
 WATCH_SILENCE = WATCH_SECONDS + 5
@@ -89,13 +90,18 @@ class Client:
         self, path: str, params: Params | None = None, limit: int = PAGE, timeout: float = 30
     ) -> Iterator[Json]:
         """One consistent list, page by page. A limit of 0 asks for it whole."""
-        query = {**(params or {}), **({"limit": limit} if limit else {})}
+        query = {**(params or {}), **({"limit": min(limit, FIRST_PAGE)} if limit else {})}
         while True:
-            page = self.get(path, query, timeout)
+            response = self.send("GET", path, params=query, timeout=timeout)
+            page = self._decode(response, "GET")
             yield page
             if not page["metadata"].get("continue"):
                 return
-            query["continue"] = page["metadata"]["continue"]
+            fitting = PAGE_BYTES * len(page["items"]) // len(response.data)
+            query |= {
+                "continue": page["metadata"]["continue"],
+                "limit": min(limit, max(fitting, 10)),
+            }
 
     def items(self, path: str, params: Params | None = None) -> list[Json]:
         return [item for page in self.pages(path, params) for item in page["items"]]
@@ -114,6 +120,9 @@ class Client:
         response = self.send(method, path, data, content_type, params, timeout)
         for header in response.headers.getlist("Warning"):
             warn(_warning_text(header))
+        return self._decode(response, method)
+
+    def _decode(self, response: urllib3.BaseHTTPResponse, method: str) -> Json:
         _check(response, method)
         try:
             reply: Json = json.loads(response.data)

@@ -45,7 +45,7 @@ class Cluster:
             client, paths.BUDGETS, Budget.parse, group_by=lambda budget: budget.anchor
         )
         self._workloads = {
-            kind: Informer(client, path, Workload.parse, params)
+            kind: Informer(client, path, Workload.parse, params, from_cache=bool(params))
             for kind, (path, params) in _WORKLOADS.items()
         }
         self.informers: list[Informer[Any]] = [

@@ -27,6 +27,9 @@ class Informer(Generic[T]):
 
     `on_change(old, new)` runs outside the informer's lock after each change, and with two `None`s
     when `synced` or `error` changes.
+
+    `from_cache` is for a selector that matches few of very many objects: the API server would read
+    them all from etcd for each list. Its cache answers at once, and the watch catches up.
     """
 
     def __init__(
@@ -39,13 +42,14 @@ class Informer(Generic[T]):
         group_by: Callable[[T], Hashable] | None = None,
         page: int = PAGE,
         skip_unreadable: bool = False,
+        from_cache: bool = False,
     ) -> None:
         self.synced = threading.Event()
         self.error: ApiError | None = None  # set while the copy may be falling behind
         self.last_event_version = ""  # empty until the watch has reported an object
         self._client, self._path, self._params, self._page = client, path, params or {}, page
         self._parse, self._handlers, self._group_by = parse, [on_change], group_by
-        self._skip_unreadable = skip_unreadable
+        self._skip_unreadable, self._from_cache = skip_unreadable, from_cache
         self._lock = threading.Lock()
         self._items: dict[str, T] = {}
         self._groups: dict[Hashable, dict[str, T]] = {}
@@ -157,7 +161,10 @@ class Informer(Generic[T]):
     def _list(self) -> str:
         self._put_since_list.clear()
         listed: dict[str, T] = {}
-        for page in self._client.pages(self._path, self._params, self._page):
+        params, limit = self._params, self._page
+        if self._from_cache:
+            params, limit = {**params, "resourceVersion": "0"}, 0
+        for page in self._client.pages(self._path, params, limit):
             listed.update((each.key, each) for each in map(self._read, page["items"]) if each)
             version: str = page["metadata"]["resourceVersion"]
         with self._lock:

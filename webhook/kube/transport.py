@@ -6,8 +6,8 @@ import urllib3
 
 from webhook.kube.errors import Unreachable
 
-# Connections that are kept open: one for each watch and each eviction in flight.
-POOL_SIZE = 128
+# Idle connections that are kept open: as many as evictions may be in flight by default.
+POOL_SIZE = 64
 
 
 class Request(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from webhook.kube.client import PAGE, Client, Params
+from webhook.kube.client import Client, Params
 from webhook.kube.cluster import pods_on
 from webhook.kube.errors import ApiError, Unreachable
 from webhook.model.meta import Json
@@ -54,13 +54,10 @@ class Reader:
 
     def paged(self, path: str, params: Params) -> Iterator[Json]:
         """For a list that may not fit in memory."""
-        query = {**params, "limit": PAGE}
-        while True:
-            page = self._client.get(path, query, self.left())
+        for page in self._client.pages(path, params, timeout=self.left()):
             yield from page["items"]
-            if not page["metadata"].get("continue"):
-                return
-            query["continue"] = page["metadata"]["continue"]
+            if page["metadata"].get("continue"):
+                self.left()  # raises once the time is up
 
     def each(self, read: Callable[[A], T], things: Iterable[A]) -> Iterator[tuple[A, T]]:
         """Gives all that could be read, and then raises if anything could not."""

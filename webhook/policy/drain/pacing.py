@@ -159,6 +159,8 @@ class _Pacer:
                 )
                 self._block(pod, "ReplacementNotReady", why)
             return False
+        if workload and PodQuery.of(workload) in self._view.outdated:
+            return False
         return replicas.moving <= {pod.uid} and pod.workload not in self._turn_taken
 
     def _look_up(self, name: WorkloadId) -> Replicas | None:
@@ -167,7 +169,7 @@ class _Pacer:
         workload = view.surroundings.workloads.get(name)
         if workload is None or workload.replicas == 0:
             return Replicas.of_unreplaced(name, view)
-        query = PodQuery(name.namespace, str(workload.selector))
+        query = PodQuery.of(workload)
         self.result.follow.add(query)
         pods = view.followed.get(query)
         return None if pods is None else Replicas.of(name, workload, pods, view)

@@ -6,6 +6,10 @@ from webhook.model.drainage import Drainage
 from webhook.model.status import Phase
 from webhook.policy.drain.view import Wait
 
+# So many at the head of the queue name the drains that they wait for. The rest would each need a
+# write whenever one of those ends.
+TOLD_WHO = 3
+
 
 def line_up(
     active: Iterable[Drainage], ready_nodes: Set[str], admitted: Set[str], limit: int
@@ -14,20 +18,19 @@ def line_up(
     ordered = sorted(active, key=lambda each: each.age_order)
     holders = [d for d in ordered if d.status.phase is Phase.RUNNING or d.uid in admitted]
     waits: dict[str, Wait | None] = {each.uid: None for each in holders}
-    first_on = {each.spec.node_name: each.name for each in holders}
+    last_on = {each.spec.node_name: each.name for each in holders}
     places = tuple(each.name for each in holders if each.spec.node_name in ready_nodes)
-    for each in ordered:
+    waiting_for_room = 0
+    for each in (each for each in ordered if each.uid not in waits):
         node = each.spec.node_name
-        if each.uid in waits:
-            continue
-        if node in first_on:
-            waits[each.uid] = Wait((first_on[node],), same_node=True)
-            continue
-        first_on[node] = each.name
-        # A node that is not Ready serves nobody, so draining it disrupts nothing further.
-        if node in ready_nodes and len(places) >= limit:
-            waits[each.uid] = Wait(places, same_node=False)
-        else:
+        if node in last_on:
+            waits[each.uid] = Wait((last_on[node],), same_node=True)
+        elif node not in ready_nodes:  # it serves nobody, so draining it disrupts nothing further
             waits[each.uid] = None
-            places += (each.name,) * (node in ready_nodes)
+        elif len(places) < limit:
+            waits[each.uid], places = None, (*places, each.name)
+        else:
+            waiting_for_room += 1
+            waits[each.uid] = Wait(places if waiting_for_room <= TOLD_WHO else (), same_node=False)
+        last_on[node] = each.name
     return waits

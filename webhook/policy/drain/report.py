@@ -20,9 +20,15 @@ _STAYS_CORDONED = f"the node stays cordoned until you annotate this with {names.
 _CANCELLED = "node drainage has been cancelled"
 
 
+def queued(wait: Wait) -> str:
+    if wait.same_node:
+        return f"waiting for {some(wait.ahead)} on the same node"
+    ahead = some(wait.ahead) or "earlier drains"
+    return f"waiting for {ahead} to make room under --max-concurrent-drains"
+
+
 def pending(status: Status, wait: Wait) -> Status:
-    why = "on the same node" if wait.same_node else "to make room under --max-concurrent-drains"
-    return replace(status, phase=Phase.PENDING, message=f"waiting for {some(wait.ahead)} {why}")
+    return replace(status, phase=Phase.PENDING, message=queued(wait))
 
 
 def paused(status: Status, missing: str) -> Status:

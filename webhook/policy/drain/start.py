@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from webhook.model.drainage import Drainage
+from webhook.model.meta import NEVER
 from webhook.model.node import Node
 from webhook.model.selector import SelectorError, parse_selector
 from webhook.model.spec import OnHarm
@@ -9,8 +11,15 @@ from webhook.model.status import Checkpoint, Counts
 from webhook.policy.drain import report
 from webhook.policy.drain.guards import was_uncordoned
 from webhook.policy.drain.progress import judged
-from webhook.policy.drain.view import Decision, Evidence, View
+from webhook.policy.drain.view import Decision, Evidence, View, Wait
 from webhook.policy.rules import Action, refusals
+
+
+def only_waits(drainage: Drainage, wait: Wait | None, node: Node | None, now: float) -> bool:
+    """Whether it is queued and says so rightly, so that a long queue costs next to nothing."""
+    if wait is None or node is None or drainage.cancel or now >= (drainage.deadline or NEVER):
+        return False
+    return drainage.status.node_uid == node.uid and drainage.status.message == report.queued(wait)
 
 
 def start(view: View, node: Node) -> Decision:

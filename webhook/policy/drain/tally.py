@@ -15,6 +15,8 @@ from webhook.policy.rules import Action, Verdict
 WORKLOAD_ROUNDS = 3
 # For pods that come back as a new workload each time: an operator's bare pods, or its Jobs.
 KIND_ROUNDS = 10
+# Of the groups with no pod on the node, those that came most often are remembered.
+ABSENT_GROUPS = 128
 
 
 def tally(status: Status, verdicts: Sequence[Verdict], node: Node, view: View) -> Status:
@@ -63,6 +65,9 @@ def _count(
             arrivals[key] = Arrivals(seen + 1, at_once)
             if seen >= rounds * at_once:
                 out_of_rounds.add(pod.token)
+    absent = sorted(arrivals.keys() - live.keys(), key=lambda key: (-arrivals[key].in_all, key))
+    for key in absent[ABSENT_GROUPS:]:
+        del arrivals[key]
     return arrivals, out_of_rounds
 
 

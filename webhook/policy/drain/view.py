@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from webhook.model.attachment import Attachment
 from webhook.model.budget import Budget
@@ -14,6 +14,7 @@ from webhook.model.node import Node
 from webhook.model.pod import Pod
 from webhook.model.status import Status
 from webhook.model.surroundings import Surroundings
+from webhook.model.workload import Workload
 from webhook.policy.drain.ledger import Ledger, Move
 from webhook.policy.marks import Conditions
 
@@ -24,6 +25,10 @@ class PodQuery(NamedTuple):
     namespace: str
     selector: str
     pending_only: bool = False
+
+    @classmethod
+    def of(cls, workload: Workload) -> Self:
+        return cls(workload.namespace, str(workload.selector))
 
 
 class Wait(NamedTuple):
@@ -39,11 +44,12 @@ class View:
     node: Node | None
     now: float  # by the API server's clock, like every time here
     wait: Wait | None = None
-    others: Sequence[Drainage] = ()  # the node's other Drainages that have not ended
+    others: Sequence[Drainage] = ()  # of the node: any that is running, and one that is queued
     pods: Sequence[Pod] | None = None  # None until they have been listed
     quiet_since: float = 0  # when a pod that counts last came to the node or left it
     surroundings: Surroundings = field(default_factory=Surroundings)
     followed: Mapping[PodQuery, Sequence[Pod] | None] = field(default_factory=dict)
+    outdated: Set[PodQuery] = frozenset()  # those whose workload has changed since they were listed
     # Why a followed pod cannot be placed, by UID. Empty if the planner could not tell.
     why_pending: Mapping[str, str] = field(default_factory=dict)
     draining: Sequence[Pod] = ()  # the pods of every node that is being drained

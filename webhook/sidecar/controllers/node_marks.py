@@ -14,7 +14,7 @@ from webhook.sidecar.controllers import Controller, Shared, Wake
 
 # The nodes that were drained last are those that someone is about to switch off, so their pods are
 # watched. A watch costs a thread and a socket, so the rest are listed now and then.
-WATCHED_NODES, LIST_SECONDS = 20, 60.0
+WATCHED_NODES, LIST_SECONDS = 8, 60.0
 
 
 class NodeMarksController(Controller):

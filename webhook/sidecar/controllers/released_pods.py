@@ -28,6 +28,7 @@ class ReleasedPodsController(Controller):
             _RELEASED,
             lambda old, new: wake(pod.node, 0) if (pod := new or old) else None,
             lambda pod: pod.node,
+            from_cache=True,
         )
         self.caches = [shared.drainages, shared.cluster.nodes, self._pods]
         shared.cluster.nodes.subscribe(

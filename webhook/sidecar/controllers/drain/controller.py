@@ -6,9 +6,11 @@ from typing import Any
 
 from webhook.kube.informer import Informer
 from webhook.model.drainage import Drainage
-from webhook.model.meta import Resource
+from webhook.model.meta import NEVER, Resource
 from webhook.model.node import Node
 from webhook.model.workload import Workload
+from webhook.policy.drain.guards import was_uncordoned
+from webhook.policy.drain.start import only_waits
 from webhook.policy.drain.view import Blocker
 from webhook.sidecar.controllers import RESYNC_SECONDS, Controller, Shared, Wake
 from webhook.sidecar.controllers.drain.observer import Observer
@@ -42,16 +44,21 @@ class DrainController(Controller):
         drainages = shared.drainages.group(name)
         ended = [each for each in drainages if each.status.phase.ended and not each.settled]
         active = [each for each in drainages if each.uid in waits and not each.status.phase.ended]
-        todo = [*sorted(ended, key=_by_age), *sorted(active, key=_by_age)]
+        node, now = shared.cluster.nodes.get(name), shared.now()
+        is_calm = self.synced and not any(node and was_uncordoned(each, node) for each in active)
+        due = [d for d in active if not (is_calm and only_waits(d, waits[d.uid], node, now))]
+        todo = [*sorted(ended, key=_by_age), *sorted(due, key=_by_age)]
         try:
             wake_at = earliest(
                 partial(self._reconciler.step, each, self._state(each), waits) for each in todo
             )
         finally:
-            kept = set() if self._stopped else {each.uid for each in active}
+            kept = set() if self._stopped else {d.uid for d in active if not waits[d.uid]}
             for uid, state in list(self._states.items()):
                 if state.node == name and uid not in kept:
                     self._forget(uid)
+        deadlines = (each.deadline or NEVER for each in active)
+        wake_at = min([wake_at, *(at for at in deadlines if at > now)])
         return min(wake_at, shared.now() + RESYNC_SECONDS) if shared.running_on(name) else wake_at
 
     def stop(self) -> None:

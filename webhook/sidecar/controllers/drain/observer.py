@@ -13,11 +13,13 @@ from webhook.model.drainage import Drainage
 from webhook.model.node import Node
 from webhook.model.pod import Pod
 from webhook.model.spec import Strategy
+from webhook.model.status import Phase
 from webhook.planner import Planner
 from webhook.policy.drain.progress import holds_node
 from webhook.policy.drain.view import Evidence, PodQuery, View, Wait
 from webhook.policy.rules import Action, judge
 from webhook.sidecar.controllers import Shared, Wake
+from webhook.sidecar.controllers.drain.followed import FollowedPods
 from webhook.sidecar.controllers.drain.pending import PendingCauses
 from webhook.sidecar.controllers.drain.state import DrainState
 
@@ -30,6 +32,9 @@ class Observer:
         self._shared, self._wake, self._states = shared, wake, states
         self._planner = Planner(shared.client, shared.cluster)
         self._pending = PendingCauses(self._planner, wake)
+        self._followed = FollowedPods(shared.client, wake)
+        for informer in shared.cluster.workloads:
+            informer.subscribe(self._followed.on_workload)
         self._attachments: Informer[Attachment] = Informer(
             shared.client,
             paths.ATTACHMENTS,
@@ -60,32 +65,27 @@ class Observer:
         return self._with_pods(view, state, pods_on(shared.client, state.node, version))
 
     def follow(self, state: DrainState, queries: Set[PodQuery]) -> None:
-        """Watches just these pods beyond the node."""
-        for query in state.followed.keys() - queries:
-            state.followed.pop(query).stop()
-        for query in queries - state.followed.keys():
-            params = {"labelSelector": query.selector}
-            if query.pending_only:
-                params["fieldSelector"] = "status.phase=Pending"
-            path = paths.within(query.namespace, "pods")
-            informer = Informer(self._shared.client, path, Pod.parse, params)
-            informer.subscribe(lambda *_: self._wake(state.node, 0))
-            state.followed[query] = informer.start()
+        """Follows just these pods beyond the node."""
+        if queries != state.followed.keys():
+            newest = (
+                max((pod.version for pod in state.pods.values()), default=0) if state.pods else 0
+            )
+            state.followed = self._followed.follow(state.node, state.followed, queries, newest)
 
     def stop(self) -> None:
         self._pending.stop()
+        self._followed.stop()
 
     def _view(
         self, drainage: Drainage, node: Node | None, state: DrainState, wait: Wait | None
     ) -> View:
         shared = self._shared
-        others = shared.drainages.group(state.node)
         view = View(
             drainage,
             node,
             shared.now(),
             wait,
-            [each for each in others if each.uid != drainage.uid and not each.status.phase.ended],
+            _others(drainage, shared.drainages.group(state.node)),
             inherited=state.inherited,
             synced=all(cache.usable for cache in self.caches),
             missing="; ".join(cache.missing for cache in self.caches if cache.missing),
@@ -94,14 +94,17 @@ class Observer:
             state.pods = shared.node_pods.open(state.node)
         if state.pods is None:
             return view
-        errors = [each.error for each in (state.pods, *state.followed.values()) if each.error]
+        errors = list(filter(None, (state.pods.error, *(f.error for f in state.followed.values()))))
+        # Read first, so that a list which ends meanwhile cannot vouch for the one before it.
+        outdated = {query for query, each in state.followed.items() if not each.is_current}
         view = replace(
             view,
-            followed={query: _listed(each) for query, each in state.followed.items()},
+            outdated=outdated,
+            followed={query: each.pods for query, each in state.followed.items()},
             why_pending=self._pending.of(state),
             trouble=f"cannot follow the pods: {errors[0]}" if errors else "",
         )
-        pods = _listed(state.pods)
+        pods = state.pods.values() if state.pods.synced.is_set() else None
         return view if pods is None else self._with_pods(view, state, pods)
 
     def _with_pods(self, view: View, state: DrainState, pods: list[Pod]) -> View:
@@ -144,5 +147,7 @@ class Observer:
             self._wake(old.node, 0)
 
 
-def _listed(informer: Informer[Pod]) -> list[Pod] | None:
-    return informer.values() if informer.synced.is_set() else None
+def _others(drainage: Drainage, of_node: Iterable[Drainage]) -> list[Drainage]:
+    others = [each for each in of_node if each.uid != drainage.uid and not each.status.phase.ended]
+    running = [each for each in others if each.status.phase is Phase.RUNNING]
+    return running + [each for each in others if each.status.phase is not Phase.RUNNING][:1]

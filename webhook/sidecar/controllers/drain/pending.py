@@ -21,10 +21,10 @@ class PendingCauses:
         self._pool = ThreadPoolExecutor(1, "pending")
 
     def of(self, state: DrainState) -> dict[str, str]:
-        """By UID, as far as is known. It asks about the one pod of each watch that is quoted."""
+        """By UID, as far as is known. It asks about the one pod of each list that is quoted."""
         quoted: dict[str, Pod] = {}
-        for informer in state.followed.values():
-            unplaced = [pod for pod in informer.values() if pod.unschedulable]
+        for each in state.followed.values():
+            unplaced = [pod for pod in each.pods or () if pod.unschedulable]
             if pod := min(unplaced, key=lambda pod: pod.name, default=None):
                 quoted[pod.uid] = pod
         now = time.monotonic()

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from webhook.kube.informer import Informer
 from webhook.model.pod import Pod
 from webhook.policy.drain.view import Blocker, PodQuery
+from webhook.sidecar.controllers.drain.followed import Followed
 
 
 @dataclass
@@ -13,7 +14,7 @@ class DrainState:
     node: str
     inherited: set[str]  # as in `View`
     pods: Informer[Pod] | None = None  # the node's, from the cordon on
-    followed: dict[PodQuery, Informer[Pod]] = field(default_factory=dict)
+    followed: dict[PodQuery, Followed] = field(default_factory=dict)
     why_pending: dict[str, str] = field(default_factory=dict)  # as in `View`
     asked_at: dict[str, float] = field(default_factory=dict)  # when each of those was found
     namespaces: set[str] = field(default_factory=set)  # of the node's pods
