@@ -1,6 +1,6 @@
-"""helm and promtool, fetched into the user's cache when a test first needs them."""
+"""helm, promtool and a newer etcd, fetched into the user's cache when a test first needs them."""
 
-import functools
+import fcntl
 import os
 import shutil
 import subprocess
@@ -18,24 +18,48 @@ def helm(*args, env=None):
     return subprocess.run([folder / "helm", *args], env=env, capture_output=True, text=True)
 
 
-@functools.cache
 def promtool():
-    """conda-forge's prometheus has no promtool, so this unpacks Debian's. It needs no root."""
-    folder = binaries.cache() / "promtool"
-    program = folder / "usr/bin/promtool"
-    if found := shutil.which("promtool") or shutil.which(program):
-        return found
-    if not shutil.which("apt-get"):
-        pytest.skip("put promtool on PATH")
+    """conda-forge's prometheus has none. Newer releases of Debian give it a package of its own."""
+    return shutil.which("promtool") or _from_debian("promtool", ["promtool", "prometheus"])
+
+
+def newer_etcd():
+    """3.5.16. With conda-forge's 3.4, an API server cannot serve consistent lists from cache."""
+    return _from_debian("etcd", ["etcd-server"], suite="trixie")
+
+
+def _from_debian(name, packages, suite=None):
+    """A program from the first of these packages that exists. It needs no root."""
+    folder = binaries.cache() / f"debian-{name}"
+    program = folder / "usr/bin" / name
     (folder / "lists/partial").mkdir(parents=True, exist_ok=True)
-    private = ["-o", f"Dir::State::Lists={folder}/lists", "-o", f"Dir::Cache={folder}"]
+    with (folder / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (folder / "complete").exists():
+            _unpack(folder, packages, suite)
+            (folder / "complete").touch()
+    return program
+
+
+def _unpack(folder, packages, suite):
+    if not shutil.which("apt-get"):
+        pytest.skip(f"{packages[0]} comes from Debian, and this machine has no apt-get")
 
     def run(*command):
-        return subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE).stdout
+        return subprocess.check_output(command, cwd=folder, text=True)
 
+    options = [f"Dir::State::Lists={folder}/lists", f"Dir::Cache={folder}"]
+    if suite:
+        # The machine's own mirror, in a source list that only these commands read.
+        targets = ["indextargets", "--no-release-info", "--format=$(REPO_URI)", "Component: main"]
+        mirrors = run("apt-get", *targets).split()
+        mirror = next((each for each in mirrors if each.endswith("/debian/")), None)
+        if mirror is None:
+            pytest.skip(f"{packages[0]} comes from Debian, and apt has no mirror of it")
+        (folder / "sources.list").write_text(f"deb {mirror} {suite} main\n")
+        options += [f"Dir::Etc::SourceList={folder}/sources.list", "Dir::Etc::SourceParts=-"]
+    private = [f"--option={each}" for each in options]
     run("apt-get", *private, "update")
-    # Newer releases have split it off.
-    is_apart = run("apt-cache", *private, "search", "--names-only", "^promtool$")
-    run("apt-get", *private, "download", "promtool" if is_apart else "prometheus")
+    known = run("apt-cache", *private, "pkgnames").split()
+    run("apt-get", *private, "download", next(each for each in packages if each in known))
     run("dpkg-deb", "--extract", next(folder.glob("*.deb")), ".")
-    return program

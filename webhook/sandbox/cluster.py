@@ -36,9 +36,10 @@ class Sandbox:
         sidecar_flags: Sequence[str] = (),
         fence: bool = True,
         namespace: str = names.DEFAULT_NAMESPACE,
+        etcd: Path | None = None,
     ) -> None:
         """The fence is applied only where the version has ValidatingAdmissionPolicy."""
-        self.namespace, self._fence = namespace, fence
+        self.namespace, self._fence, self._etcd = namespace, fence, etcd
         self.binaries = binaries.fetch(version)
         self._delays, self._replicas, self._surge = (start_seconds, stop_seconds), replicas, surge
         self._webhook_flags, self._sidecar_flags = webhook_flags, sidecar_flags
@@ -49,7 +50,7 @@ class Sandbox:
     def __enter__(self) -> Self:
         self.processes = Processes()
         try:
-            self.plane = ControlPlane(self.binaries, self.processes)
+            self.plane = ControlPlane(self.binaries, self.processes, self._etcd)
             self.plane.start(*self._delays)
             self.admin = self.plane.client("admin")
             self._run_product(self._set_up())

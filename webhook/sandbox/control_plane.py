@@ -32,7 +32,8 @@ _UNTHROTTLED = ["--kube-api-qps=1000", "--kube-api-burst=2000"]
 
 
 class ControlPlane:
-    def __init__(self, binaries: Path, processes: Processes) -> None:
+    def __init__(self, binaries: Path, processes: Processes, etcd: Path | None = None) -> None:
+        self._programs = {"etcd": etcd.absolute()} if etcd else {}
         self._binaries, self._processes, self._folder = binaries, processes, processes.folder
         self.port, self._etcd = free_port(), f"http://{LOOPBACK}:{free_port()}"
         self.server = f"https://{LOOPBACK}:{self.port}"
@@ -145,7 +146,8 @@ class ControlPlane:
                         yield entry
 
     def _run(self, program: str, *flags: str) -> None:
-        self._processes.start(program, [self._binaries / program, *flags])
+        path = self._programs.get(program, self._binaries / program)
+        self._processes.start(program, [path, *flags])
 
     def _write_files(self) -> None:
         for name, content in self.tls.files().items():

@@ -3,6 +3,7 @@
 import contextlib
 import shlex
 import signal
+from pathlib import Path
 
 import click
 
@@ -29,6 +30,11 @@ from webhook.sandbox.waiting import SandboxError
     default="enforce",
     help="The webhook's.",
 )
+@click.option(
+    "--etcd",
+    type=click.Path(exists=True, dir_okay=False, executable=True, path_type=Path),
+    help="An etcd to run in place of conda-forge's.",
+)
 @click.version_option(__version__)
 def main(
     kubernetes_version: str,
@@ -38,6 +44,7 @@ def main(
     surge: bool,
     fence: bool,
     version_gate: str,
+    etcd: Path | None,
 ) -> None:
     """Run Drainage on a real control plane with simulated kubelets, on loopback, until Ctrl-C."""
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
@@ -47,7 +54,14 @@ def main(
         with (
             contextlib.suppress(KeyboardInterrupt),
             Sandbox(
-                kubernetes_version, start_seconds, stop_seconds, replicas, surge, flags, fence=fence
+                kubernetes_version,
+                start_seconds,
+                stop_seconds,
+                replicas,
+                surge,
+                flags,
+                fence=fence,
+                etcd=etcd,
             ) as sandbox,
         ):
             seed.seed(sandbox.admin)
