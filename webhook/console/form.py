@@ -11,14 +11,6 @@ from webhook.model.spec import DEFAULTS, FIELDS, MAX_NAMES, Field, Kind, Spec
 from webhook.policy.admission.shape import fits
 
 OPTIONS = {name: field for name, field in FIELDS.items() if name != "nodeName"}
-# A form has room for the words and spaces that a command line does without.
-_UNIT_WORDS = {
-    "s": "seconds?|secs?|秒钟?",
-    "m": "minutes?|mins?|分钟?",
-    "h": "hours?|hrs?|个?小时",
-    "d": "days?|天",
-    "w": "weeks?|周",
-}
 
 
 class Mistake(Exception):
@@ -73,11 +65,8 @@ def _value(field: Field, given: Any) -> Any:
 
 
 def _seconds(field: Field, text: str) -> int:
-    plain = unicodedata.normalize("NFKC", text)  # a Chinese keyboard types wide digits
-    for unit, words in _UNIT_WORDS.items():
-        plain = re.sub(rf"(?<=\d)\s*(?:(?i:{words})|{unit})(?![a-z])\s*", unit, plain)
     try:
-        seconds = parse_duration(plain)
+        seconds = parse_duration(text)
     except ValueError:
         raise Mistake("duration") from None
     if seconds < (field.least or 0):

@@ -10,11 +10,22 @@ from webhook.model.spec import INT32_MAX
 
 # Go's units, with days and weeks. The library would also read the slip `5mm` as five months.
 _DURATION = re.compile(r"([0-9.]+([nuµm]s|[smhdw]))+")
+_UNIT_WORDS = {
+    "s": "seconds?|secs?|秒钟?",
+    "m": "minutes?|mins?|分钟?",
+    "h": "hours?|hrs?|个?小时",
+    "d": "days?|天",
+    "w": "weeks?|周",
+}
+# A Chinese keyboard types wide digits and letters. NFKC would also read 5² as 52.
+_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
 
 
 def parse_duration(text: str) -> int:
     """In seconds, rounded up: 500ms must not turn into 0, which often means never."""
-    typed = text.strip()
+    typed = text.strip().translate(_NARROW)
+    for unit, words in _UNIT_WORDS.items():
+        typed = re.sub(rf"(?<=\d)\s*(?:(?i:{words})|{unit})(?![a-z])\s*", unit, typed)
     with_unit = f"{typed}s" if typed.isdecimal() else typed
     if _DURATION.fullmatch(with_unit):
         with contextlib.suppress(ValueError):
