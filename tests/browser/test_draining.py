@@ -140,3 +140,20 @@ def test_a_drain_that_left_pods_behind_does_not_look_drained(scene, visit):
     tab.shows(node, "Partly drained")
     tab.press(node, "Details")
     expect(tab.region("Pods left behind")).to_contain_text(f"{scene.name}/lost")
+
+
+def test_a_remedy_that_is_a_list_fills_its_field_and_keeps_what_was_there(scene, visit):
+    node, _ = scene.node(), scene.node()
+    marks = {"karpenter.sh/do-not-disrupt": "true", "node.cce.io/drain-order": "first"}
+    volumes = [{"name": name, "emptyDir": {}} for name in ("cache", "tmp")]
+    scene.deploy("marked", on=node, annotations=marks, volumes=volumes)
+    tab = visit()
+    tab.press(node, "Drain")
+    tab.dialog.get_by_text("More options").click()
+    tab.dialog.get_by_label("Pods of Jobs").check()
+    button(tab.dialog, 'Set "Disposable volumes" to cache, tmp').click()
+    button(tab.dialog, 'Set "Leave to finish" to Pods of Jobs, Protected pods').click()
+    expect(tab.region("Plan").get_by_role("row", name="marked")).to_contain_text("Wait")
+    expect(tab.region("Plan")).to_contain_text("Mistyped mark")
+    expect(tab.dialog.get_by_label("Disposable volumes")).to_have_value("cache,tmp")
+    expect(tab.dialog.get_by_label("Pods of Jobs")).to_be_checked()

@@ -5,6 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.browser.tab import button
+from webhook.console import maintenance_form
 from webhook.console.form import OPTIONS
 
 SHAPES_OF_THE_LANGUAGES = """async () => {
@@ -128,8 +129,10 @@ def test_both_languages_have_every_word(visit):
 def test_every_field_and_choice_of_a_spec_has_chinese_words(visit):
     chinese = visit().page.evaluate("""async () => {
         const { fields, default: words } = await import("/static/zh.js");
-        return { fields, choices: Object.keys(words.choices) };
+        const { fields: settings } = await import("/static/zh-maintenance.js");
+        return { fields: { ...fields, ...settings }, choices: Object.keys(words.choices) };
     }""")
     given = {name: set(words) for name, words in chinese["fields"].items()}
-    assert given == {name: {"label", "help"} for name in OPTIONS}
-    assert set(chinese["choices"]) >= {each for field in OPTIONS.values() for each in field.values}
+    fields = OPTIONS | maintenance_form.SETTINGS
+    assert given == {name: {"label", "help"} for name in (*fields, "nodeNames")}
+    assert set(chinese["choices"]) >= {each for field in fields.values() for each in field.values}

@@ -23,8 +23,11 @@ def review(client: Client, nodes: Iterable[str]) -> Json:
     def may_drain(node: str = "") -> bool:
         return may("drain", "", "nodes", node)
 
-    writes = {verb: may(verb, names.GROUP, "drainages") for verb in ("create", "patch")}
-    if not any(writes.values()):
+    def may_write(resource: str) -> Json:
+        return {verb: may(verb, names.GROUP, resource) for verb in ("create", "patch")}
+
+    writes = {resource: may_write(resource) for resource in ("drainages", "maintenances")}
+    if not any(allowed for verbs in writes.values() for allowed in verbs.values()):
         return {**writes, "drain": False}
     if may_drain():
         return {**writes, "drain": True}

@@ -2,23 +2,29 @@
 
 import mimetypes
 
-from flask import Flask, Response, abort, request
+from flask import Blueprint, Flask, Response, abort, request
 from werkzeug.exceptions import HTTPException
 
-from webhook.console import access, form, plans
+from webhook.console import access, form, maintenance_form, plans
 from webhook.console.changes import ChangeLog
 from webhook.console.guard import guard
-from webhook.kube import drainages, paths
+from webhook.kube import drainages, maintenances, paths
 from webhook.kube.client import MERGE, Client
 from webhook.kube.errors import ApiError
 from webhook.model import names
 from webhook.model.drainage import Drainage
+from webhook.model.maintenance import Maintenance
 from webhook.model.meta import Json
 from webhook.model.selector import is_subdomain
 
 # Any other is refused, not dropped: a mistyped dryRun must not drain a node.
 WRITE_OPTIONS = ("dryRun", "fieldManager", "fieldValidation", "pretty")
 REQUESTS = {"cancel": names.CANCEL, "uncordon": names.UNCORDON}
+STEERING = {
+    "pause": maintenances.pause,
+    "resume": maintenances.resume,
+    "cancel": maintenances.cancel,
+}
 PASSED_HEADERS = ("Warning", "Retry-After")
 
 
@@ -27,6 +33,7 @@ def create_app(client: Client, change_log: ChangeLog, token: str) -> Flask:
     mimetypes.add_type("text/javascript", ".js")
     app = Flask(__name__)
     guard(app, token)
+    app.register_blueprint(_maintenance_routes(client, change_log))
 
     @app.get("/")
     def page() -> Response:
@@ -86,6 +93,42 @@ def create_app(client: Client, change_log: ChangeLog, token: str) -> Flask:
         return _status(error.code or 502, error.message)
 
     return app
+
+
+def _maintenance_routes(client: Client, change_log: ChangeLog) -> Blueprint:
+    routes = Blueprint("maintenances", __name__, url_prefix="/api/maintenances")
+
+    @routes.get("/fields")
+    def fields() -> list[Json]:
+        return maintenance_form.describe()
+
+    @routes.post("/options")
+    def options() -> Json:
+        return maintenance_form.read(_body())
+
+    @routes.post("/plan")
+    def plan() -> Json:
+        return plans.plan_maintenance(client, _body())
+
+    @routes.post("")
+    def create() -> Json:
+        return {"uid": maintenances.create(client, _body())["metadata"]["uid"]}
+
+    @routes.post("/<name>/<any(pause, resume, cancel):wish>")
+    def steer(name: str, wish: str) -> Json:
+        # Read afresh, so that one that has just ended is not marked as cancelled.
+        stored = change_log.has_maintenance(name) and client.find(
+            paths.named(paths.MAINTENANCES, name)
+        )
+        seen = Maintenance.parse(stored) if stored else None
+        if seen is None or seen.uid != _body().get("uid"):
+            abort(409, f"Maintenance {name} has been deleted")
+        if seen.status.phase.ended:
+            abort(409, f"Maintenance {name} had already ended: {seen.status.phase}")
+        STEERING[wish](client, seen)
+        return {}
+
+    return routes
 
 
 def _path(name: str) -> str:

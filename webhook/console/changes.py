@@ -1,21 +1,26 @@
-"""The nodes and Drainages of the cluster, and which of them a page has yet to hear of."""
+"""The cluster's nodes, Drainages and Maintenances, and which a page has yet to hear of."""
 
 import re
 import threading
 from itertools import takewhile
 from typing import Self
 
+from webhook.console.maintenance_rows import maintenance_row
 from webhook.console.rows import drainage_row, node_row
-from webhook.kube import drainages, paths
+from webhook.kube import drainages, maintenances, paths
 from webhook.kube.client import Client
 from webhook.kube.informer import Informer
 from webhook.model.drainage import Drainage
+from webhook.model.maintenance import Maintenance
 from webhook.model.meta import Json
 from webhook.model.node import Node
 
+# Answers that mean a cluster or a user without Maintenances, and no lost connection.
+_BARS = {403: "forbidden", 404: "notInstalled"}
+
 
 class ChangeLog:
-    """Two watches serve every open page, and a page is sent only what changed."""
+    """Three watches serve every open page, and a page is sent only what changed."""
 
     def __init__(self, client: Client) -> None:
         # Without the scheme, and without a password, should the kubeconfig's address hold one.
@@ -26,9 +31,11 @@ class ChangeLog:
         self._changed: dict[tuple[str, str], int] = {}
         self._nodes = Informer(client, paths.NODES, Node.parse, on_change=self._on_node)
         self._drainages = drainages.informer(client, self._on_drainage)
+        self._maintenances = maintenances.informer(client)
+        self._maintenances.subscribe(self._on_maintenance)
         # By UID, the first resourceVersion of each Drainage whose creation the watch reported.
         self._first_versions: dict[str, int] = {}
-        self._informers = (self._nodes, self._drainages)
+        self._informers = (self._nodes, self._drainages, self._maintenances)
 
     def __enter__(self) -> Self:
         for informer in self._informers:
@@ -42,6 +49,9 @@ class ChangeLog:
     def has_node(self, name: str) -> bool:
         return self._nodes.get(name) is not None
 
+    def has_maintenance(self, name: str) -> bool:
+        return self._maintenances.get(name) is not None
+
     def drainage(self, name: str) -> Drainage | None:
         return self._drainages.get(name)
 
@@ -52,7 +62,13 @@ class ChangeLog:
             keys = list(takewhile(lambda key: self._changed[key] > since, reversed(self._changed)))
         # An auditor may read Drainages but no nodes, and still has a live History.
         nodes_forbidden = self._nodes.error is not None and self._nodes.error.code == 403
-        errors = [self._drainages.error, None if nodes_forbidden else self._nodes.error]
+        failure = self._maintenances.error
+        barred = _BARS.get(failure.code, "") if failure else ""
+        errors = [
+            self._drainages.error,
+            None if nodes_forbidden else self._nodes.error,
+            None if barred else failure,
+        ]
         return {
             "revision": revision,
             "cluster": self._cluster,
@@ -61,8 +77,12 @@ class ChangeLog:
             ),
             "trouble": next((error.message for error in errors if error), ""),
             "nodesForbidden": nodes_forbidden,
+            "maintenancesBarred": barred,
             "nodes": {name: self._node(name) for kind, name in keys if kind == "node"},
             "drainages": {name: self._drainage(name) for kind, name in keys if kind == "drainage"},
+            "maintenances": {
+                name: self._maintenance(name) for kind, name in keys if kind == "maintenance"
+            },
         }
 
     def _node(self, name: str) -> Json | None:
@@ -72,6 +92,10 @@ class ChangeLog:
     def _drainage(self, name: str) -> Json | None:
         drainage = self._drainages.get(name)
         return drainage_row(drainage, self._order(drainage)) if drainage else None
+
+    def _maintenance(self, name: str) -> Json | None:
+        maintenance = self._maintenances.get(name)
+        return maintenance_row(maintenance) if maintenance else None
 
     def _order(self, drainage: Drainage) -> tuple[int, int, int]:
         """A creation time has whole seconds, and the resourceVersion moves with every write.
@@ -94,6 +118,10 @@ class ChangeLog:
             self._first_versions[new.uid] = new.version
         for each in filter(None, (old, new)):
             self._note(("drainage", each.name), ("node", each.spec.node_name))
+
+    def _on_maintenance(self, old: Maintenance | None, new: Maintenance | None) -> None:
+        if maintenance := new or old:
+            self._note(("maintenance", maintenance.name))
 
     def _note(self, *keys: tuple[str, str]) -> None:
         with self._lock:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from typing import Any
 
 from webhook.model.duration import parse_duration
@@ -20,7 +21,7 @@ class Mistake(Exception):
         self.key, self.detail = key, detail
 
 
-def describe() -> list[Json]:
+def describe(fields: Mapping[str, Field] = OPTIONS, defaults: Json = DEFAULTS) -> list[Json]:
     return [
         {
             "name": name,
@@ -28,25 +29,36 @@ def describe() -> list[Json]:
             "label": field.label,
             "help": field.help,
             "choices": field.values,
-            "default": DEFAULTS[name],
+            "default": defaults.get(name),
         }
-        for name, field in OPTIONS.items()
+        for name, field in fields.items()
     ]
 
 
 def read(typed: Json) -> Json:
     """The options that differ from their defaults, or else the mistakes by field."""
+    values, mistakes = read_fields(OPTIONS, typed)
+    return answer(None if mistakes else Spec.parse(values).options(), mistakes)
+
+
+def answer(options: Json | None, mistakes: Mapping[str, Mistake]) -> Json:
+    worded = {name: {"key": each.key, "detail": each.detail} for name, each in mistakes.items()}
+    return {"options": options, "mistakes": worded}
+
+
+def read_fields(fields: Mapping[str, Field], typed: Json) -> tuple[Json, dict[str, Mistake]]:
+    """The values of those that are not empty, and the mistakes."""
     values, mistakes = {}, {}
-    for name, field in OPTIONS.items():
+    for name, field in fields.items():
         given = typed.get(name, "")
         given = given.strip() if isinstance(given, str) else given
-        if given == "":
+        if given in ("", []):
             continue
         try:
             values[name] = _value(field, given)
         except Mistake as mistake:
-            mistakes[name] = {"key": mistake.key, "detail": mistake.detail}
-    return {"options": None if mistakes else Spec.parse(values).options(), "mistakes": mistakes}
+            mistakes[name] = mistake
+    return values, mistakes
 
 
 def _value(field: Field, given: Any) -> Any:
@@ -86,7 +98,7 @@ def _names(field: Field, text: str) -> list[str]:
 def _check_text(field: Field, text: str) -> None:
     if not fits(field, text):
         raise Mistake("tooLong", {"length": len(text), "most": field.most})
-    if field.name == "podSelector":
+    if field.name in ("podSelector", "nodeSelector"):
         try:
             parse_selector(text)
         except SelectorError:

@@ -7,6 +7,8 @@ from flask import Flask, Response, abort, request
 
 # A Drainage's longest fields come to some 6 KiB.
 MAX_BODY_BYTES = 64 * 1024
+# With room for a thousand nodes with the longest names.
+MAX_MAINTENANCE_BYTES = 320 * 1024
 # Any port, so that the console can be reached through an SSH tunnel.
 _LOOPBACK_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?", re.IGNORECASE)
 # The page's own files hold nothing of the cluster's.
@@ -43,8 +45,9 @@ def guard(app: Flask, token: str) -> None:
             abort(401, "send the token that `kubectl drainage console` printed as X-Auth-Token")
         if "Transfer-Encoding" in request.headers:
             abort(411, "send the body with a Content-Length")
-        if (request.content_length or 0) > MAX_BODY_BYTES:
-            abort(413, f"the body is over {MAX_BODY_BYTES // 1024} KiB; send a smaller one")
+        most = MAX_MAINTENANCE_BYTES if request.blueprint == "maintenances" else MAX_BODY_BYTES
+        if (request.content_length or 0) > most:
+            abort(413, f"the body is over {most // 1024} KiB; send a smaller one")
 
     @app.after_request
     def harden(response: Response) -> Response:

@@ -1,7 +1,7 @@
-"""Asking the webhook what a drain would do."""
+"""Asking the webhook what a drain or a Maintenance would do."""
 
 from webhook.console.rows import explained
-from webhook.kube import drainages
+from webhook.kube import drainages, maintenances
 from webhook.kube.client import Client
 from webhook.kube.errors import ApiError
 from webhook.model.explanation import Explanation
@@ -12,13 +12,34 @@ _REFUSALS = (400, 403, 404, 422)
 
 
 def plan(client: Client, spec: Json) -> Json:
-    """That the drain would be refused is an answer too."""
     try:
         made = drainages.plan(client, spec)
     except ApiError as error:
-        if error.code not in _REFUSALS:
-            raise
-        return {"refusal": error.message, "causes": list(error.causes)}
-    for finding in made["findings"] if made else ():
-        finding |= explained(Explanation.parse(finding))
+        return _refusal(error)
+    if made:
+        _explain(made)
     return {"plan": made}
+
+
+def plan_maintenance(client: Client, spec: Json) -> Json:
+    """Its `nodeNames` are there even if the webhook could plan nothing in time."""
+    try:
+        fixed, made = maintenances.plan(client, spec)
+    except ApiError as error:
+        return _refusal(error)
+    made = made or {"order": [], "planned": 0, "skipped": [], "nodes": [], "safe": False}
+    for node in made["nodes"]:
+        _explain(node)
+    return {"plan": {**made, "nodeNames": fixed["nodeNames"]}}
+
+
+def _refusal(error: ApiError) -> Json:
+    """That it would be refused is an answer too."""
+    if error.code not in _REFUSALS:
+        raise error
+    return {"refusal": error.message, "causes": list(error.causes)}
+
+
+def _explain(plan: Json) -> None:
+    for finding in plan["findings"]:
+        finding |= explained(Explanation.parse(finding))

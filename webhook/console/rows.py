@@ -42,6 +42,8 @@ def drainage_row(drainage: Drainage, order: Sequence[int]) -> Json:
         "nodeUid": status.node_uid,
         "state": state_of(drainage),
         "answered": status.phase is not Phase.NEW,
+        "awaited": _awaited(drainage),
+        "maintenanceUid": drainage.maintenance_uid,
         "ended": status.phase.ended,
         "outcome": status.outcome,
         "touchedNode": status.started is not None and not status.untouched,
@@ -68,6 +70,16 @@ def drainage_row(drainage: Drainage, order: Sequence[int]) -> Json:
             for each in status.conditions
         ],
     }
+
+
+def _awaited(drainage: Drainage) -> str | None:
+    """What has been asked of the sidecar, and has had no answer yet."""
+    status = drainage.status
+    if drainage.cancel and status.phase is not Phase.CANCELLED:
+        return "cancel"
+    if drainage.uncordon and not status.condition("Uncordoned"):
+        return "uncordon"
+    return "start" if status.phase is Phase.NEW else None
 
 
 def explained(why: Explanation) -> Json:

@@ -17,6 +17,8 @@ DATA_ROUTES = [
     ("POST", "/api/options"),
     ("POST", "/api/plan"),
     ("POST", "/api/drainages/one/cancel"),
+    ("POST", "/api/maintenances"),
+    ("POST", "/api/maintenances/one/cancel"),
     ("POST", paths.DRAINAGES),
     ("PATCH", ONE),
 ]

@@ -6,7 +6,6 @@ import { h } from "./dom.js";
 import { openDrain } from "./drain.js";
 import { words } from "./language.js";
 import { remedyLabel } from "./remedies.js";
-import { awaited } from "./requests.js";
 import { whyNot } from "./rights.js";
 import { store } from "./store.js";
 import { openUncordon } from "./uncordon.js";
@@ -24,15 +23,15 @@ export function cancelButton(drainage, how) {
   return button("drain", words.cancel, why, () => openCancel(drainage, how));
 }
 
-export function uncordonButton(node) {
+export function uncordonButton(node, label = words.uncordon) {
   const owner = store.drainages.get(node.uncordonThrough);
-  if (owner && awaited(owner) === "uncordon") {
+  if (owner?.awaited === "uncordon") {
     return button("uncordon", words.uncordoning, words.alreadyAsked);
   }
   // A Drainage can be asked only once.
   const isOurs = owner && !owner.uncordonAsked;
   const why = whyNot("patch", node.name) || (!isOurs && words.notOurCordon(node.name));
-  return button("uncordon", words.uncordon, why, () => openUncordon(owner));
+  return button("uncordon", label, why, () => openUncordon(owner));
 }
 
 /** A spec cannot change, so the remedy for what ended a drain is a new one. */

@@ -59,3 +59,13 @@ export const cancel = (drainage) => ask("cancel", drainage);
 export const uncordon = (drainage) => ask("uncordon", drainage);
 export const drain = (spec) =>
   call("POST", DRAINAGES, { apiVersion: "node.cce.io/v1", kind: "Drainage", metadata: {}, spec });
+
+const MAINTENANCES = "/api/maintenances";
+
+export const maintenances = {
+  fields: () => call("GET", `${MAINTENANCES}/fields`),
+  options: (typed) => call("POST", `${MAINTENANCES}/options`, typed),
+  plan: (spec) => call("POST", `${MAINTENANCES}/plan`, spec),
+  create: (spec) => call("POST", MAINTENANCES, spec),
+  steer: (wish, { name, uid }) => call("POST", `${MAINTENANCES}/${name}/${wish}`, { uid }),
+};

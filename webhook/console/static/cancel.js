@@ -4,6 +4,7 @@ import * as api from "./api.js";
 import { openConfirmation } from "./confirm.js";
 import { h, update } from "./dom.js";
 import { words } from "./language.js";
+import { cancelEffect } from "./membership.js";
 import { awaitingSidecar } from "./requests.js";
 import { current, unfinishedOn } from "./store.js";
 
@@ -20,10 +21,11 @@ export function openCancel(drainage, { wholeNode = false } = {}) {
     const now = current(drainage);
     const goesOn = others().length > 0 && !also.checked;
     const first = now?.state === "queued" ? words.neverStarts : words.evictionsStop;
+    const effect = [drainage, ...(also.checked ? others() : [])].map(cancelEffect).find(Boolean);
     const lines = goesOn
       ? h("p.note.warn", {}, words.othersGoOn(node))
-      : [first, words.staysCordoned].map((line) => h("p", {}, line));
-    update(effects, lines);
+      : [h("p", {}, first), !effect?.liftsCordon && h("p", {}, words.staysCordoned)];
+    update(effects, lines, effect && h("p.note.warn", {}, effect.text));
     update(list, others().map(other));
     choice.hidden = others().length === 0;
     return { obstacle: obstacle(now), terms: others().map((each) => each.uid).join() };

@@ -6,8 +6,10 @@ import { h, update } from "./dom.js";
 import { evictedPods } from "./evicted.js";
 import { describeOptions } from "./form.js";
 import { reasonName, words } from "./language.js";
-import { badge, facts, note, progress, quoted, time, trouble } from "./parts.js";
-import { awaited, overdue } from "./requests.js";
+import { maintenanceButton } from "./maintenance.js";
+import { maintenanceOf } from "./membership.js";
+import { badge, facts, note, progress, quoted, section, time, trouble } from "./parts.js";
+import { awaitedNote } from "./requests.js";
 import { current, store, unfinishedOn } from "./store.js";
 
 // More names than this under one cause would push the next cause out of view.
@@ -46,7 +48,8 @@ function sections(drainage, evicted) {
   return [
     h("div.headline", {}, badge(state), h("code.muted", {}, drainage.name)),
     since && h("p.note.info", { "data-key": "since" }, since),
-    awaited(drainage) && waiting(drainage),
+    drainage.awaited && awaitedNote(drainage),
+    drainage.maintenanceUid && section("maintenance", membership(drainage)),
     section("progress", [
       progress(drainage),
       pods?.ignored > 0 && h("p.muted", {}, words.ignored(pods.ignored)),
@@ -72,16 +75,11 @@ function whatChanged({ name, node: nodeName, nodeUid, ended, touchedNode }) {
   return touchedNode && node.source !== name && words.nodeIsNow(words.states[node.state]);
 }
 
-function waiting(drainage) {
-  const late = overdue(drainage);
-  const title = h("strong", {}, words.awaiting[awaited(drainage)]);
-  const text = [title, late ? words.sidecarSilent : words.unanswered];
-  return h(`p.note.${late ? "warn" : "info"}`, { "data-key": "awaited" }, text);
-}
-
-function section(key, content) {
-  const title = words.sections[key];
-  return h("section", { "data-key": key, "aria-label": title }, h("h3", {}, title), content);
+function membership(drainage) {
+  const maintenance = maintenanceOf(drainage);
+  if (maintenance) return h("p", {}, maintenanceButton(maintenance, maintenance.name));
+  const { unreadable, deleted } = words.maintenance;
+  return h("p.muted", {}, store.maintenancesBarred ? unreadable : deleted);
 }
 
 /** A status has room for only so much, so the causes may not account for all `podsInAll`. */

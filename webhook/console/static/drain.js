@@ -25,7 +25,7 @@ export function openDrain(nodeName, given) {
   });
 }
 
-const objection = (options, plan) =>
+export const objection = (options, plan) =>
   options.onHarm === "Refuse" && plan.safe === false && words.refusesHarm;
 
 function write(nodeName, options) {

@@ -1,8 +1,16 @@
 // The page in English. zh.js has the same keys. The words for a spec's fields come from the server.
 
+import maintenance from "./en-maintenance.js";
+
 export default {
+  maintenance,
   views: {
     nodes: { title: "Nodes", search: "Search name or zone", empty: "The cluster has no nodes." },
+    maintenances: {
+      title: "Maintenances",
+      search: "Search name, node and reason",
+      empty: "There is no Maintenance yet. One drains a pool of nodes, a few at a time.",
+    },
     history: {
       title: "History",
       search: "Search node, user and reason",
@@ -18,7 +26,7 @@ export default {
     node: "Node", readiness: "Readiness", state: "State", drain: "Drain", actions: "Actions",
     created: "Requested", progress: "Progress", requester: "Requested by", reason: "Reason",
     zone: "Zone", pod: "Pod", owner: "Controller", action: "Action", to: "Could go to",
-    evicted: "Evicted",
+    evicted: "Evicted", maintenance: "Maintenance",
   },
   filterBy: { node: "Node", user: "User", from: "From", to: "To" },
   filters: "Filters",
@@ -102,6 +110,13 @@ export default {
     Refuse: "Refuse",
     Protected: "Protected pods",
     Jobs: "Pods of Jobs",
+    AwaitRelease: "When someone releases it",
+    AwaitReboot: "When it has rebooted",
+    StayCordoned: "At once, and it stays cordoned",
+    Pause: "Pause",
+    Continue: "Give the node back and go on",
+    Mon: "Monday", Tue: "Tuesday", Wed: "Wednesday", Thu: "Thursday", Fri: "Friday",
+    Sat: "Saturday", Sun: "Sunday",
   },
   durationExample: "such as 90, 5m or 1h30m",
   duration: (seconds) => `${seconds} s`,
@@ -113,6 +128,17 @@ export default {
     nameTooLong: (most) => `A name has at most ${most} characters. Part the names with commas.`,
     selector: () => "This is not a label selector. Write one such as app=web,tier!=db.",
     noSurge: () => "This cluster cannot use Surge. Choose another strategy, or ask an admin.",
+    noNodes: () => "Choose nodes, or write a label selector.",
+    nodesTwice: () => "Nodes are chosen above as well. Use only one of the two.",
+    noneSelected: () => "No node has these labels.",
+    tooManyNodes: () => "That is more than 1,000 nodes. Split the pool.",
+    nodeGone: () => "One of these nodes has been deleted. Leave it out.",
+    overlap: () => "An unfinished Maintenance has some of these nodes. Leave them out, or wait.",
+    notYourNodes: () => "You may not drain all of these nodes. Choose others, or ask an admin.",
+    labelMissing: () => "Some of the nodes lack this label. Label them, or use another.",
+    limit: () => "Write a number from 1, or a percentage from 1% to 100%.",
+    timeOfDay: () => "A window needs a time of day here, such as 01:00 or 23:30.",
+    timeZone: () => "This is not a time zone. Write one such as Europe/Berlin or UTC.",
     invalid: () => "This field cannot take that value.",
   },
 
@@ -151,7 +177,7 @@ export default {
   sections: {
     progress: "Progress", blockers: "Blockers", leftBehind: "Pods left behind",
     attachedVolumes: "Volumes still attached", others: "Also on this node", timeline: "Timeline",
-    request: "Request", evicted: "Evicted pods",
+    request: "Request", evicted: "Evicted pods", maintenance: "Maintenance", nodes: "Nodes",
   },
   removed: (removed, total) => `${removed} of ${total} removed`,
   nothingToRemove: "No pods to remove",
@@ -173,6 +199,7 @@ export default {
   nodeUnknown: "This is a record of the past. You may not read the node, which may have changed.",
   awaiting: {
     start: "Drain requested", cancel: "Cancel requested", uncordon: "Uncordon requested",
+    begin: "Start requested", pause: "Pause requested", resume: "Resume requested",
   },
   unanswered: "Waiting for the sidecar to take it up.",
   noSidecar: "the sidecar has not answered",
@@ -197,6 +224,7 @@ export default {
     NoRoom: "No room", Tight: "Tight fit", JobFails: "Job would fail", Protected: "Protected",
     AlreadyCordoned: "Already cordoned", AlreadyDraining: "Already draining",
     NothingSelected: "Nothing selected", Unchecked: "Not checked", Order: "Drain order",
-    SlowToStop: "Slow to stop", NotStopping: "Not stopping",
+    SlowToStop: "Slow to stop", NotStopping: "Not stopping", MistypedMark: "Mistyped mark",
+    NotEnded: "A drain has not ended",
   },
 };

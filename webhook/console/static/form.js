@@ -1,4 +1,4 @@
-// The form for a drain's options. The server describes its fields, and reads what is typed.
+// The form for a drain or a Maintenance. The server describes its fields, and reads what is typed.
 
 import * as api from "./api.js";
 import { h } from "./dom.js";
@@ -6,23 +6,36 @@ import { input } from "./inputs.js";
 import { choiceName, fieldWords, words } from "./language.js";
 import { store } from "./store.js";
 
-// Those of CCE's own dialog, and what whoever enables scheduling will read. The rest are folded.
-const IN_VIEW = ["timeout", "force", "reason"];
 // Long enough that a word being typed asks for one plan, not one for each letter.
 const TYPING_MILLISECONDS = 200;
+
+/**
+ * The `layout` of a form has its `fields`, the names of those `inView` while the rest are folded,
+ * the request that will `read` them, and `causes(typed)`: by the webhook's cause for a refusal,
+ * the field and the key of its mistake.
+ */
+export const drainLayout = () => ({
+  fields: store.fields,
+  // Those of CCE's own dialog, and what whoever enables scheduling will read.
+  inView: ["timeout", "force", "reason"],
+  read: api.options,
+  causes: () => ({ SurgeUnavailable: ["strategy", "noSurge"] }),
+});
 
 /**
  * Starts with the options `given`. Calls `onEdit()` at each change, and then `onRead(options)`,
  * or `onRead(null, labels)` with the labels of the fields that have a mistake.
  */
-export function optionsForm({ given = {}, onEdit, onRead }) {
-  const inputs = new Map(store.fields.map((field) => [field.name, input(field)]));
+export function optionsForm({ layout = drainLayout(), given = {}, onEdit, onRead }) {
+  const { fields, inView } = layout;
+  const inputs = new Map(fields.map((field) => [field.name, input(field)]));
+  const typed = () => Object.fromEntries([...inputs].map(([name, each]) => [name, each.read()]));
   const elements = (names) => names.map((name) => inputs.get(name).element);
-  const others = [...inputs.keys()].filter((name) => !IN_VIEW.includes(name));
+  const others = [...inputs.keys()].filter((name) => !inView.includes(name));
   const fold = h("details", {}, h("summary", {}, words.moreOptions), elements(others));
   // Enter in a field starts nothing.
   const onsubmit = (event) => event.preventDefault();
-  const element = h("form", { oninput: edited, onsubmit }, elements(IN_VIEW), fold);
+  const element = h("form", { oninput: edited, onsubmit }, elements(inView), fold);
   for (const [name, value] of Object.entries(given)) inputs.get(name).write(value);
   fold.open = others.some((name) => name in given);
   let timer = setTimeout(read);
@@ -35,15 +48,14 @@ export function optionsForm({ given = {}, onEdit, onRead }) {
 
   async function read() {
     const turn = timer;
-    const typed = Object.fromEntries([...inputs].map(([name, each]) => [name, each.read()]));
-    const answer = await api.options(typed).catch(() => null);
+    const answer = await layout.read(typed()).catch(() => null);
     if (turn !== timer || !element.isConnected) return;
     if (!answer) {
       timer = setTimeout(read, api.RETRY_MILLISECONDS);
       return;
     }
     for (const name of inputs.keys()) showMistake(name, answer.mistakes[name]);
-    const mistaken = store.fields.filter((field) => field.name in answer.mistakes);
+    const mistaken = fields.filter((field) => field.name in answer.mistakes);
     onRead(answer.options, mistaken.map((field) => fieldWords(field).label));
   }
 
@@ -54,7 +66,9 @@ export function optionsForm({ given = {}, onEdit, onRead }) {
 
   /** Puts at their field those of the webhook's causes for a refusal that only it can know. */
   function showCauses(causes) {
-    if (causes.includes("SurgeUnavailable")) showMistake("strategy", { key: "noSurge" });
+    for (const [cause, [name, key]] of Object.entries(layout.causes(typed()))) {
+      if (causes.includes(cause)) showMistake(name, { key });
+    }
   }
 
   /** Unfolds the form and goes to the input, so that the user sees what was changed. */
@@ -69,8 +83,8 @@ export function optionsForm({ given = {}, onEdit, onRead }) {
 }
 
 /** The label and the value, in words, of each option that was given. */
-export function describeOptions(options) {
-  const given = store.fields.filter((field) => field.name in options);
+export function describeOptions(options, fields = store.fields) {
+  const given = fields.filter((field) => field.name in options);
   return given.map((field) => [fieldWords(field).label, inWords(field, options[field.name])]);
 }
 

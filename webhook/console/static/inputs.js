@@ -2,6 +2,7 @@
 
 import { h, update } from "./dom.js";
 import { choiceName, fieldWords, words } from "./language.js";
+import { nodePicker } from "./picker.js";
 
 /** `field` is as the server describes it. */
 export function input(field) {
@@ -48,7 +49,13 @@ const CONTROLS = {
   boolean: () => holding(h("input", { type: "checkbox" }), "checked"),
   seconds: () => line(words.durationExample),
   names: () => line(),
-  text: ({ name }) => (name === "reason" ? holding(h("textarea", { rows: 2 }), "value") : line()),
+  nodes: nodePicker,
+  text({ name }) {
+    if (name === "reason") return holding(h("textarea", { rows: 2 }), "value");
+    const input = line();
+    if (name === "topologyKey") input.control.setAttribute("list", "topology-keys");
+    return input;
+  },
   choice(field) {
     const option = (value) =>
       h("option", { value, selected: value === field.default }, choiceName(value));

@@ -2,6 +2,7 @@
 
 import en from "./en.js";
 import zh, { fields as zhFields } from "./zh.js";
+import { fields as zhSettings } from "./zh-maintenance.js";
 
 const preferred = navigator.languages.find((tag) => /^(en|zh)\b/i.test(tag)) ?? "en";
 const chinese = /^zh/i.test(preferred);
@@ -18,7 +19,8 @@ const times = new Intl.DateTimeFormat(language, {
 export const formatTime = (seconds) => times.format(seconds * 1000);
 
 /** The label and help of a spec's field. The server's own are in English. */
-export const fieldWords = (field) => (chinese && zhFields[field.name]) || field;
+export const fieldWords = (field) =>
+  (chinese && (zhFields[field.name] ?? zhSettings[field.name])) || field;
 
 export const choiceName = (choice) => words.choices[choice] ?? choice;
 

@@ -11,18 +11,20 @@ const PAGE = 100;
 
 /**
  * `items()` gives all, in order, unless `barred()` says why they cannot be shown. `texts(item)` is
- * what the search looks at, `nodeOf(item)` names its node, and `row(item)` gives the cells.
+ * what the search looks at, `nodeOf(item)` names its nodes, and `row(item)` gives the cells.
  * `flags` are tests by name and `filters` come from filters.js; all combine with the state.
+ * `stateNames` has the words for `states`, and `action()` gives a button for the toolbar.
  */
 export function list({ key, states, flags = {}, filters = [], barred, ...content }) {
-  const { columns, items, texts, nodeOf, row } = content;
+  const { columns, items, texts, nodeOf, row, stateNames = words.states, action } = content;
   const { title, search: hint, empty } = words.views[key];
   const attributes = { type: "search", placeholder: hint, "aria-label": hint, spellcheck: "false" };
   const search = h("input", { ...attributes, oninput: () => choose("q", search.value) });
   for (const { name, control } of filters) control.oninput = () => choose(name, control.value);
   const chips = h("div.chips", { role: "group", "aria-label": words.filters });
   const results = h("div.results");
-  const toolbar = h("div.toolbar", {}, search, filters.map((each) => each.element), chips);
+  const actions = action && h("div.actions");
+  const toolbar = h("div.toolbar", {}, search, filters.map((each) => each.element), chips, actions);
   const element = h(`section.${key}`, { "aria-label": title }, toolbar, results);
   let params = new URLSearchParams();
   let limit = PAGE;
@@ -50,7 +52,7 @@ export function list({ key, states, flags = {}, filters = [], barred, ...content
   }
 
   function searched(all) {
-    const finds = matcher(chosen("q"), new Set([...store.nodes.keys(), ...all.map(nodeOf)]));
+    const finds = matcher(chosen("q"), new Set([...store.nodes.keys(), ...all.flatMap(nodeOf)]));
     const used = filters.filter(({ name }) => chosen(name));
     const passes = (item) => used.every((each) => each.passes(item, chosen(each.name)));
     return all.filter((item) => passes(item) && finds(texts(item)));
@@ -66,7 +68,7 @@ export function list({ key, states, flags = {}, filters = [], barred, ...content
     const flagged = found.filter((item) => raised.every((flag) => flags[flag](item)));
     const inState = (wanted) => flagged.filter((item) => !wanted || item.state === wanted);
     const stateChips = ["", ...states].map((state) => {
-      const label = words.states[state] ?? words.all;
+      const label = stateNames[state] ?? words.all;
       return chip(label, inState(state), state === chosen("state"), () => choose("state", state));
     });
     const flagChips = Object.entries(flags).map(([flag, test]) => {
@@ -74,6 +76,7 @@ export function list({ key, states, flags = {}, filters = [], barred, ...content
       return chip(words[flag], found.filter(test), pressed, () => choose(flag, !pressed));
     });
     update(chips, stateChips, flagChips.length > 0 && h("hr"), flagChips);
+    if (action) update(actions, !store.loading && action());
     const nothing = why || (store.trouble ? words.noData : empty);
     if (store.loading) update(results, h("p.empty", {}, words.loading));
     else if (!all.length) update(results, h("p.empty", {}, nothing));

@@ -3,13 +3,14 @@
 import { h, update } from "./dom.js";
 import { records } from "./history.js";
 import { language, words } from "./language.js";
+import { maintenances } from "./maintenances.js";
 import { nodes } from "./nodes.js";
 import { trouble } from "./parts.js";
 import { isViewer } from "./rights.js";
 import { follow, store, subscribe } from "./store.js";
 
 // A view is what list.js returns. Its address is `#key?parameters`.
-const views = [nodes, records];
+const views = [nodes, maintenances, records];
 const byId = (id) => document.getElementById(id);
 
 function addressed() {

@@ -6,8 +6,10 @@ import { h } from "./dom.js";
 import { byName } from "./filters.js";
 import { reasonName, words } from "./language.js";
 import { list } from "./list.js";
+import { maintenanceButton } from "./maintenance.js";
+import { maintenanceOn } from "./membership.js";
 import { badge, progress, quoted } from "./parts.js";
-import { awaited, overdue } from "./requests.js";
+import { awaitedTag } from "./requests.js";
 import { store, unfinishedOn } from "./store.js";
 
 export const nodes = list({
@@ -34,21 +36,29 @@ function row(node) {
   ];
   const behind = active.slice(1);
   const queued = behind.length > 0 && detailButton(behind[0], words.queued(behind.length), "next");
+  const about = [drainage && summary(node, drainage), queued, membership(node)].filter(Boolean);
   return [
     h("th", { scope: "row" }, node.name),
     h("td.zone.muted", {}, node.zone),
     h("td", {}, node.ready ? words.ready : h("span.tag.bad", {}, words.notReady)),
     h("td", {}, badge(node.state)),
-    h("td.wide", {}, drainage && h("div.summary", {}, summary(node, drainage), queued)),
+    h("td.wide", {}, about.length > 0 && h("div.summary", {}, about)),
     h("td", {}, h("div.actions", {}, actions)),
   ];
+}
+
+function membership(node) {
+  const { maintenance, entry } = maintenanceOn(node.name);
+  if (!maintenance) return null;
+  const label = [maintenance.name, words.colon, words.maintenance.steps[entry.state]];
+  return maintenanceButton(maintenance, label, "maintenance");
 }
 
 const warning = (text) => h("span.tag.warn", {}, text);
 
 function summary(node, drainage) {
   const { state, blockers, leftBehind, attachedVolumes, options } = drainage;
-  if (awaited(drainage)) return [progress(drainage), waiting(drainage)];
+  if (drainage.awaited) return [progress(drainage), awaitedTag(drainage)];
   if (state === "queued") return quoted(drainage.message);
   const failure = state === "failed" && reasonName(drainage.outcome);
   if (node.source !== drainage.name) {
@@ -62,12 +72,6 @@ function summary(node, drainage) {
     attachedVolumes.length > 0 && warning(words.sections.attachedVolumes),
     options.podSelector && warning(words.selectedPods),
   ];
-}
-
-function waiting(drainage) {
-  const text = words.awaiting[awaited(drainage)];
-  if (!overdue(drainage)) return h("span.tag.info", {}, text);
-  return h("span.tag.bad", { title: words.sidecarSilent }, text, words.colon, words.noSidecar);
 }
 
 function holds(reason, blockers) {

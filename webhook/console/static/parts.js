@@ -7,7 +7,7 @@ import { store } from "./store.js";
 // These end a drain, so "stuck" would mislead.
 const REFUSALS = ["DaemonSet", "EmptyDir", "NoController"];
 
-export const badge = (state) => h(`span.badge.${state}`, {}, words.states[state]);
+export const badge = (state, names = words.states) => h(`span.badge.${state}`, {}, names[state]);
 
 export const time = (seconds) =>
   h("time", { datetime: new Date(seconds * 1000).toISOString() }, formatTime(seconds));
@@ -22,6 +22,11 @@ export const failure = (title, message) =>
 export const trouble = () =>
   store.trouble && h("p.note.bad", { "data-key": "trouble" }, store.trouble);
 
+export function section(key, content) {
+  const title = words.sections[key];
+  return h("section", { "data-key": key, "aria-label": title }, h("h3", {}, title), content);
+}
+
 /** Labels with their values. Those without a value are left out. */
 export function facts(pairs) {
   const given = pairs.filter(([, value]) => value);
@@ -34,9 +39,12 @@ export function progress({ pods, state }) {
   if (!pods) return null;
   const total = pods.removed + pods.remaining;
   if (!total) return h("span.muted", {}, words.nothingToRemove);
-  const text = words.removed(pods.removed, total);
-  const bar = { max: total, value: pods.removed, "aria-label": text };
-  return h(`div.progress.${state}`, {}, h("progress", bar), h("span", {}, text));
+  return bar(state, pods.removed, total, words.removed(pods.removed, total));
+}
+
+export function bar(state, value, max, text) {
+  const drawn = h("progress", { max, value, "aria-label": text });
+  return h(`div.progress.${state}`, {}, drawn, h("span", {}, text));
 }
 
 /** A cause that holds pods or left them behind, or a plan's finding. `more` goes beneath it. */

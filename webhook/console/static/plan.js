@@ -60,7 +60,7 @@ function verdictView(plan) {
   return h(`p.verdict.${VERDICT_TONES[key]}`, { role: "status" }, safety, words.verdicts[key]);
 }
 
-function verdict({ outcome, safe, findings }) {
+export function verdict({ outcome, safe, findings }) {
   if (outcome !== "Clear") return outcome;
   if (safe !== false) return findings.length ? "Noted" : "Clear";
   return findings.some((each) => each.harm) ? "Harmful" : "Unchecked";

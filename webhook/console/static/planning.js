@@ -11,7 +11,7 @@ import { failure } from "./parts.js";
  * - `question(options)` is what `ask` is given. It answers `{ plan }` or `{ refusal, causes }`.
  * - `view(plan, apply)` draws a plan, and `concerns(plan)` lists as texts what a user must see.
  * - `objection(options, plan)` says why the plan may not start, if so.
- * - `write(options)` and the rest are as in confirm.js.
+ * - `write(options, plan)` gives the write. That and the rest are as in confirm.js.
  */
 export function openPlanned(parts) {
   const { makeForm, question, ask, view, concerns, objection, write, ...rest } = parts;
@@ -87,7 +87,7 @@ export function openPlanned(parts) {
     if (!answer) return stop(words.notRechecked);
     showAnswer(answer);
     const worse = answer.refusal || concerns(answer.plan).some((each) => !known.has(each));
-    return worse ? stop(words.planChanged) : write(read);
+    return worse ? stop(words.planChanged) : write(read, answer.plan);
   }
 
   function stop(why) {

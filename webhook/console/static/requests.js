@@ -1,5 +1,6 @@
 // What has been asked of the sidecar, and has had no answer yet.
 
+import { h } from "./dom.js";
 import { words } from "./language.js";
 import { notify } from "./store.js";
 
@@ -8,17 +9,10 @@ const ANSWER_MILLISECONDS = 5000;
 
 const isOverdue = new Map();
 
-/** "start", "cancel", "uncordon" or null. */
-export function awaited(drainage) {
-  if (drainage.cancelAsked && drainage.state !== "cancelled") return "cancel";
-  if (drainage.uncordonAsked && !drainage.uncordonAnswer) return "uncordon";
-  return drainage.answered ? null : "start";
-}
-
-/** Whether this page has seen the request wait for longer than it should. */
-export function overdue(drainage) {
-  if (!awaited(drainage)) return false;
-  const key = `${drainage.uid} ${awaited(drainage)}`;
+/** Whether this page has seen the request of a Drainage or a Maintenance wait for too long. */
+export function overdue({ uid, awaited, resumes }) {
+  if (!awaited) return false;
+  const key = [uid, awaited, resumes].join(); // a Maintenance can be paused more than once
   if (!isOverdue.has(key)) {
     isOverdue.set(key, false);
     setTimeout(() => {
@@ -29,9 +23,24 @@ export function overdue(drainage) {
   return isOverdue.get(key);
 }
 
+/** For a row. */
+export function awaitedTag(record) {
+  const text = words.awaiting[record.awaited];
+  if (!overdue(record)) return h("span.tag.info", {}, text);
+  return h("span.tag.bad", { title: words.sidecarSilent }, text, words.colon, words.noSidecar);
+}
+
+/** For the details. */
+export function awaitedNote(record) {
+  const late = overdue(record);
+  const title = h("strong", {}, words.awaiting[record.awaited]);
+  const text = [title, late ? words.sidecarSilent : words.unanswered];
+  return h(`p.note.${late ? "warn" : "info"}`, { "data-key": "awaited" }, text);
+}
+
 /** The notice for a write that the API server has taken, and the sidecar has yet to answer. */
-export function awaitingSidecar(drainage, text) {
-  const late = drainage && overdue(drainage);
+export function awaitingSidecar(record, text) {
+  const late = record && overdue(record);
   if (late) return { tone: "warn", text: `${text} ${words.sidecarSilent}`, pending: true };
   return { tone: "info", text, pending: true };
 }

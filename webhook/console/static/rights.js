@@ -2,7 +2,7 @@
 
 import * as api from "./api.js";
 import { words } from "./language.js";
-import { notify } from "./store.js";
+import { notify, store } from "./store.js";
 
 // So that a role that is granted or taken away shows without a reload.
 const REFRESH_MILLISECONDS = 30_000;
@@ -19,13 +19,29 @@ export const isViewer = () => rights?.drain === false;
 
 /** Why the user may not `verb` a Drainage of this node, or "" if nothing is known against it. */
 export function whyNot(verb, node) {
-  if (!asked.has(node)) {
-    asked.add(node);
-    wanted.add(node);
-    queueMicrotask(ask);
-  }
-  if (rights?.[verb] === false) return words.needsEditor;
+  const why = whyNotDrain(node);
+  return rights?.drainages[verb] === false ? words.needsEditor : why;
+}
+
+/** The same for a Maintenance of these nodes. */
+export function whyNotMaintain(verb, nodes = []) {
+  want(""); // the rights that concern no node
+  if (isViewer() || rights?.maintenances[verb] === false) return words.maintenance.needsEditor;
+  if (!rights || rights.drain === true) return "";
+  const existing = nodes.filter((node) => store.nodes.has(node));
+  return existing.map(whyNotDrain).find(Boolean) ?? "";
+}
+
+function whyNotDrain(node) {
+  want(node);
   return mayDrain.get(node) === false ? words.notYourNode(node) : "";
+}
+
+function want(node) {
+  if (asked.has(node)) return;
+  asked.add(node);
+  wanted.add(node);
+  queueMicrotask(ask);
 }
 
 async function ask() {

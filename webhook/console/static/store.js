@@ -9,10 +9,13 @@ const POLL_MILLISECONDS = 500;
 export const store = {
   nodes: new Map(),
   drainages: new Map(),
-  fields: null, // of a spec, as the server describes them
+  maintenances: new Map(),
+  fields: null, // of a Drainage's spec, as the server describes them
+  maintenanceFields: null,
   cluster: "",
   loading: true,
   nodesForbidden: false, // the user may read Drainages only
+  maintenancesBarred: "", // or "forbidden", or "notInstalled"
   trouble: "", // why the copy may be out of date
 };
 
@@ -25,10 +28,10 @@ export function subscribe(listener) {
   return () => listeners.delete(listener);
 }
 
-/** A Drainage as it is now, or null once it is deleted, even if another has taken its name. */
-export function current({ name, uid }) {
-  const drainage = store.drainages.get(name);
-  return drainage?.uid === uid ? drainage : null;
+/** A record as it is now, or null once it is deleted, even if another has taken its name. */
+export function current({ name, uid }, among = store.drainages) {
+  const record = among.get(name);
+  return record?.uid === uid ? record : null;
 }
 
 /** The Drainages of a node that have yet to end, in the order of their turns. */
@@ -46,12 +49,17 @@ export async function follow() {
   while (api.hasToken()) {
     try {
       store.fields ??= await api.fields();
+      store.maintenanceFields ??= await api.maintenances.fields();
       const changes = await api.changes(revision);
       const changed =
-        changes.revision !== revision || changes.nodesForbidden !== store.nodesForbidden;
+        changes.revision !== revision ||
+        changes.nodesForbidden !== store.nodesForbidden ||
+        changes.maintenancesBarred !== store.maintenancesBarred;
       revision = changes.revision;
       merge(store.nodes, changes.nodes);
       merge(store.drainages, changes.drainages);
+      merge(store.maintenances, changes.maintenances);
+      store.maintenancesBarred = changes.maintenancesBarred;
       store.cluster = changes.cluster;
       store.nodesForbidden = changes.nodesForbidden;
       report(changes.trouble && words.clusterLost(changes.trouble), changes.loading, changed);

@@ -2,8 +2,9 @@
 
 import * as api from "./api.js";
 import { openConfirmation } from "./confirm.js";
-import { h } from "./dom.js";
+import { h, update } from "./dom.js";
 import { reasonName, words } from "./language.js";
+import { uncordonEffect } from "./membership.js";
 import { facts, time } from "./parts.js";
 import { awaitingSidecar } from "./requests.js";
 import { current, store } from "./store.js";
@@ -17,13 +18,22 @@ export function openUncordon(drainage) {
     [words.columns.created, time(drainage.created)],
   ]);
   const found = drainage.foundCordoned && h("p.note.warn", {}, words.foundCordoned);
+  const effect = h("div.lines");
+
+  function render() {
+    const { tone, text } = uncordonEffect(drainage) ?? {};
+    update(effect, text && h(`p.note.${tone}`, {}, text));
+    effect.hidden = !text;
+    return { obstacle: obstacle(drainage), terms: text };
+  }
+
   openConfirmation({
     kind: "small",
     title: words.uncordonTitle(node),
     subject: node,
-    body: h("div.body", {}, h("p", {}, words.uncordonEffect(node)), why, found),
+    body: h("div.body", {}, h("p", {}, words.uncordonEffect(node)), why, found, effect),
     labels: { dismiss: words.keepCordoned, confirm: words.uncordon, busy: words.uncordoning },
-    render: () => ({ obstacle: obstacle(drainage) }),
+    render,
     prepare: () => ({
       send: () => api.uncordon(drainage),
       happened: () => current(drainage)?.uncordonAsked,

@@ -1,8 +1,16 @@
 // The page in Simplified Chinese, in the terms of CCE's own console. en.js has the same keys.
 
+import maintenance from "./zh-maintenance.js";
+
 export default {
+  maintenance,
   views: {
     nodes: { title: "节点", search: "按名称或可用区搜索", empty: "集群中没有节点。" },
+    maintenances: {
+      title: "批量维护",
+      search: "按名称、节点或原因搜索",
+      empty: "还没有维护任务。维护任务会分批排空一组节点。",
+    },
     history: { title: "排水记录", search: "按节点、用户或原因搜索", empty: "还没有排水记录。" },
   },
   // In the order of the filters.
@@ -14,7 +22,7 @@ export default {
     node: "节点", readiness: "就绪情况", state: "状态", drain: "排水情况", actions: "操作",
     created: "发起时间", progress: "进度", requester: "发起人", reason: "原因",
     zone: "可用区", pod: "Pod", owner: "controller", action: "处理方式", to: "可迁往",
-    evicted: "驱逐时间",
+    evicted: "驱逐时间", maintenance: "维护任务",
   },
   filterBy: { node: "节点", user: "用户", from: "从", to: "至" },
   filters: "筛选",
@@ -90,6 +98,12 @@ export default {
     Refuse: "拒绝排水",
     Protected: "受保护的 Pod",
     Jobs: "Job 的 Pod",
+    AwaitRelease: "有人放行后",
+    AwaitReboot: "节点重启后",
+    StayCordoned: "立即完成，并保持不可调度",
+    Pause: "暂停",
+    Continue: "恢复该节点的调度并继续",
+    Mon: "周一", Tue: "周二", Wed: "周三", Thu: "周四", Fri: "周五", Sat: "周六", Sun: "周日",
   },
   durationExample: "如 90、5m 或 1h30m",
   duration: (seconds) => `${seconds} 秒`,
@@ -101,6 +115,17 @@ export default {
     nameTooLong: (most) => `每个名称最多 ${most} 个字符，多个名称请用逗号分隔。`,
     selector: () => "这不是有效的标签选择器。请写成 app=web,tier!=db 的形式。",
     noSurge: () => "该集群无法使用 Surge。请改用其他策略，或联系管理员。",
+    noNodes: () => "请选择节点，或填写标签选择器。",
+    nodesTwice: () => "上方已选择了节点。两种方式只能使用一种。",
+    noneSelected: () => "没有节点带有这些标签。",
+    tooManyNodes: () => "节点超过 1000 个，请拆分为多个维护任务。",
+    nodeGone: () => "所选节点中有的已被删除，请将其排除。",
+    overlap: () => "部分节点属于尚未结束的维护任务。请将其排除，或等待该任务结束。",
+    notYourNodes: () => "您无权对其中部分节点排水。请改选其他节点，或联系管理员。",
+    labelMissing: () => "部分节点没有该标签。请为其添加标签，或改用其他标签。",
+    limit: () => "请填写不小于 1 的整数，或 1% 到 100% 的百分比。",
+    timeOfDay: () => "维护窗口需要在此填写时刻，例如 01:00 或 23:30。",
+    timeZone: () => "无法识别该时区。请写成 Asia/Shanghai 或 UTC 的形式。",
     invalid: () => "该选项不能取此值。",
   },
 
@@ -139,7 +164,7 @@ export default {
   sections: {
     progress: "进度", blockers: "阻碍", leftBehind: "遗留的 Pod",
     attachedVolumes: "尚未卸载的卷", others: "该节点的其他排水任务", timeline: "时间线",
-    request: "请求信息", evicted: "已驱逐的 Pod",
+    request: "请求信息", evicted: "已驱逐的 Pod", maintenance: "所属维护任务", nodes: "节点",
   },
   removed: (removed, total) => `已移除 ${removed} / ${total}`,
   nothingToRemove: "没有需要移除的 Pod",
@@ -159,7 +184,10 @@ export default {
   nodeIsNow: (state) => `本次排水结束后节点已有变化，当前状态：${state}。`,
   nodeDeleted: "该节点已被删除。",
   nodeUnknown: "这是历史记录。您无权查看节点，其状态可能已有变化。",
-  awaiting: { start: "已请求排水", cancel: "已请求取消", uncordon: "已请求开启调度" },
+  awaiting: {
+    start: "已请求排水", cancel: "已请求取消", uncordon: "已请求开启调度",
+    begin: "已请求开始", pause: "已请求暂停", resume: "已请求继续",
+  },
   unanswered: "等待 sidecar 受理。",
   noSidecar: "sidecar 尚未响应",
   sidecarSilent:
@@ -183,7 +211,8 @@ export default {
     NoRoom: "资源不足", Tight: "资源紧张", JobFails: "Job 将失败", Protected: "受保护",
     AlreadyCordoned: "节点已不可调度", AlreadyDraining: "节点正在排水",
     NothingSelected: "未选中任何 Pod", Unchecked: "未能检查", Order: "排水顺序",
-    SlowToStop: "停止缓慢", NotStopping: "未开始停止",
+    SlowToStop: "停止缓慢", NotStopping: "未开始停止", MistypedMark: "标记有误",
+    NotEnded: "排水尚未结束",
   },
 };
 
