@@ -1,4 +1,4 @@
-"""`make demo`: a real control plane, two refusals, a plan and two drains."""
+"""`make demo`: a real control plane, two refusals, a plan, two drains and a roll."""
 
 import os
 import shlex
@@ -46,6 +46,7 @@ def demo(sandbox):
         "editor",
         f"drainage start {seed.SECOND} --force --strategy=Surge --pod-selector=app!=db",
     )
+    show("A rolling reboot of a pool, zone by zone", "editor", f"drainage {seed.ROLL} --yes")
 
 
 if __name__ == "__main__":

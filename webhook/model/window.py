@@ -22,7 +22,7 @@ class Window(NamedTuple):
     def parse(cls, obj: Json) -> Self:
         """Raises ValueError, with the first of `faults`."""
         return cls(
-            frozenset(map(_day, obj.get("days") or DAYS)),
+            frozenset(map(parse_day, obj.get("days") or DAYS)),
             _minutes(obj.get("start", "")) % MINUTES_A_DAY,
             _minutes(obj.get("end", "")) % MINUTES_A_DAY,
             _zone(obj.get("timeZone", "")),
@@ -32,7 +32,7 @@ class Window(NamedTuple):
 def faults(obj: Json) -> list[tuple[str, str]]:
     """Each field that is wrong, with the cause and the remedy."""
     readings = [
-        *(("days", _day, each) for each in obj.get("days") or ()),
+        *(("days", parse_day, each) for each in obj.get("days") or ()),
         *((key, _minutes, obj.get(key, "")) for key in ("start", "end")),
         ("timeZone", _zone, obj.get("timeZone", "")),
     ]
@@ -45,7 +45,7 @@ def faults(obj: Json) -> list[tuple[str, str]]:
     return found
 
 
-def _day(text: str) -> int:
+def parse_day(text: str) -> int:
     typed = text.strip().lower()
     for number, name in enumerate(DAYS):
         if len(typed) >= 3 and name.lower().startswith(typed):

@@ -10,6 +10,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from webhook.model.maintenance_status import State
 from webhook.model.status import Counts, Status
 from webhook.plugin.screen import err, text
 from webhook.plugin.wording import notes, progress
@@ -25,10 +26,11 @@ class Row(NamedTuple):
     status: Status
     remark: str = ""  # the plugin's own, in place of the status's message
     stopped: bool = False  # the plugin gave up on the node, whatever its drain's phase
+    state: str = ""  # in a Maintenance, in place of its drain's phase
 
     @property
     def phase(self) -> str:
-        return "Stopped" if self.stopped else self.status.phase.value or "New"
+        return "Stopped" if self.stopped else self.state or self.status.phase.value or "New"
 
     @property
     def message(self) -> str:
@@ -95,6 +97,8 @@ class Display:
 
     def _say_changes(self, key: str, row: Row) -> None:
         lines = [f"{row.phase}: {row.message}"] if row.message else []
+        if not lines and row.state == State.DONE:
+            lines = [row.phase]
         lines += notes(row.status)
         for line in lines:
             if line not in self._said.get(key, ()):

@@ -14,6 +14,17 @@ from webhook.shipped import RenderError
 
 _ASK_AN_ADMIN = f"ask an admin to look at `kubectl get pods -A -l {names.OWN_PODS}`"
 NO_SIDECAR = f"no sidecar has answered yet; {_ASK_AN_ADMIN}"
+# The flags of `roll`, by the field of a Maintenance's spec that each sets.
+ROLL_FLAGS = {
+    "nodeSelector": "--selector",
+    "maxUnavailable": "--max-unavailable",
+    "topologyKey": "--by",
+    "window": "--window",
+    "then": "--then",
+    "recoverSeconds": "--recover-seconds",
+    "soakSeconds": "--soak-seconds",
+    "onFailure": "--on-failure",
+}
 _IMPERSONATED = ("users", "groups", "serviceaccounts", "uids", "userextras")
 
 
@@ -61,7 +72,7 @@ def _refusal(error: ApiError) -> str:
 
 def _with_flag(cause: FieldCause) -> str:
     """The webhook begins a message with the field that it is about."""
-    if cause.field == "spec.nodeName":
+    if cause.field in ("spec.nodeName", "spec.nodeNames"):
         return cause.message.removeprefix(f"{cause.field}: ")
     if cause.message.startswith(cause.field):
         return _flag_for(cause.field) + cause.message.removeprefix(cause.field)
@@ -69,8 +80,10 @@ def _with_flag(cause: FieldCause) -> str:
 
 
 def _flag_for(path: str) -> str:
-    field = FIELDS.get(path.removeprefix("spec.").partition("[")[0])
-    return field.flag if field and field.flag else path
+    name = path.removeprefix("spec.").removeprefix("drain.").partition("[")[0]
+    if (field := FIELDS.get(name)) and field.flag:
+        return field.flag
+    return ROLL_FLAGS.get(name.partition(".")[0], path)
 
 
 def _role_for(error: ApiError) -> str:

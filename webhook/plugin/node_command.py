@@ -5,7 +5,7 @@ import subprocess
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from webhook.kube import paths
 from webhook.kube.client import Client
@@ -24,9 +24,8 @@ SSH_CUT_OFF = 255
 SLOWEST_POLL_SECONDS = 2
 
 
-class NodeState(NamedTuple):
-    node: Node
-    boot_id: str
+def has_ended_well(exit_code: int, reboots: bool) -> bool:
+    return exit_code == 0 or (reboots and exit_code == SSH_CUT_OFF)
 
 
 @dataclass(frozen=True)
@@ -39,19 +38,21 @@ class NodeCommand:
     def run(self, client: Client, name: str, report: Report) -> None:
         """Returns once the node is back. It never uncordons."""
         before = with_retries(lambda: _read(client, name), report)
-        if not is_drained(before.node):
+        if not is_drained(before):
             raise Problem(
                 "--exec was not run, as the node is no longer drained (was it uncordoned?); "
                 "drain it again"
             )
-        report("running the command")
-        code = self._execute(name, report)
-        if code and not (self.reboots and code == SSH_CUT_OFF):
-            raise Problem(f"the command exited with {code}; the node stays cordoned")
+        self.check(self.execute(name, report))
         report(f"waiting for the node to {'reboot and be' if self.reboots else 'be'} Ready")
-        self._await_return(client, name, before.boot_id)
+        self.await_return(client, name, before.boot_id)
 
-    def _execute(self, node: str, report: Report) -> int:
+    def check(self, exit_code: int) -> None:
+        if not has_ended_well(exit_code, self.reboots):
+            raise Problem(f"the command exited with {exit_code}; the node stays cordoned")
+
+    def execute(self, node: str, report: Report) -> int:
+        report("running the command")
         with subprocess.Popen(
             self.command,
             shell=True,
@@ -65,18 +66,26 @@ class NodeCommand:
                 report(f"| {line}")
         return process.returncode
 
-    def _await_return(self, client: Client, name: str, old_boot_id: str) -> None:
+    def await_return(
+        self,
+        client: Client,
+        name: str,
+        old_boot_id: str,
+        is_wanted: Callable[[], bool] = lambda: True,
+    ) -> None:
         """A node that is going down looks Ready for a while, so Ready alone proves nothing."""
         began, was_down = time.monotonic(), False
         while (waited := time.monotonic() - began) < (self.ready_timeout or float("inf")):
+            if not is_wanted():
+                return
             try:
-                node, boot_id = _read(client, name)
+                node = _read(client, name)
             except ApiError as error:
                 if not is_transient(error):
                     raise
             else:
                 was_down = was_down or not node.ready
-                has_rebooted = boot_id != old_boot_id
+                has_rebooted = node.boot_id != old_boot_id
                 has_settled = not self.reboots and (was_down or waited >= self.settle_seconds)
                 if node.ready and (has_rebooted or has_settled):
                     return
@@ -101,6 +110,5 @@ def with_retries(call: Callable[[], T], report: Report) -> T:
         time.sleep(1)
 
 
-def _read(client: Client, name: str) -> NodeState:
-    obj = client.get(paths.named(paths.NODES, name))
-    return NodeState(Node.parse(obj), obj["status"].get("nodeInfo", {}).get("bootID", ""))
+def _read(client: Client, name: str) -> Node:
+    return Node.parse(client.get(paths.named(paths.NODES, name)))

@@ -32,9 +32,12 @@ class Preview:
         return bool(self.plan and self.plan.get("safe"))
 
     def repeats_plan(self, warning: str) -> bool:
-        """The webhook also words the plan as warnings, for those who use plain kubectl."""
-        starts = (one_line(each["message"])[:_COMPARED_LENGTH] for each in self.findings)
-        return warning == WOULD_BE_REFUSED or any(start in warning for start in starts)
+        return warning == WOULD_BE_REFUSED or repeats(warning, self.findings)
+
+
+def repeats(warning: str, findings: Sequence[Json]) -> bool:
+    """The webhook also words the plan as warnings, for those who use plain kubectl."""
+    return any(one_line(each["message"])[:_COMPARED_LENGTH] in warning for each in findings)
 
 
 def refuses_harm(spec: Json) -> bool:

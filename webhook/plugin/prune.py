@@ -9,17 +9,15 @@ from pathlib import Path
 from webhook.kube import paths
 from webhook.kube.client import Client
 from webhook.kube.errors import ApiError
-from webhook.model import maintenance_names, names
+from webhook.model import names
 from webhook.model.drainage import Drainage
 from webhook.model.meta import Json, format_time, labels_of
 from webhook.model.text import count
 from webhook.plugin import lookups, records
 from webhook.plugin.errors import Problem
 from webhook.plugin.moment import Moment
+from webhook.plugin.rolls import finding
 from webhook.plugin.screen import confirm, err, out, text
-
-MAINTENANCES = f"/apis/{names.API_VERSION}/maintenances"
-_ENDED_MAINTENANCE = ("Succeeded", "Failed", "Cancelled")
 
 Stored = tuple[Drainage, Json]
 
@@ -56,15 +54,15 @@ def _prunable(client: Client, stored: Sequence[Stored], before: float) -> list[S
     cordon_holders = {labels_of(node)[names.CORDONED_BY] for node in labelled}
     # A drain that took a cordon over hands it back if it is abandoned.
     cordon_holders |= {drainage.status.checkpoint.found_owner for drainage, _ in stored}
-    has_maintenances = any(_maintenance_uid(body) for _, body in old)
-    unfinished = _unfinished_maintenances(client) if has_maintenances else set()
+    has_maintenances = any(drainage.maintenance_uid for drainage, _ in old)
+    unfinished = {each.uid for each in finding.unfinished(client)} if has_maintenances else set()
     chosen = []
     for drainage, body in old:
         if drainage.uid in cordon_holders:
             err.print(
                 text(f"Kept {drainage.name}: it holds the cordon of {drainage.spec.node_name}")
             )
-        elif _maintenance_uid(body) in unfinished:
+        elif drainage.maintenance_uid in unfinished:
             err.print(text(f"Kept {drainage.name}: its Maintenance has not ended"))
         else:
             chosen.append((drainage, body))
@@ -74,24 +72,6 @@ def _prunable(client: Client, stored: Sequence[Stored], before: float) -> list[S
 def _is_over(drainage: Drainage, before: float) -> bool:
     ended = records.ended_at(drainage)
     return drainage.settled and ended is not None and ended < before
-
-
-def _maintenance_uid(body: Json) -> str | None:
-    return labels_of(body).get(maintenance_names.MAINTENANCE_UID)
-
-
-def _unfinished_maintenances(client: Client) -> set[str]:
-    try:
-        found = client.items(MAINTENANCES)
-    except ApiError as error:
-        if error.code != 404:
-            raise
-        return set()
-    return {
-        each["metadata"]["uid"]
-        for each in found
-        if each.get("status", {}).get("phase") not in _ENDED_MAINTENANCE
-    }
 
 
 def _save(file: Path, exported: Json) -> None:

@@ -21,8 +21,8 @@ out = Console(width=None if sys.stdout.isatty() else LONGEST_LINE, highlight=Fal
 err = Console(stderr=True, width=None if sys.stderr.isatty() else LONGEST_LINE, highlight=False)
 
 COLOURS = {
-    **dict.fromkeys(("Clear", "Succeeded"), "green"),
-    **dict.fromkeys(("Blocked", "Pending", "Cancelled", "Delete"), "yellow"),
+    **dict.fromkeys(("Clear", "Succeeded", "Done"), "green"),
+    **dict.fromkeys(("Blocked", "Pending", "Cancelled", "Delete", "Paused", "Skipped"), "yellow"),
     **dict.fromkeys(("Abandoned", "Abandon", "Failed", "Stopped"), "red"),
     "Running": "cyan",
     "Ignore": "dim",

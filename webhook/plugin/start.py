@@ -13,8 +13,9 @@ from webhook.model.text import count
 from webhook.plugin import lookups
 from webhook.plugin.batch import INTERRUPTED, Batch
 from webhook.plugin.errors import Problem
+from webhook.plugin.findings import finding_line
 from webhook.plugin.job import Job, Options
-from webhook.plugin.plan import finding_line, headline
+from webhook.plugin.plan import headline
 from webhook.plugin.previews import Preview, preview_all, refuses_harm
 from webhook.plugin.screen import confirm, dump, err, out, text, warning
 from webhook.plugin.uncordon import offer_uncordon
@@ -97,6 +98,7 @@ def _may_start_several(previews: Sequence[Preview], options: Options) -> bool:
             text(f"No drain was started, as these would be abandoned: {', '.join(abandoned)}")
         )
         return False
+    err.print(text("For a pool, `kubectl drainage roll` goes on even if this command stops."))
     if options.yes:
         return True
     nodes = [each.node for each in previews]

@@ -41,6 +41,7 @@ def choose_nodes(client: Client, typed: Sequence[TypedName], selector: str | Non
 
 def resolve(client: Client, typed: TypedName, known: Sequence[Drainage]) -> Target:
     """`known` are all the Drainages. A deleted node lives on in their records."""
+    _refuse_maintenance(typed)
     name = typed.name
     named = next((d for d in known if d.name == name and typed.may_be(ObjectKind.DRAINAGE)), None)
     is_node = typed.may_be(ObjectKind.NODE) and (
@@ -81,6 +82,7 @@ def _selected(client: Client, typed: Sequence[TypedName], selector: str | None) 
 
 
 def _node_to_drain(client: Client, typed: TypedName) -> str:
+    _refuse_maintenance(typed)
     if not typed.name:
         raise Problem("a node's name is empty; use one from `kubectl get nodes`")
     if typed.kind is ObjectKind.NODE:
@@ -102,6 +104,14 @@ def _node_to_drain(client: Client, typed: TypedName) -> str:
             f"there is no node {typed.name!r}; to give a switch a value, write it as --force=false"
         )
     return typed.name
+
+
+def _refuse_maintenance(typed: TypedName) -> None:
+    if typed.kind is ObjectKind.MAINTENANCE:
+        raise Problem(
+            "this takes nodes, not a Maintenance; "
+            f"`kubectl drainage status maintenance/{typed.name}` lists its nodes"
+        )
 
 
 def _no_such_drainage(name: str) -> Problem:

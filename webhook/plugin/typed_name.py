@@ -9,17 +9,19 @@ from webhook.model import names
 class ObjectKind(StrEnum):
     NODE = "node"
     DRAINAGE = "drainage"
+    MAINTENANCE = "maintenance"
 
 
 _SPELLINGS = {
     **dict.fromkeys(("node", "nodes", "no"), ObjectKind.NODE),
     **dict.fromkeys(("drainage", "drainages"), ObjectKind.DRAINAGE),
+    **dict.fromkeys(("maintenance", "maintenances"), ObjectKind.MAINTENANCE),
 }
 
 
 class TypedName(NamedTuple):
     name: str
-    kind: ObjectKind | None = None  # None if it could be either
+    kind: ObjectKind | None = None  # None if it could be any
 
     @classmethod
     def parse(cls, text: str) -> Self:

@@ -13,7 +13,7 @@ from webhook.kube import drainages, paths
 from webhook.kube.errors import ApiError
 from webhook.model import names
 from webhook.model.pod import Pod
-from webhook.sandbox import binaries, objects, product
+from webhook.sandbox import binaries, objects, product, reboot
 from webhook.sandbox.control_plane import LOOPBACK, USERS, ControlPlane
 from webhook.sandbox.processes import Processes, free_port
 from webhook.sandbox.product import Server
@@ -53,6 +53,7 @@ class Sandbox:
             self.plane = ControlPlane(self.binaries, self.processes, self._etcd)
             self.plane.start(*self._delays)
             self.admin = self.plane.client("admin")
+            reboot.install(self.processes.folder / "bin", self.plane.kubeconfig("kubelets"))
             self._run_product(self._set_up())
         except BaseException:
             self.processes.close()
@@ -75,8 +76,12 @@ class Sandbox:
 
     @property
     def path(self) -> list[str]:
-        """Where kubectl and its plugin are."""
-        return [str(self.binaries), sysconfig.get_path("scripts")]
+        """Where kubectl, its plugin and `sandbox-reboot` are."""
+        return [
+            str(self.binaries),
+            sysconfig.get_path("scripts"),
+            str(self.processes.folder / "bin"),
+        ]
 
     def kubectl(
         self, *args: str | Path, user: str = "admin", stdin: str = "", check: bool = True

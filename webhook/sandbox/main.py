@@ -88,6 +88,7 @@ Then try:
 
 kubectl drainage plan {seed.FIRST}
 kubectl drainage start {seed.FIRST} --force
+kubectl drainage {seed.ROLL}
 kubectl drainage console
 
 Ready. Ctrl-C stops it and removes everything."""

@@ -9,6 +9,11 @@ from webhook.sandbox.waiting import wait_for
 NAMESPACE = "shop"
 # Named as CCE names its nodes. They are names only.
 FIRST, SECOND, THIRD = "192.168.1.67", "192.168.1.68", "192.168.1.69"
+ZONE = "topology.kubernetes.io/zone"
+# A pool to roll over, with each node's zone. Its taint keeps the other nodes' pods off it.
+POOL = {"web-1": "zone-a", "web-2": "zone-a", "web-3": "zone-b"}
+POOL_NAMESPACE = "storefront"
+ROLL = f"roll -l pool=web --by {ZONE} --reboots --exec 'sandbox-reboot $NODE'"
 
 
 def seed(admin: Client) -> None:
@@ -35,7 +40,19 @@ def seed(admin: Client) -> None:
         objects.create(admin, objects.node(node))
         for obj in contents:
             objects.create(admin, obj, NAMESPACE)
-        _wait_for_pods(admin, pods_so_far)
+        _wait_for_pods(admin, NAMESPACE, pods_so_far)
+    _seed_pool(admin)
+
+
+def _seed_pool(admin: Client) -> None:
+    objects.create_namespace(admin, POOL_NAMESPACE)
+    taint = {"key": "pool", "value": "web", "effect": "NoSchedule"}
+    for node, zone in POOL.items():
+        objects.create(admin, objects.node(node, {"pool": "web", ZONE: zone}, taints=[taint]))
+    pages = objects.template("pages", nodeSelector={"pool": "web"}, tolerations=[taint])
+    objects.create(admin, objects.workload("Deployment", pages, replicas=3), POOL_NAMESPACE)
+    objects.create(admin, objects.budget("pages", "pages", maxUnavailable=1), POOL_NAMESPACE)
+    _wait_for_pods(admin, POOL_NAMESPACE, 3)
 
 
 def _prefer(node: str) -> object:
@@ -44,6 +61,6 @@ def _prefer(node: str) -> object:
     return {"nodeAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": preferred}}
 
 
-def _wait_for_pods(admin: Client, number: int) -> None:
-    path = paths.within(NAMESPACE, "pods")
+def _wait_for_pods(admin: Client, namespace: str, number: int) -> None:
+    path = paths.within(namespace, "pods")
     wait_for("the pods", lambda: sum(Pod.parse(pod).ready for pod in admin.items(path)) == number)

@@ -4,13 +4,14 @@ import click
 
 from webhook import __version__
 from webhook.plugin import flags
-from webhook.plugin.commands import console, draining, following, records
+from webhook.plugin.commands import console, draining, following, records, rolling
 from webhook.plugin.manifests import manifests
 
 
 @click.group(
     commands=[
         *draining.COMMANDS,
+        *rolling.COMMANDS,
         *following.COMMANDS,
         *records.COMMANDS,
         console.console,

@@ -35,7 +35,7 @@ exec_options = flags.together(
 )
 
 
-def _object_name(text: str) -> str:
+def object_name(text: str) -> str:
     if not is_subdomain(text.strip()):
         raise ValueError(f"{text!r} cannot be a name; use lower-case letters, digits, - and .")
     return text.strip()
@@ -45,7 +45,9 @@ def _object_name(text: str) -> str:
 @name_argument("nodes", -1)
 @flags.selector
 @spec_flags.options()
-@click.option("--strict", is_flag=True, help="Exit with 1 unless every plan is safe.")
+@click.option(
+    "--strict", is_flag=True, help="Exit with 1 unless it is safe, for each node and for all."
+)
 @flags.output
 @flags.cluster
 def plan(nodes: Names, selector: str | None, strict: bool, output: str | None) -> int:
@@ -66,7 +68,7 @@ def plan(nodes: Names, selector: str | None, strict: bool, output: str | None) -
 @flags.selector
 @spec_flags.options()
 @click.option(
-    "--name", type=_object_name, metavar="NAME", help="The Drainage's. A second run follows it."
+    "--name", type=object_name, metavar="NAME", help="The Drainage's. A second run follows it."
 )
 @click.option("--dry-run", is_flag=True, help="The same as the plan command.")
 @click.option("--no-wait", is_flag=True, help="Create the Drainages and return.")
@@ -89,7 +91,10 @@ def start(
     ready_timeout: int,
     output: str | None,
 ) -> int:
-    """Drain nodes and follow them. Exits with 0 only if every drain succeeds."""
+    """Drain nodes and follow them. Exits with 0 only if every drain succeeds.
+
+    For more than one node, see also roll, which runs in the cluster.
+    """
     from webhook.plugin import plan as planning
     from webhook.plugin import start as starting
     from webhook.plugin.job import Options
@@ -126,10 +131,17 @@ def start(
 @flags.selector
 @flags.cluster
 def cancel(names: Names, selector: str | None) -> int:
-    """Stop nodes' drains, running or queued, or single Drainages."""
+    """Stop nodes' drains, running or queued, or single Drainages, or Maintenances."""
     from webhook.plugin.cancel import run
+    from webhook.plugin.rolls import finding, steering
 
-    return run(open_client(), names, selector)
+    client = open_client()
+    found = [body for name in names if (body := finding.if_meant(client, name))]
+    if not found:
+        return run(client, names, selector)
+    if selector or len(found) < len(names):
+        raise Problem("this names both Maintenances and drains; cancel them in two commands")
+    return steering.cancel(client, found)
 
 
 @click.command(cls=flags.Command)

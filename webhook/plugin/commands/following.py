@@ -14,11 +14,17 @@ from webhook.plugin.typed_name import TypedName
 @flags.output
 @flags.cluster
 def status(name: TypedName | None, watch: bool, output: str | None) -> int:
-    """Show drains, their progress and what blocks them."""
-    from webhook.plugin import status as work
+    """Show drains and Maintenances, their progress and what blocks them."""
+    from webhook.plugin import status as drains
+    from webhook.plugin.rolls import finding
+    from webhook.plugin.rolls import status as rolls
 
-    show = work.watch if watch else work.show
-    return show(open_client(), name, output)
+    client = open_client()
+    if maintenance := finding.if_meant(client, name):
+        return (rolls.watch if watch else rolls.show)(client, maintenance, output)
+    if not (name or output):
+        rolls.list_unfinished(client)
+    return (drains.watch if watch else drains.show)(client, name, output)
 
 
 @click.command(cls=flags.Command)
@@ -33,10 +39,15 @@ def status(name: TypedName | None, watch: bool, output: str | None) -> int:
 @flags.output
 @flags.cluster
 def wait(name: TypedName, timeout: int, output: str | None) -> int:
-    """Wait for a drain to end. Exits with 0 only if its node was fully drained."""
+    """Wait for a drain or a Maintenance. Exits with 0 only if every node was fully drained."""
+    from webhook.plugin.rolls import finding
+    from webhook.plugin.rolls import status as rolls
     from webhook.plugin.wait import for_drainage
 
-    return for_drainage(open_client(), name, timeout, output)
+    client = open_client()
+    if maintenance := finding.if_meant(client, name):
+        return rolls.wait(client, maintenance, timeout, output)
+    return for_drainage(client, name, timeout, output)
 
 
 COMMANDS = [status, wait]

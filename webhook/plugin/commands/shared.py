@@ -25,7 +25,12 @@ def complete_name(ctx: click.Context, param: click.Parameter, typed: str) -> lis
     from webhook.plugin.connection import connect
 
     name = TypedName.parse(typed)
-    collection = paths.DRAINAGES if name.kind is ObjectKind.DRAINAGE else paths.NODES
+    takes_maintenance = param.name == "attach" or ctx.command.name in ("pause", "resume")
+    collection = {
+        ObjectKind.NODE: paths.NODES,
+        ObjectKind.DRAINAGE: paths.DRAINAGES,
+        ObjectKind.MAINTENANCE: paths.MAINTENANCES,
+    }[name.kind or (ObjectKind.MAINTENANCE if takes_maintenance else ObjectKind.NODE)]
     with ctx.scope(cleanup=False), connect(may_prompt=False) as client:
         found = [each["metadata"]["name"] for each in client.items(collection)]
     prefix = typed.removesuffix(name.name)

@@ -1,0 +1,42 @@
+"""`sandbox-reboot NODE`: what `ssh NODE sudo reboot` is to a real cluster."""
+
+import shlex
+import time
+from pathlib import Path
+
+import click
+
+from webhook.kube.client import Client
+from webhook.kube.errors import ApiError
+from webhook.sandbox import objects
+from webhook.sandbox.processes import python
+
+NAME = "sandbox-reboot"
+
+
+def install(folder: Path, kubeconfig: Path) -> None:
+    """The command acts as the kubelets do, so it works whoever the cluster's user is."""
+    words = [*python("webhook.sandbox.reboot"), f"--kubeconfig={kubeconfig}"]
+    folder.mkdir()
+    (folder / NAME).write_text(f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n')
+    (folder / NAME).chmod(0o700)
+
+
+@click.command()
+@click.argument("node")
+@click.option("--seconds", type=click.FloatRange(0), default=2, help="How long it is down.")
+@click.option("--kubeconfig", required=True, hidden=True)
+def main(node: str, seconds: float, kubeconfig: str) -> None:
+    """Make a node of the sandbox not Ready, and then Ready with a new boot ID."""
+    client = Client.from_kubeconfig(NAME, kubeconfig)
+    try:
+        objects.set_ready(client, node, False)
+        click.echo(f"{node} is rebooting")
+        time.sleep(seconds)
+        objects.boot(client, node)
+    except ApiError as error:
+        raise click.ClickException(f"{error}; use a name from `kubectl get nodes`") from error
+
+
+if __name__ == "__main__":
+    main(prog_name=NAME)
