@@ -121,6 +121,8 @@ class Runner:
             self._held[drainage] = Held(why, time.monotonic() + RETRY_SECONDS)
         else:
             self._finished.add(drainage)
+        if step is Step.HOLD and not why:  # it only met another write, so that was no try
+            self._last_tried.discard(drainage)
         if why and not (before and before.why == why):
             if step is Step.CLAIMED:
                 ways = f"{self._by_hand([node])}, or attach with --rerun {node}"
