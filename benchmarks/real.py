@@ -17,40 +17,43 @@ from webhook.model.pod import Pod
 from webhook.sandbox import objects
 
 DEPLOYMENTS, REPLICAS = 10, 10
-# Lets the kubelets and kube-proxy finish with the set-up, for every tool alike.
+# Lets the scheduler, kubelets and kube-proxy finish with the set-up, for every tool alike.
 QUIET_SECONDS = 2
 PER_SECOND = 50
 
 
-def fill(scene, node):
-    others = [each for each in scene.nodes if each != node]
-    for each in others:
-        scene.cordon(each)
-    time.sleep(QUIET_SECONDS)  # for the scheduler to see the cordons
+def settle(scene, node):
+    """Until all the pods are Ready on this node, and no other is left."""
     watcher = runs.Watcher(scene, paths.within(scene.name, "pods"), Pod.parse)
-    for number in range(DEPLOYMENTS):
-        template = scene.template(f"app-{number}")
-        scene.create(objects.workload("Deployment", template, replicas=REPLICAS))
 
-    def ready_there():
-        return sum(pod.ready and pod.node == node for pod in watcher.informer.values())
+    def is_settled():
+        there = [pod.serving and pod.node == node for pod in watcher.informer.values()]
+        return all(there) and len(there) == DEPLOYMENTS * REPLICAS
 
-    watcher.until(lambda: ready_there() == DEPLOYMENTS * REPLICAS)
+    watcher.until(is_settled)
     watcher.informer.stop()
-    for each in others:
-        scene.cordon(each, False)
-    time.sleep(QUIET_SECONDS)
 
 
 def speed(cluster, repeats):
+    """The same Deployments go back and forth between two nodes, to save filling one each time."""
     tools = {"kubectl drain": runs.kubectl, "Drainage": runs.product, "A bare loop": runs.bare_loop}
     seconds = {name: [] for name in tools}
-    for _ in range(repeats):
-        for name, tool in tools.items():
-            with RealScene(cluster) as scene:
-                node = scene.spare_node()
-                fill(scene, node)
-                seconds[name].append(tool(scene, [node]).seconds)
+    with RealScene(cluster) as scene:
+        full, empty, products_node = scene.nodes
+        scene.move_product(off=[full, empty])
+        scene.cordon(products_node)
+        scene.cordon(empty)
+        time.sleep(QUIET_SECONDS)
+        for number in range(DEPLOYMENTS):
+            template = scene.template(f"app-{number}")
+            scene.create(objects.workload("Deployment", template, replicas=REPLICAS))
+        for name in [*tools] * repeats:
+            settle(scene, full)
+            scene.cordon(empty, False)
+            scene.delete(paths.DRAINAGES)  # each is named after its node
+            time.sleep(QUIET_SECONDS)
+            seconds[name].append(tools[name](scene, [full]).seconds)
+            full, empty = empty, full
     by_kubectl, by_product, by_loop = map(median, seconds.values())
     table("Work", *tools, "kubectl / Drainage", "Drainage / bare loop")
     row(

@@ -19,6 +19,8 @@ class RealScene(Scene):
             if not node.is_on:
                 node.power_on()
             self.cordon(node.name, False)
+        # The namespace's controller would get to them only after 5 s.
+        self.delete(paths.within(self.name, "deployments", "apps/v1"))
         self.delete(paths.named("/api/v1/namespaces", self.name))
         self.wait_for("the scene's pods to go", lambda: not self.pods())
         self.sandbox.wait_until_whole()
@@ -70,10 +72,15 @@ class RealScene(Scene):
     def leaders_node(self):
         """The node of the leader, and not of the other replica."""
         leader = self.wait_for("a leader", self.sandbox.leader)
-        for pod in self.sandbox.product_pods():
-            if pod.node == leader.node and pod.name != leader.name:
-                self.cordon(leader.node)
-                self.sandbox.kubectl("delete", "pod", "--namespace", pod.namespace, pod.name)
-                self.sandbox.wait_until_whole()
-                self.cordon(leader.node, False)
+        self.move_product(off=[leader.node], but=leader.name)
         return leader.node
+
+    def move_product(self, off, but=None):
+        """Has its pods on these nodes replaced elsewhere."""
+        for node in off:
+            self.cordon(node)
+        while astray := [p for p in self.sandbox.product_pods() if p.node in off and p.name != but]:
+            self.sandbox.kubectl("delete", "pod", "-n", self.sandbox.namespace, astray[0].name)
+            self.sandbox.wait_until_whole()
+        for node in off:
+            self.cordon(node, False)
