@@ -1,17 +1,23 @@
 """The webhook's own port, and what it says when it cannot decide."""
 
 import base64
+import contextlib
 import json
 import re
+import socket
+import ssl
 import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 import urllib3
 
 from tests.support.maintenances import Roll
 from tests.support.scene import refusal, until
-from tests.support.servers import ROOT, log_lines, metric, restart_for
-from webhook.kube import drainages
+from tests.support.servers import ROOT, log_lines, metric, restart, restart_for, steady_admissions
+from webhook.kube import drainages, paths
 from webhook.model import names
 from webhook.tls.keeper import HOST, SECRET, SECRETS
 
@@ -25,12 +31,16 @@ def review(**request):
 
 
 @pytest.fixture
-def post(sandbox):
-    ca = base64.b64decode(sandbox.admin.get(f"{SECRETS}/{SECRET}")["data"]["ca.crt"])
+def ca(sandbox):
+    return base64.b64decode(sandbox.admin.get(f"{SECRETS}/{SECRET}")["data"]["ca.crt"]).decode()
+
+
+@pytest.fixture
+def post(sandbox, ca):
     with urllib3.HTTPSConnectionPool(
-        *sandbox.service, ca_cert_data=ca.decode(), server_hostname=HOST, retries=False, timeout=5
+        *sandbox.service, ca_cert_data=ca, server_hostname=HOST, retries=False, timeout=5
     ) as pool:
-        yield lambda path, body: pool.request("POST", path, body=body)
+        yield lambda path, body, **options: pool.request("POST", path, body=body, **options)
 
 
 @pytest.mark.parametrize("path", ["/mutate", "/validate"])
@@ -66,6 +76,94 @@ def test_a_review_over_8_mib_gets_a_json_refusal(post, chunked):
         413,
         "the AdmissionReview is larger than 8 MiB",
     )
+
+
+def filled(item, size=8 * 2**20, around=b"[%s0]"):
+    """A create that is allowed, of this size, with the item over and over in its metadata."""
+    obj = {"metadata": {"filling": "FILLING"}, "spec": {"nodeName": "system"}}
+    empty = review(object=obj, userInfo={"username": "editor"}).replace(b'"FILLING"', around)
+    return (empty % (item * ((size - len(empty)) // len(item)))).ljust(size)
+
+
+def test_a_review_of_8_mib_is_answered(post):
+    reply = post("/mutate", filled(b"a", around=b'"%s"'), timeout=60)
+    assert reply.json()["response"]["allowed"]
+
+
+def test_a_review_of_millions_of_values_is_refused_with_the_cause(post):
+    reply = post("/mutate", filled(b"{},"), timeout=60)
+    assert reply.status == 413
+    assert "would take over 128 MiB once decoded" in reply.json()["message"]
+
+
+def test_the_most_annotations_that_the_api_server_takes_are_admitted(scene, node):
+    name = scene.drain(node)
+    path = paths.named(paths.DRAINAGES, name)
+    for letter in ",{":
+        patched = scene.admin.patch(path, {"metadata": {"annotations": {"a": letter * 250_000}}})
+        assert patched["metadata"]["annotations"]["a"][0] == letter
+
+
+def cut_off(sandbox):
+    return metric(sandbox.webhooks[0], "drainage_admissions_total", result="error", reason="408")
+
+
+def workers_peak_mib(sandbox):
+    master = sandbox.processes.pid(sandbox.webhooks[0].name)
+    (worker,) = Path(f"/proc/{master}/task/{master}/children").read_text().split()
+    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{worker}/status").read_text())[1]) / 1024
+
+
+def test_many_large_reviews_stay_under_the_memory_limit_and_creates_go_on(sandbox, post):
+    restart(sandbox.webhooks)  # so that the peak is this test's
+    sandbox.wait_for_admission()
+    at_rest = workers_peak_mib(sandbox)
+    bodies = [
+        filled(b"{},"),
+        filled(b"{},", 1_500_000),
+        filled(b"[[[[[[[[]]]]]]]],", 1_950_000),
+        filled(b"a", around='"\N{GRINNING FACE}%s"'.encode()),  # four bytes to each letter
+        filled(b"\x7f", 3_600_000, around=b'"%s"'),  # six in the patch
+        filled(b"a", around=b'"%s'),
+    ]
+
+    def send(body):
+        try:
+            return post("/mutate", body, timeout=60, headers={"Connection": "close"}).status
+        except (urllib3.exceptions.SSLError, urllib3.exceptions.ProtocolError):
+            return 408  # cut off while sending, as on a slow machine; the count below must agree
+
+    with steady_admissions(sandbox), ThreadPoolExecutor(12) as pool:
+        assert [send(body) for body in bodies] == [413, 200, 200, 200, 200, 400]
+        statuses = list(pool.map(send, bodies * 4))
+    assert set(statuses) <= {200, 400, 408, 413, 429}
+    assert statuses.count(408) == cut_off(sandbox)
+    peak = workers_peak_mib(sandbox)
+    print(f"{at_rest:.0f} MiB at rest, and {peak:.0f} at the peak; {Counter(statuses)}")
+    assert peak - at_rest < 384 - 128, "the limit, less the request, which a large cluster uses"
+
+
+def test_creates_are_answered_while_32_bodies_drip_and_those_are_cut_off(sandbox, scene, ca, node):
+    trust = ssl.create_default_context(cadata=ca)
+    head = b"POST /mutate HTTP/1.1\r\nHost: test\r\nContent-Length: 8000000\r\n\r\n"
+
+    before, dripping = cut_off(sandbox), []
+    for _ in range(32):
+        plain = socket.create_connection(sandbox.service, timeout=30)
+        dripping.append(trust.wrap_socket(plain, server_hostname=HOST))
+        scene.defer(dripping[-1].close)
+    for each in dripping:
+        each.sendall(head + b" " * 200_000)
+    assert scene.drain(node)
+    assert cut_off(sandbox) == before, "the create had to wait for a thread"
+
+    def drip():
+        for each in dripping:
+            with contextlib.suppress(OSError):
+                each.sendall(b" ")
+        return cut_off(sandbox) == before + 32
+
+    until("each to be cut off", drip)
 
 
 def test_the_validating_webhook_checks_permission_by_itself(post):

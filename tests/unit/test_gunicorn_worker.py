@@ -5,10 +5,12 @@ import inspect
 import logging
 import os
 import re
+import select
 import signal
 import socket
 import ssl
 import threading
+import time
 from datetime import UTC, datetime, timedelta
 from operator import attrgetter
 from types import SimpleNamespace
@@ -122,6 +124,34 @@ def test_silent_connections_hold_no_thread_and_stay_usable(running):
     silent = [running.connect() for _ in range(THREADS * 3)]
     for connection in (running.connect(), *silent, *silent):
         assert ask(connection).startswith("HTTP/1.1 200"), ADVICE
+
+
+def test_a_request_that_drips_is_cut_off_though_it_never_stalls(running, monkeypatch):
+    monkeypatch.setattr("webhook.admission.worker.STALL_SECONDS", 1)
+    connection = running.connect()
+    connection.sendall(b"GET / HTTP/1.1\r\nHost: ")
+    for _ in range(200):
+        connection.sendall(b"a")
+        if select.select([connection], [], [], 0.1)[0] and has_ended(connection):
+            return
+    pytest.fail(f"it was still read after 20 s; {ADVICE}")
+
+
+def has_ended(connection):
+    """TLS's own records make a socket readable too."""
+    connection.setblocking(False)
+    try:
+        return not connection.recv(1)
+    except OSError as error:
+        return not isinstance(error, ssl.SSLWantReadError)
+
+
+def test_each_request_on_a_connection_has_its_own_time(running, monkeypatch):
+    monkeypatch.setattr("webhook.admission.worker.STALL_SECONDS", 1)
+    connection = running.connect()
+    assert ask(connection).startswith("HTTP/1.1 200"), ADVICE
+    time.sleep(1.1)
+    assert ask(connection).startswith("HTTP/1.1 200"), ADVICE
 
 
 def test_after_sigterm_it_serves_on_and_tells_clients_to_connect_anew(running):

@@ -1,13 +1,20 @@
 """HTTP, logs and metrics around the two webhooks. It knows no policy."""
 
+import contextlib
 import logging
 import time
 from collections.abc import Callable
 
-from flask import Flask, abort, request
+from flask import Flask, Response, jsonify, request
 from prometheus_client import Counter, Histogram
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import (
+    HTTPException,
+    RequestEntityTooLarge,
+    RequestTimeout,
+    TooManyRequests,
+)
 
+from webhook.admission.memory import MAX_BODY, TOO_LARGE, Bodies
 from webhook.admission.review import Answer, Malformed, Review
 from webhook.admission.webhooks import Webhooks
 from webhook.kube.errors import ApiError
@@ -19,44 +26,64 @@ from webhook.policy.admission.request import Cause
 
 log = logging.getLogger(__name__)
 
-# An update carries the object twice, and the API server takes none over 3 MiB.
-MAX_BODY = 8 * 1024 * 1024
-
 ADMISSIONS = Counter("drainage_admissions", "Admission decisions", ["webhook", "result", "reason"])
 LATENCY = Histogram("drainage_admission_duration_seconds", "Time to decide", ["webhook"])
 
 
 def create_app(webhooks: Webhooks) -> Flask:
     app = Flask(__name__, static_folder=None)
-    # One more, because Werkzeug cuts a chunked body at the limit and does not refuse it.
-    app.config["MAX_CONTENT_LENGTH"] = MAX_BODY + 1
+    bodies = Bodies()
 
     @app.post("/mutate")
-    def mutate() -> Json:
-        return _serve("mutate", webhooks.mutate)
+    def mutate() -> Response:
+        return _serve("mutate", webhooks.mutate, bodies)
 
     @app.post("/validate")
-    def validate() -> Json:
-        return _serve("validate", webhooks.validate)
+    def validate() -> Response:
+        return _serve("validate", webhooks.validate, bodies)
 
     @app.errorhandler(Malformed)
     def malformed(error: Malformed) -> tuple[Json, int]:
         return _failure(400, f"malformed AdmissionReview: {error}")
 
+    @app.errorhandler(RequestEntityTooLarge)
+    def too_large(error: RequestEntityTooLarge) -> tuple[Json, int]:
+        return _failure(413, str(error.description))
+
+    @app.errorhandler(RequestTimeout)
+    def too_slow(error: RequestTimeout) -> tuple[Json, int]:
+        return _failure(408, "the AdmissionReview did not arrive whole and in time")
+
+    @app.errorhandler(TooManyRequests)
+    def busy(error: TooManyRequests) -> tuple[Json, int, dict[str, str]]:
+        message = "the webhook is busy with other large reviews; nothing changed, try again"
+        return *_failure(429, message), {"Retry-After": "1"}
+
     @app.errorhandler(HTTPException)
     def failed(error: HTTPException) -> tuple[Json, int]:
         """A crash comes here too, as a 500, so it is never taken for a denial."""
-        too_large = "the AdmissionReview is larger than 8 MiB"
-        return _failure(error.code or 500, too_large if error.code == 413 else error.name)
+        return _failure(error.code or 500, error.name)
 
     return app
 
 
-def _serve(webhook: str, decide: Callable[[Review], Answer]) -> Json:
+def _serve(webhook: str, decide: Callable[[Review], Answer], bodies: Bodies) -> Response:
     started = time.monotonic()
-    if len(body := request.get_data()) > MAX_BODY:
-        abort(413)
-    review = Review.parse(body)
+    if (request.content_length or 0) > MAX_BODY:
+        raise RequestEntityTooLarge(TOO_LARGE)
+    with contextlib.ExitStack() as held:
+        try:
+            body = bodies.read(request.stream, held)
+        except OSError as error:
+            raise RequestTimeout from error
+        response = jsonify(_answer(webhook, decide, Review.parse(body), started))
+        response.call_on_close(held.pop_all().close)  # a patch can be as large as its review
+    return response
+
+
+def _answer(
+    webhook: str, decide: Callable[[Review], Answer], review: Review, started: float
+) -> Json:
     try:
         answer = decide(review)
     except ApiError as error:

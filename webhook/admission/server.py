@@ -12,6 +12,8 @@ from webhook.tls import SCRATCH
 
 # Above the 90 s after which a Go client drops an idle connection, so that it is never us.
 KEEPALIVE_SECONDS = 120
+# A slow client holds one for up to 5 s. Each may hold 1 MiB beyond what memory.py allows.
+THREADS = 64
 
 
 class Server(BaseApplication):  # type: ignore[misc]
@@ -29,7 +31,7 @@ class Server(BaseApplication):  # type: ignore[misc]
         settings = {
             "bind": f"[{host}]:{port}" if ":" in host else f"{host}:{port}",
             "worker_class": Worker,
-            "threads": 32,
+            "threads": THREADS,
             "keepalive": KEEPALIVE_SECONDS,
             "graceful_timeout": int(self.shutdown_delay) + 12,
             "worker_tmp_dir": SCRATCH,
@@ -42,7 +44,9 @@ class Server(BaseApplication):  # type: ignore[misc]
     def load(self) -> object:
         """Runs in the worker: threads must start after the fork, and the master stays small."""
         from webhook.admission.boot import boot
+        from webhook.admission.memory import return_large_blocks
 
+        return_large_blocks()
         try:
             app, self.serving = boot(self.stopping, **self._settings)
         except click.ClickException as error:

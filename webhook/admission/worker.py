@@ -19,13 +19,25 @@ from gunicorn.workers.gthread import TConn, ThreadWorker
 
 # A worker that exits with this code is not started again, and the master exits too.
 BOOT_ERROR: int = Arbiter.WORKER_BOOT_ERROR
-# A client that stalls in the middle of a request holds a thread no longer than this.
+# A request has this long to arrive whole, so a client that stalls or drips soon frees its thread.
 STALL_SECONDS = 5.0
 
 
 class _ImpatientSocket(ssl.SSLSocket):
     def setblocking(self, flag: bool) -> None:
+        """gunicorn makes a socket blocking as a thread takes up each request."""
+        self._deadline = time.monotonic() + STALL_SECONDS
         self.settimeout(STALL_SECONDS if flag else 0)
+
+    def recv(self, buflen: int = 1024, flags: int = 0) -> bytes:
+        left = self._deadline - time.monotonic()
+        if left <= 0:
+            raise TimeoutError("the request took too long to arrive")
+        self.settimeout(left)
+        try:
+            return super().recv(buflen, flags)
+        finally:
+            self.settimeout(STALL_SECONDS)
 
 
 class _Connection(TConn):  # type: ignore[misc]
@@ -33,6 +45,8 @@ class _Connection(TConn):  # type: ignore[misc]
         """A graceful close waits for the peer, which the poller's thread cannot afford."""
         if graceful:
             # It reads on for 2 s, so that a client still sending a huge body hears the refusal.
+            with contextlib.suppress(OSError):  # closed already
+                self.sock.setblocking(True)
             linger = partial(util.close_graceful, self.sock, max_drain=2**30)
             threading.Thread(target=linger, daemon=True).start()
         else:
