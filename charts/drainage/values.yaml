@@ -37,6 +37,10 @@ certificates:
 fence:
   enabled: true
 
+# Keeps the Lease and admission from queueing behind drains. It is left out before Kubernetes 1.29.
+flowControl:
+  enabled: true
+
 # Allows `strategy: Surge`, which needs the right to patch pods. It is refused before 1.30.
 surge:
   enabled: false

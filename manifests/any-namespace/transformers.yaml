@@ -19,7 +19,7 @@ kind: PatchTransformer
 metadata:
   name: policies-have-no-namespace
 target:
-  kind: ValidatingAdmissionPolicy|ValidatingAdmissionPolicyBinding
+  kind: ValidatingAdmissionPolicy|ValidatingAdmissionPolicyBinding|FlowSchema
 patch: |
   - {op: add, path: /metadata/namespace, value: none}
   - {op: remove, path: /metadata/namespace}

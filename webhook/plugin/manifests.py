@@ -18,6 +18,11 @@ from webhook.plugin.errors import Problem
 @click.option("--ca-file", type=click.File("rb"), help="With own-secret: its CA, as PEM.")
 @click.option("--surge", is_flag=True, help="Add the overlay that --strategy Surge needs.")
 @click.option("--fence", is_flag=True, help="Confine the ServiceAccount. Needs Kubernetes 1.30.")
+@click.option(
+    "--flow-control",
+    is_flag=True,
+    help="Keep the Lease and admission from queueing behind drains. Needs Kubernetes 1.29.",
+)
 @click.option("--namespace", "-n", default=names.DEFAULT_NAMESPACE, help="Where the servers run.")
 @flags.cluster
 def manifests(
@@ -26,6 +31,7 @@ def manifests(
     ca_file: BinaryIO | None,
     surge: bool,
     fence: bool,
+    flow_control: bool,
     namespace: str,
 ) -> None:
     """Print the install for this version. Needs no cluster."""
@@ -34,4 +40,7 @@ def manifests(
     bundle = ca_file.read() if ca_file else None
     if bundle is not None and (b"BEGIN CERTIFICATE" not in bundle or b"PRIVATE KEY" in bundle):
         raise Problem("--ca-file must hold PEM certificates and no key; give the CA's certificate")
-    click.echo(shipped.render(image, certificates, bundle, surge, fence, namespace), nl=False)
+    install = shipped.render(
+        image, certificates, bundle, surge, fence, namespace, flow_control=flow_control
+    )
+    click.echo(install, nl=False)

@@ -124,6 +124,7 @@ class Sandbox:
             fence=self._fence and "validatingadmissionpolicies" in served,
             namespace=self.namespace,
             kubectl=str(self.binaries / "kubectl"),
+            flow_control=bool(self.admin.find("/apis/flowcontrol.apiserver.k8s.io/v1")),
         )
         self.kubectl("apply", "-f", "-", stdin=install)
 

@@ -33,6 +33,7 @@ def render(
     fence: bool = False,
     namespace: str = names.DEFAULT_NAMESPACE,
     kubectl: str = "kubectl",
+    flow_control: bool = False,
 ) -> str:
     """The install as YAML, built by the same `kubectl kustomize` that `apply -k` runs."""
     _check_namespace(namespace)
@@ -41,6 +42,8 @@ def render(
         folders.insert(0, "manifests/fence")
     if surge:
         folders.append("manifests/surge")
+    if flow_control:
+        folders.append("manifests/flow-control")
     kustomization = {
         "resources": [f"../{each}" for each in folders],
         # So that each policy stays ahead of the grant that it confines.

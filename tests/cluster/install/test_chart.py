@@ -72,11 +72,11 @@ def test_the_chart_equals_the_manifests(render, mode, extras, namespace):
     ca = MATERIAL.bundle if mode == "own-secret" else b""
     values = {
         "certificates": {"mode": mode, "ca": ca.decode()},
-        **{each: {"enabled": extras} for each in ("surge", "fence")},
+        **{each: {"enabled": extras} for each in ("surge", "fence", "flowControl")},
     }
     chart = render(values, namespace=namespace)
     kubectl = str(binaries.fetch() / "kubectl")
-    manifests = by_name(shipped.render(None, mode, ca, extras, extras, namespace, kubectl))
+    manifests = by_name(shipped.render(None, mode, ca, extras, extras, namespace, kubectl, extras))
     del manifests[f"Namespace {namespace}"]  # helm's --create-namespace makes it
     for name, each in manifests.items():
         if name.startswith("CustomResourceDefinition"):
@@ -171,6 +171,11 @@ def test_monitoring_scrapes_both_servers_and_has_the_example_alerts(render):
 @pytest.mark.parametrize(("version", "fenced"), [("1.29.9", False), ("v1.30.0-eks-1a2b3c", True)])
 def test_the_fence_is_on_where_the_cluster_supports_it(render, version, fenced):
     assert (FENCE in render({}, version)) == fenced
+
+
+@pytest.mark.parametrize(("version", "served"), [("1.28.9", False), ("v1.29.0-eks-1a2b3c", True)])
+def test_flow_control_is_on_where_the_cluster_supports_it(render, version, served):
+    assert ("FlowSchema drainage-lease" in render({}, version)) == served
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import shutil
 import pytest
 import yaml
 
+from tests.support.flows import assert_flows_are_apart
 from tests.support.scene import refusal, until
 from tests.support.servers import ROOT
 from webhook import shipped
@@ -62,6 +63,10 @@ def test_both_policies_confine_the_moved_account(scene, node):
     assert "drainage-fence" in refusal(token.patch, paths.named(paths.NODES, node), patch).message
 
 
+def test_the_flow_schemas_match_the_moved_account(scene):
+    assert_flows_are_apart(scene.sandbox, scene.client("product"))
+
+
 def test_audit_finds_the_install(sandbox):
     report = json.loads(sandbox.kubectl("drainage", "audit", "-ojson").stdout)
     assert report["drift"] == []
@@ -77,6 +82,7 @@ def test_the_manifests_command_prints_the_same_install(sandbox, tmp_path, mode, 
     flags = [
         "--fence",
         "--surge",
+        "--flow-control",
         f"--certificates={mode}",
         "--image=registry.example/drainage:1.0.0",
     ]
@@ -95,7 +101,9 @@ def test_the_manifests_command_prints_the_same_install(sandbox, tmp_path, mode, 
         assert bound < order.index(("ClusterRoleBinding", grant))
 
 
-@pytest.mark.parametrize("folder", ["manifests", "manifests/surge", "certs/cert-manager"])
+@pytest.mark.parametrize(
+    "folder", ["manifests", "manifests/surge", "manifests/flow-control", "certs/cert-manager"]
+)
 def test_a_namespace_set_in_a_shipped_kustomization_moves_all_of_it(sandbox, tmp_path, folder):
     for name in ("manifests", "rbac", "certs"):
         shutil.copytree(ROOT / name, tmp_path / name)
