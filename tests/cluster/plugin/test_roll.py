@@ -140,3 +140,16 @@ def test_the_example_is_admitted(scene, sandbox):
     mine = example.replace("pool=web", f"scene={scene.name}")
     made = sandbox.kubectl("create", "-f-", "--dry-run=server", "-ojson", user="editor", stdin=mine)
     assert json.loads(made.stdout)["spec"]["nodeNames"] == [node]
+
+
+def test_after_ctrl_c_the_roll_goes_on_and_the_claim_stays_open(scene, node, pool, terminal, run):
+    screen = terminal(f"kubectl drainage roll {' '.join(pool)} -y --exec 'echo up; sleep 60'")
+    screen.shows("| up")
+    screen.shows(f"Maintenance {scene.name}: Running, 0/1 done")
+    screen.type("\x03")
+    assert screen.exit_code() == 130
+    screen.shows("To follow again: ")
+    assert not any("━" in each for each in screen.lines)
+    shown = run("status", scene.name).stdout
+    assert (": Running, " in shown, " claimed (" in shown) == (True, True), shown
+    assert scene.is_cordoned(node)
