@@ -44,15 +44,16 @@ def render(
         folders.append("manifests/surge")
     if flow_control:
         folders.append("manifests/flow-control")
-    kustomization = {
+    kustomization: Json = {
         "resources": [f"../{each}" for each in folders],
-        # So that each policy stays ahead of the grant that it confines.
-        "sortOptions": {"order": "fifo"},
-        "namespace": namespace,
-        "transformers": ["../manifests/any-namespace"],
         "images": [_image(image)] if image else [],
         "patches": list(_patches(ca_bundle, namespace)),
     }
+    # An old kubectl lacks these, so they are asked of it only where they are needed.
+    if fence or surge:  # each policy must stay ahead of the grant that it confines
+        kustomization["sortOptions"] = {"order": "fifo"}
+    if namespace != names.DEFAULT_NAMESPACE:
+        kustomization |= {"namespace": namespace, "transformers": ["../manifests/any-namespace"]}
     with tempfile.TemporaryDirectory() as folder:
         top = Path(folder)
         for name in ("manifests", "rbac", "certs"):
