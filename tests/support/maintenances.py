@@ -1,11 +1,10 @@
 """Creating and following Maintenances in a scene."""
 
-from tests.support.scene import until
+from tests.support.scene import ENDED, until_status
 from webhook.kube import maintenances, paths
 from webhook.model.maintenance import Maintenance
 from webhook.sandbox import objects
 
-ENDED = ("Succeeded", "Failed", "Cancelled")
 
 
 class Roll:
@@ -27,17 +26,7 @@ class Roll:
         return {each["name"]: each["state"] for each in (status or self.status()).get("nodes", ())}
 
     def when(self, what, test, seconds=30):
-        last = {}
-
-        def look():
-            last["status"] = self.status()
-            return last["status"] if test(last["status"]) else None
-
-        try:
-            return until(what, look, seconds)
-        except Exception as error:
-            error.add_note(f"the status was {last.get('status')}")
-            raise
+        return until_status(self.status, what, test, seconds)
 
     def says(self, words):
         return self.when(repr(words), lambda status: words in status.get("message", ""))

@@ -24,6 +24,21 @@ def until(what, look, seconds=30):
     return wait_for(what, look, seconds, every=0.03)
 
 
+def until_status(read, what, test, seconds):
+    """The first status that passes. A failure shows the last one that was read."""
+    last = {}
+
+    def look():
+        last.update(status=read())
+        return last["status"] if test(last["status"]) else None
+
+    try:
+        return until(what, look, seconds)
+    except Exception as error:
+        error.add_note(f"the status was {last.get('status')}")
+        raise
+
+
 def refusal(call, *args, **kwargs):
     """The error with which the API server refuses a call."""
     try:
@@ -223,17 +238,7 @@ class Scene:
         return self.drainage(name).get("status", {})
 
     def status_when(self, name, what, test, seconds=30):
-        last = {}
-
-        def look():
-            last.update(status=self.status(name))
-            return last["status"] if test(last["status"]) else None
-
-        try:
-            return until(what, look, seconds)
-        except Exception as error:
-            error.add_note(f"the status was {last.get('status')}")
-            raise
+        return until_status(lambda: self.status(name), what, test, seconds)
 
     def reaches(self, name, phase, seconds=30):
         """Fails at once if it ends otherwise."""

@@ -2,8 +2,14 @@
 
 import json
 
+import pytest
+
+from webhook.model.drainage import Drainage
+from webhook.model.node import Node
+from webhook.model.maintenance_status import MaintenanceStatus
 from tests.support import values
-from webhook.model.status import Checkpoint, Status
+from webhook.model.status import Status
+from webhook.model.checkpoint import Checkpoint
 
 RUNNING = {
     "phase": "Running",
@@ -57,3 +63,76 @@ def test_a_released_pod_is_judged_by_its_former_controller():
     assert json.loads(pod.release.annotation("u")) == mark
     for other in (json.dumps({**mark, "podUID": "the original of a copy"}), "[]", "{", "7"):
         assert released(other).owner is None
+
+
+# The forms below are those of the second format, which only adds to the first.
+WAITING = {
+    **RUNNING,
+    "evicted": [
+        {"namespace": "n", "name": "a", "owner": "Deployment/web", "time": "2024-07-22T03:12:57Z"},
+        {"namespace": "n", "name": "b", "owner": "", "time": "2024-07-22T03:12:58Z", "unconfirmed": True},
+    ],
+    "evictedOmitted": 3,
+    "checkpoint": {
+        "pods": "aa bb cc",
+        "due": ["aa:n:p:Kind.example.com/a:b", "cc:::"],
+        "evicted": "bb",
+        "foundExcluded": True,
+        "excludedAt": 5,
+        "emptiedAt": 9,
+    },
+}
+ROLLING = {
+    "phase": "Running",
+    "progress": "0/1",
+    "nodes": [
+        {
+            "name": "a",
+            "state": "Recovering",
+            "zone": "z",
+            "drainage": "a-1",
+            "checkpoint": {
+                "drainageUID": "d",
+                "withdrawn": True,
+                "ownCordon": True,
+                "foundCordoned": True,
+                "bootID": "b",
+                "baseline": {"shop/Deployment/web": 3},
+                "workDone": True,
+                "failure": "f",
+                "since": 5,
+                "recoveredAt": 9,
+            },
+        }
+    ],
+    "checkpoint": {"outAtStart": ["b"], "resumes": 2, "progressAt": 7},
+}
+
+
+def test_a_status_with_waits_and_a_record_opens_whole():
+    status = Status.parse(WAITING)
+    assert status.checkpoint.due == {"aa": ("n", "p", "Kind.example.com/a:b"), "cc": ("", "", "")}
+    assert (status.eviction_count, status.to_json()) == (5, WAITING)
+
+
+def test_a_maintenances_status_opens_whole():
+    assert MaintenanceStatus.parse(ROLLING).to_json() == ROLLING
+
+
+def test_a_cache_holds_no_list_of_an_ended_drainages_evictions():
+    cached = Drainage.parse_for_cache(values.drainage_json(status={**WAITING, "phase": "Failed"}))
+    assert (cached.status.evicted, cached.status.eviction_count) == ((), 5)
+
+
+@pytest.mark.parametrize(
+    ("metadata", "ours"),
+    [
+        ({"labels": {"node.cce.io/cordoned-by": "d"}}, ["DrainInProgress", "Drained"]),
+        ({"annotations": {"node.cce.io/marked-by": '{"drainageUID": "d", "conditions": ["Drained"]}'}}, ["Drained"]),
+        ({}, []),
+    ],
+)
+def test_a_nodes_conditions_are_known_as_ours_without_managed_fields(metadata, ours):
+    conditions = [{"type": kind, "status": "False", "reason": "Timeout"} for kind in ("DrainInProgress", "Drained")]
+    obj = values.stored({"metadata": {"name": "a", **metadata}, "status": {"conditions": conditions}})
+    assert [each.type for each in Node.parse(obj).conditions] == ours

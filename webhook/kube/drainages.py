@@ -1,10 +1,11 @@
 """Following, creating and annotating Drainages."""
 
-import json
 import time
 from collections.abc import Callable
+from functools import partial
 
 from webhook.kube import paths
+from webhook.kube.admitted import ADMISSION_TIMEOUT, plan_in, submit
 from webhook.kube.client import MERGE, Client
 from webhook.kube.errors import ApiError, Overtaken
 from webhook.kube.informer import Informer
@@ -12,8 +13,6 @@ from webhook.model import names
 from webhook.model.drainage import Drainage
 from webhook.model.meta import Json
 
-# Both webhooks may take their full 10 s.
-ADMISSION_TIMEOUT = 25.0
 # A busy drain rewrites its status often, and each time a pinned request must be sent again.
 CONFLICT_SECONDS = 30.0
 
@@ -32,34 +31,12 @@ def informer(
     )
 
 
-def create(
-    client: Client,
-    spec: Json,
-    name: str | None = None,
-    dry_run: bool = False,
-    warn: Callable[[str], None] = lambda warning: None,
-) -> Json:
-    """Without a name, the webhook gives one."""
-    body = {
-        "apiVersion": names.API_VERSION,
-        "kind": "Drainage",
-        "metadata": {"name": name} if name else {},
-        "spec": spec,
-    }
-    params = {"dryRun": "All"} if dry_run else {}
-    return client.call(
-        "POST", paths.DRAINAGES, body, params=params, timeout=ADMISSION_TIMEOUT, warn=warn
-    )
+create = partial(submit, "Drainage", paths.DRAINAGES)
 
 
 def plan(client: Client, spec: Json) -> Json | None:
     """What the drain would do, or None if the webhook could not work that out in time."""
     return plan_in(create(client, spec, dry_run=True))
-
-
-def plan_in(dry_run: Json) -> Json | None:
-    text = dry_run["metadata"]["annotations"].get(names.PLAN)
-    return json.loads(text) if text else None
 
 
 def annotate(client: Client, name: str, annotation: str, seen: Drainage | None = None) -> Json:

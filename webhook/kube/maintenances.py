@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 from webhook.kube import paths
 from webhook.kube.client import MERGE, Client
-from webhook.kube.drainages import ADMISSION_TIMEOUT
+from functools import partial
+from webhook.kube.admitted import ADMISSION_TIMEOUT, plan_in, submit
 from webhook.kube.informer import Informer
 from webhook.model import names
 from webhook.model.maintenance import Maintenance
@@ -25,32 +26,13 @@ def informer(client: Client) -> Informer[Maintenance]:
     )
 
 
-def create(
-    client: Client,
-    spec: Json,
-    name: str | None = None,
-    dry_run: bool = False,
-    warn: Callable[[str], None] = lambda warning: None,
-) -> Json:
-    """Without a name, the webhook gives one."""
-    metadata = {"name": name} if name else {}
-    body = {
-        "apiVersion": names.API_VERSION,
-        "kind": "Maintenance",
-        "metadata": metadata,
-        "spec": spec,
-    }
-    params = {"dryRun": "All"} if dry_run else {}
-    return client.call(
-        "POST", paths.MAINTENANCES, body, params=params, timeout=ADMISSION_TIMEOUT, warn=warn
-    )
+create = partial(submit, "Maintenance", paths.MAINTENANCES)
 
 
 def plan(client: Client, spec: Json) -> tuple[Json, Json | None]:
     """The spec with its nodes fixed, to create just what was planned; and the plan, if in time."""
     made = create(client, spec, dry_run=True)
-    text = made["metadata"]["annotations"].get(names.PLAN)
-    return made["spec"], json.loads(text) if text else None
+    return made["spec"], plan_in(made)
 
 
 def pause(client: Client, seen: Maintenance) -> Json:

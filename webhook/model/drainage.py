@@ -16,6 +16,17 @@ def is_set(annotations: Mapping[str, str], key: str) -> bool:
     return annotations.get(key, "").lower() == "true"
 
 
+def request_fields(meta: Json) -> Json:
+    """Who asked for a Drainage or a Maintenance and when, and whether it is called off."""
+    annotations = meta.get("annotations") or {}
+    return {
+        "created": parse_time(meta["creationTimestamp"]),
+        "requested_by": annotations.get(names.REQUESTED_BY, ""),
+        "cancelled_by": annotations.get(names.CANCELLED_BY, ""),
+        "cancel": is_set(annotations, names.CANCEL) or "deletionTimestamp" in meta,
+    }
+
+
 @dataclass(frozen=True, slots=True)
 class Drainage(Resource):
     created: float
@@ -34,12 +45,9 @@ class Drainage(Resource):
         annotations = meta.get("annotations") or {}
         return cls(
             *identity(obj),
-            created=parse_time(meta["creationTimestamp"]),
+            **request_fields(meta),
             spec=Spec.parse(obj["spec"]),
             status=Status.parse(obj.get("status") or {}),
-            requested_by=annotations.get(names.REQUESTED_BY, ""),
-            cancelled_by=annotations.get(names.CANCELLED_BY, ""),
-            cancel=is_set(annotations, names.CANCEL) or "deletionTimestamp" in meta,
             uncordon=is_set(annotations, names.UNCORDON),
             uncordoned_by=annotations.get(names.UNCORDONED_BY, ""),
             maintenance_uid=(meta.get("labels") or {}).get(MAINTENANCE_UID, ""),

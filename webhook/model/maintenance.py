@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Self
 
 from webhook.model import maintenance_names, names
-from webhook.model.drainage import is_set
+from webhook.model.drainage import is_set, request_fields
 from webhook.model.maintenance_status import MaintenanceStatus
 from webhook.model.meta import Json, Resource, identity, parse_time
 from webhook.model.node import Node
@@ -82,12 +82,9 @@ class Maintenance(Resource):
         annotations = meta.get("annotations") or {}
         return cls(
             *identity(obj),
-            created=parse_time(meta["creationTimestamp"]),
+            **request_fields(meta),
             spec=MaintenanceSpec.parse(obj["spec"]),
             status=MaintenanceStatus.parse(obj.get("status") or {}),
-            requested_by=annotations.get(names.REQUESTED_BY, ""),
-            cancelled_by=annotations.get(names.CANCELLED_BY, ""),
-            cancel=is_set(annotations, names.CANCEL) or "deletionTimestamp" in meta,
             paused=is_set(annotations, maintenance_names.PAUSED),
             resumes=int(annotations.get(maintenance_names.RESUMES, 0)),
         )

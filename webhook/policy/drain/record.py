@@ -8,7 +8,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from webhook.model.pod import Pod
-from webhook.model.status import Due, Eviction, Status
+from webhook.model.status import Eviction, Status
+from webhook.model.checkpoint import Due
 from webhook.policy.drain.view import View
 
 MAX_EVICTED = 500

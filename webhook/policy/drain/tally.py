@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from webhook.model.node import Node
 from webhook.model.pod import Pod
-from webhook.model.status import Arrivals, Counts, Status
+from webhook.model.status import Counts, Status
+from webhook.model.checkpoint import Arrivals
 from webhook.policy.drain.view import View
 from webhook.policy.placement import may_return
 from webhook.policy.rules import Action, Verdict

@@ -22,6 +22,7 @@ from webhook.policy.maintenance.view import Decision
 from webhook.sidecar.controllers import RESYNC_SECONDS, Controller, Shared, Wake
 from webhook.sidecar.controllers.drain.failures import is_lasting
 from webhook.sidecar.controllers.maintenance import actions, observer
+from webhook.sidecar.controllers.maintenance.triggers import Triggers
 from webhook.sidecar.events import Event, Subject
 from webhook.sidecar.work import earliest
 
@@ -29,13 +30,11 @@ log = logging.getLogger(__name__)
 
 # A pass over a large pool ends after this many, so that a cancel does not wait for the rest.
 TAINTS_A_PASS = 50
-# A drain's progress only changes a message here, so such news shares a pass.
-GATHER_SECONDS = 1.0
 
 
 class MaintenanceController(Controller):
     def __init__(self, shared: Shared, wake: Wake) -> None:
-        self._shared, self._wake = shared, wake
+        self._shared = shared
         self._maintenances = maintenances.informer(shared.client)
         self.caches = [
             self._maintenances,
@@ -43,21 +42,16 @@ class MaintenanceController(Controller):
             shared.cluster.nodes,
             *shared.cluster.workloads,
         ]
-        self._unfinished: dict[str, Maintenance] = {}  # by UID, like the next two
-        self._refusals: dict[str, dict[str, str]] = {}
+        self._triggers = Triggers(shared, self._maintenances, wake)
+        self._refusals: dict[str, dict[str, str]] = {}  # by UID, like the next
         self._trouble: dict[str, str] = {}
-        self._maintenances.subscribe(self._on_maintenance)
-        shared.drainages.subscribe(self._on_drainage)
-        shared.cluster.nodes.subscribe(self._on_node)
-        for informer in shared.cluster.workloads:
-            informer.subscribe(self._on_workload)
 
     @property
     def essential_caches(self) -> Sequence[Informer[Any]]:
         return [self._maintenances, self._shared.drainages]
 
     def unfinished(self) -> list[Maintenance]:
-        return list(self._unfinished.values())
+        return list(self._triggers.unfinished.values())
 
     def reconcile(self, name: str) -> float:
         try:
@@ -69,7 +63,7 @@ class MaintenanceController(Controller):
             raise
         if self._trouble.pop(name, None):
             return self._shared.now()
-        if name not in self._unfinished:
+        if name not in self._triggers.unfinished:
             self._refusals.pop(name, None)
             return wake_at
         return min(wake_at, self._shared.now() + RESYNC_SECONDS)
@@ -150,54 +144,6 @@ class MaintenanceController(Controller):
             user = maintenance.cancelled_by or maintenance.requested_by
             fields = {"maintenance": maintenance.name, "user": user, "phase": new.phase}
             log.info("phase changed", extra={"fields": {**fields, "detail": new.message}})
-
-    def _on_maintenance(self, old: Maintenance | None, new: Maintenance | None) -> None:
-        if old and not (new and new.uid == old.uid and not new.status.phase.ended):
-            self._unfinished.pop(old.uid, None)
-            self._wake(old.uid, 0)
-        if new and not new.status.phase.ended:
-            self._unfinished[new.uid] = new
-            self._wake(new.uid, 0)
-
-    def _on_drainage(self, old: Drainage | None, new: Drainage | None) -> None:
-        drainage = new or old
-        if drainage and (uid := drainage.maintenance_uid):
-            if old and new and old.status.conditions == new.status.conditions:
-                self._wake(uid, GATHER_SECONDS)
-            elif uid in self._unfinished or not drainage.settled:
-                self._wake(uid, 0)
-
-    def _on_node(self, old: Node | None, new: Node | None) -> None:
-        if (node := new or old) is None or (old and new and _bearing(old) == _bearing(new)):
-            return
-        for uid in {each.retiring_for for each in (old, new) if each and each.retiring_for}:
-            self._wake(uid, 0)
-        for each in self.unfinished():
-            if node.name in each.spec.node_names:
-                self._wake(each.uid, 0)
-
-    def _on_workload(self, old: Resource | None, new: Resource | None) -> None:
-        if workload := new or old:
-            for each in self.unfinished():
-                recovering = each.status.in_state(State.RECOVERING)
-                awaited = (key for entry in recovering for key in entry.checkpoint.baseline)
-                if any(
-                    (key.namespace, key.name) == (workload.namespace, workload.name)
-                    for key in awaited
-                ):
-                    self._wake(each.uid, 0)
-
-
-def _bearing(node: Node) -> object:
-    """All of a node that bears on a Maintenance."""
-    return (
-        node.uid,
-        node.ready,
-        node.unschedulable,
-        node.cordon_owner,
-        node.boot_id,
-        node.retiring_for,
-    )
 
 
 def _act(action: Callable[..., None], *args: object) -> Callable[[], float]:

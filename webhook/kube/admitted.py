@@ -1,0 +1,33 @@
+"""Creating the objects that our webhook admits."""
+
+import json
+from collections.abc import Callable
+
+from webhook.kube.client import Client
+from webhook.model import names
+from webhook.model.meta import Json
+
+# Both webhooks may take their full 10 s.
+ADMISSION_TIMEOUT = 25.0
+
+
+def submit(
+    kind: str,
+    path: str,
+    client: Client,
+    spec: Json,
+    name: str | None = None,
+    dry_run: bool = False,
+    warn: Callable[[str], None] = lambda warning: None,
+) -> Json:
+    """Without a name, the webhook gives one."""
+    metadata = {"name": name} if name else {}
+    body = {"apiVersion": names.API_VERSION, "kind": kind, "metadata": metadata, "spec": spec}
+    params = {"dryRun": "All"} if dry_run else {}
+    return client.call("POST", path, body, params=params, timeout=ADMISSION_TIMEOUT, warn=warn)
+
+
+def plan_in(dry_run: Json) -> Json | None:
+    """None if the webhook could not work it out in time."""
+    text = dry_run["metadata"]["annotations"].get(names.PLAN)
+    return json.loads(text) if text else None
