@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import cases, figures, plan, profile, scale
+from benchmarks import cases, figures, load, plan, profile, roll, scale
 from webhook.sandbox.cluster import Sandbox
 
 PARTS = {
@@ -13,6 +13,8 @@ PARTS = {
     "strategies": cases.strategies,
     "failover": cases.failover,
     "plan": plan.plan,
+    "roll": roll.roll,
+    "load": load.load,
     "scale": scale.scale,
 }
 CHART = Path(__file__).parents[1] / "docs/performance.svg"

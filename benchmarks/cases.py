@@ -7,12 +7,11 @@ from functools import partial
 from statistics import median
 
 from benchmarks import runs
-from benchmarks.figures import peak_mib, row, spread, table
+from benchmarks.figures import peak_mib, ratio, row, spread, table
 from tests.support.servers import leader, restart
 from webhook.kube import paths
 from webhook.kube.informer import Informer
 from webhook.model.budget import Budget
-from webhook.model.pod import Pod
 from webhook.sandbox import objects
 from webhook.sandbox.kubelets import STOP_SECONDS
 from webhook.sandbox.processes import free_port
@@ -21,17 +20,30 @@ from webhook.sandbox.processes import free_port
 QUIET_SECONDS = 2
 
 
-def fill(scene, nodes, pods, deployments=10, annotations=None):
+def fill(scene, nodes, pods, deployments=10, annotations=None, **pod):
     """Nodes that hold these pods between them, and as many empty ones. Returns the full ones."""
     full = [scene.node() for _ in range(nodes)]
-    watcher = runs.Watcher(scene, paths.within(scene.name, "pods"), Pod.parse)
     for number in range(deployments):
-        template = scene.template(f"app-{number}", annotations)
+        template = scene.template(f"app-{number}", annotations, **pod)
         scene.create(objects.workload("Deployment", template, replicas=pods // deployments))
-    watcher.until(lambda: sum(pod.ready for pod in watcher.informer.values()) == pods)
-    watcher.informer.stop()
+    runs.await_ready(scene, pods)
     for _ in range(nodes):
         scene.node()
+    time.sleep(QUIET_SECONDS)
+    return full
+
+
+def add_unreplaced(scene, node, pods):
+    for number in range(pods):
+        scene.pod(f"{node}-{number}", node, ("example.com/v1", "Job"), wait=False)
+
+
+def unreplaced(scene, nodes, pods):
+    """Nothing replaces these pods, so the control plane has time to spare."""
+    full = [scene.node() for _ in range(nodes)]
+    for node in full:
+        add_unreplaced(scene, node, pods)
+    runs.await_ready(scene, nodes * pods)
     time.sleep(QUIET_SECONDS)
     return full
 
@@ -52,6 +64,11 @@ SPEED = {
     "10 replicas, `maxUnavailable: 1`": budgeted,
     "110 pods that take 30 s to stop": lambda scene: fill(scene, 1, 110, 10, {STOP_SECONDS: "30"}),
 }
+# Against the bare loop alone: kubectl takes as long as with pods that are replaced.
+UNREPLACED = {
+    "110 pods that nothing replaces": lambda scene: unreplaced(scene, 1, 110),
+    "10 such nodes of 30": lambda scene: unreplaced(scene, 10, 30),
+}
 
 
 def once(sandbox, build, tool):
@@ -67,19 +84,28 @@ def take_turns(sandbox, build, tools, repeats):
 
 def speed(sandbox, repeats):
     """Returns the seconds by case and tool."""
-    tools = {"kubectl drain": runs.kubectl, "Drainage": runs.product, "A bare loop": runs.bare_loop}
-    table("Work", *tools, "kubectl / Drainage")
+    table("Work", "Drainage", "A bare loop", "Ratio", "kubectl drain", "kubectl / Drainage")
     results = {}
-    for case, build in SPEED.items():
-        done = dict(zip(tools, take_turns(sandbox, build, tools.values(), repeats), strict=True))
-        seconds = results[case] = {
-            name: [run.seconds for run in each] for name, each in done.items()
-        }
+    for case, build in (SPEED | UNREPLACED).items():
+        done, looped = take_turns(sandbox, build, (runs.product, runs.bare_loop), repeats)
+        ours, bare = [run.seconds for run in done], [run.seconds for run in looped]
+        requests, events = median(r.requests for r in done), median(r.events for r in done)
+        sent = f"{requests:.0f} requests, {events:.0f} Events"
         cells = [
-            f"{spread(seconds[name], digits=2)}, {median(r.requests for r in each):.0f} requests"
-            for name, each in done.items()
+            f"{spread(ours, digits=2)}; {sent}",
+            spread(bare, digits=2),
+            ratio(ours, bare),
+            "",
+            "",
         ]
-        row(case, *cells, f"{median(seconds['kubectl drain']) / median(seconds['Drainage']):.1f}")
+        if case in SPEED:  # once, since its own rate limit sets its time
+            theirs = once(sandbox, build, runs.kubectl)
+            cells[3:] = (
+                f"{theirs.seconds:.1f} s; {theirs.requests} requests",
+                ratio([theirs.seconds], ours),
+            )
+            results[case] = {"kubectl drain": [theirs.seconds], "Drainage": ours}
+        row(case, *cells)
     return results
 
 

@@ -15,6 +15,10 @@ def spread(samples, unit="s", digits=1):
     return f"{middle} {unit} ({low} to {high})"
 
 
+def ratio(samples, others):
+    return f"{median(samples) / median(others):.2f}"
+
+
 def row(*cells):
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 

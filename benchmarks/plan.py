@@ -5,7 +5,7 @@ import json
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from benchmarks import profile
+from benchmarks import profile, realistic
 from benchmarks.figures import peak_mib, row, spread, table
 from benchmarks.scale import NODES, QUIET_CORES
 from tests.support import placing
@@ -24,7 +24,6 @@ from webhook.sandbox.waiting import wait_for
 
 PODS, POOL, PODS_EACH = 110, 100, 30
 CPUS, POD_CPUS = 32, 0.25
-SETTINGS = 68  # environment variables, which bring a stored pod to 15 KB
 SAMPLES = 7  # for each repeat
 
 
@@ -115,8 +114,7 @@ def populate(scene):
 
 def deploy(scene, prefix, workloads, replicas):
     """Every fourth workload has a hard spread over the zones."""
-    env = [{"name": f"SOME_SETTING_{n}", "value": "v" * 60} for n in range(SETTINGS)]
-    container = {**placing.container(cpu=POD_CPUS, memory="256Mi"), "env": env}
+    container = {**placing.container(cpu=POD_CPUS, memory="256Mi"), "env": realistic.SETTINGS}
     for number in range(workloads):
         app = f"{prefix}-{number}"
         rules = placing.spread(app, ZONE) if number % 4 == 0 else {}

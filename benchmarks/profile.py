@@ -26,7 +26,7 @@ def cpu_seconds(sandbox, names):
     return ticks / os.sysconf("SC_CLK_TCK")
 
 
-def busy_cores(sandbox, seconds=10):
+def busy_cores(sandbox, seconds=4):
     """How many cores all the programs keep busy over the next seconds."""
     names = [name for names in PROGRAMS.values() for name in names]
     before = cpu_seconds(sandbox, names)

@@ -20,7 +20,8 @@ from webhook.sidecar.moves import Mover
 @dataclass
 class Run:
     seconds: float | None  # None if it never ended
-    requests: int
+    requests: int  # but for Events
+    events: int = 0  # of those that were sent before the end
     evictions: list[float] = field(default_factory=list)  # when the API server got each
     started: float = 0
 
@@ -51,6 +52,12 @@ class Watcher:
             self._changed.clear()
 
 
+def await_ready(scene, pods):
+    watcher = Watcher(scene, paths.within(scene.name, "pods"), Pod.parse)
+    watcher.until(lambda: sum(pod.ready for pod in watcher.informer.values()) == pods)
+    watcher.informer.stop()
+
+
 def timed(scene, work, is_ours):
     plane = scene.sandbox.plane
     offset, started = plane.audit_log.stat().st_size, time.time()
@@ -62,7 +69,10 @@ def timed(scene, work, is_ours):
         for each in entries
         if each.get("objectRef", {}).get("subresource") == "eviction"
     ]
-    return Run(seconds if ended else None, len(entries), sorted(evictions), started)
+    events = sum(each.get("objectRef", {}).get("resource") == "events" for each in entries)
+    return Run(
+        seconds if ended else None, len(entries) - events, events, sorted(evictions), started
+    )
 
 
 def product(scene, nodes, **spec):
