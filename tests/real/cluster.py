@@ -39,7 +39,7 @@ class RealControlPlane(ControlPlane):
         # Pods know the API server by its Service, and the kubeconfigs expect that name too.
         self.tls = issue(network.API_SERVICE, datetime.now(UTC), timedelta(days=365))
         self._write_files()
-        self._etcd = "http://127.0.0.1:2379"  # its default, which is free in our own network
+        self.etcd_url = "http://127.0.0.1:2379"  # its default, which is free in our own network
         self._run("etcd")
         self.start_api_server()
 

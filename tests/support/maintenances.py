@@ -6,7 +6,6 @@ from webhook.model.maintenance import Maintenance
 from webhook.sandbox import objects
 
 
-
 class Roll:
     """A Maintenance, by default the editor's over all the scene's nodes."""
 

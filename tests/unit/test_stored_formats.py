@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from webhook.model.drainage import Drainage
-from webhook.model.node import Node
-from webhook.model.maintenance_status import MaintenanceStatus
 from tests.support import values
-from webhook.model.status import Status
 from webhook.model.checkpoint import Checkpoint
+from webhook.model.drainage import Drainage
+from webhook.model.maintenance_status import MaintenanceStatus
+from webhook.model.node import Node
+from webhook.model.status import Status
 
 RUNNING = {
     "phase": "Running",
@@ -70,7 +70,13 @@ WAITING = {
     **RUNNING,
     "evicted": [
         {"namespace": "n", "name": "a", "owner": "Deployment/web", "time": "2024-07-22T03:12:57Z"},
-        {"namespace": "n", "name": "b", "owner": "", "time": "2024-07-22T03:12:58Z", "unconfirmed": True},
+        {
+            "namespace": "n",
+            "name": "b",
+            "owner": "",
+            "time": "2024-07-22T03:12:58Z",
+            "unconfirmed": True,
+        },
     ],
     "evictedOmitted": 3,
     "checkpoint": {
@@ -128,11 +134,23 @@ def test_a_cache_holds_no_list_of_an_ended_drainages_evictions():
     ("metadata", "ours"),
     [
         ({"labels": {"node.cce.io/cordoned-by": "d"}}, ["DrainInProgress", "Drained"]),
-        ({"annotations": {"node.cce.io/marked-by": '{"drainageUID": "d", "conditions": ["Drained"]}'}}, ["Drained"]),
+        (
+            {
+                "annotations": {
+                    "node.cce.io/marked-by": '{"drainageUID": "d", "conditions": ["Drained"]}'
+                }
+            },
+            ["Drained"],
+        ),
         ({}, []),
     ],
 )
 def test_a_nodes_conditions_are_known_as_ours_without_managed_fields(metadata, ours):
-    conditions = [{"type": kind, "status": "False", "reason": "Timeout"} for kind in ("DrainInProgress", "Drained")]
-    obj = values.stored({"metadata": {"name": "a", **metadata}, "status": {"conditions": conditions}})
+    conditions = [
+        {"type": kind, "status": "False", "reason": "Timeout"}
+        for kind in ("DrainInProgress", "Drained")
+    ]
+    obj = values.stored(
+        {"metadata": {"name": "a", **metadata}, "status": {"conditions": conditions}}
+    )
     assert [each.type for each in Node.parse(obj).conditions] == ours

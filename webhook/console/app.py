@@ -8,7 +8,7 @@ from werkzeug.exceptions import HTTPException
 from webhook.console import access, form, maintenance_form, plans
 from webhook.console.changes import ChangeLog
 from webhook.console.guard import guard
-from webhook.kube import drainages, maintenances, paths
+from webhook.kube import admitted, drainages, maintenances, paths
 from webhook.kube.client import MERGE, Client
 from webhook.kube.errors import ApiError
 from webhook.model import names
@@ -156,7 +156,7 @@ def _pass_on(client: Client, path: str, content_type: str) -> Response:
         request.get_data(),
         content_type,
         request.args.to_dict(),
-        drainages.ADMISSION_TIMEOUT,
+        admitted.ADMISSION_TIMEOUT,
     )
     headers = [(key, value) for key in PASSED_HEADERS for value in reply.headers.getlist(key)]
     kind = reply.headers.get("Content-Type", "text/plain")

@@ -1,12 +1,10 @@
 """Following, creating and annotating Maintenances."""
 
-import json
-from collections.abc import Callable
+from functools import partial
 
 from webhook.kube import paths
-from webhook.kube.client import MERGE, Client
-from functools import partial
 from webhook.kube.admitted import ADMISSION_TIMEOUT, plan_in, submit
+from webhook.kube.client import MERGE, Client
 from webhook.kube.informer import Informer
 from webhook.model import names
 from webhook.model.maintenance import Maintenance

@@ -81,5 +81,3 @@ class Checkpoint:
 
 
 NO_CHECKPOINT = Checkpoint()
-
-

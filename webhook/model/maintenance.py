@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Self
 
-from webhook.model import maintenance_names, names
+from webhook.model import maintenance_names
 from webhook.model.drainage import is_set, request_fields
 from webhook.model.maintenance_status import MaintenanceStatus
-from webhook.model.meta import Json, Resource, identity, parse_time
+from webhook.model.meta import Json, Resource, identity
 from webhook.model.node import Node
 from webhook.model.window import Window
 

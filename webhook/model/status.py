@@ -1,8 +1,6 @@
 """A Drainage's status, to and from its stored form."""
 
-import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple, Self
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from webhook.kube import drainages
+from webhook.kube import admitted, drainages
 from webhook.kube.client import Client
 from webhook.kube.errors import ApiError
 from webhook.model.meta import Json
@@ -70,4 +70,4 @@ def _preview(client: Client, node: str, spec: Json, name: str | None) -> Preview
             f"the Drainage in this cluster is too old for {', '.join(dropped)}; "
             "ask an admin to upgrade it, or leave that out"
         )
-    return Preview(node, drainages.plan_in(made), warnings)
+    return Preview(node, admitted.plan_in(made), warnings)

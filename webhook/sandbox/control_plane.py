@@ -35,7 +35,7 @@ class ControlPlane:
     def __init__(self, binaries: Path, processes: Processes, etcd: Path | None = None) -> None:
         self._programs = {"etcd": etcd.absolute()} if etcd else {}
         self._binaries, self._processes, self._folder = binaries, processes, processes.folder
-        self.port, self._etcd = free_port(), f"http://{LOOPBACK}:{free_port()}"
+        self.port, self.etcd_url = free_port(), f"http://{LOOPBACK}:{free_port()}"
         self.server = f"https://{LOOPBACK}:{self.port}"
         # Inside 127.0.0.0/8, so that a local process can listen on a Service's address, and
         # random, so that sandboxes can run side by side.
@@ -51,8 +51,8 @@ class ControlPlane:
         self._run(
             "etcd",
             "--data-dir=etcd",
-            f"--listen-client-urls={self._etcd}",
-            f"--advertise-client-urls={self._etcd}",
+            f"--listen-client-urls={self.etcd_url}",
+            f"--advertise-client-urls={self.etcd_url}",
             f"--listen-peer-urls={peer}",
             f"--initial-advertise-peer-urls={peer}",
             f"--initial-cluster=default={peer}",
@@ -68,7 +68,7 @@ class ControlPlane:
         """Kills a running one first. The controllers restart too, or they would back off 30 s."""
         self._run(
             "kube-apiserver",
-            f"--etcd-servers={self._etcd}",
+            f"--etcd-servers={self.etcd_url}",
             f"--bind-address={LOOPBACK}",
             f"--advertise-address={LOOPBACK}",
             f"--secure-port={self.port}",

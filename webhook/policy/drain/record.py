@@ -7,9 +7,9 @@ which pods the last one may have evicted, even if they have gone since.
 from collections.abc import Iterable
 from dataclasses import replace
 
+from webhook.model.checkpoint import Due
 from webhook.model.pod import Pod
 from webhook.model.status import Eviction, Status
-from webhook.model.checkpoint import Due
 from webhook.policy.drain.view import View
 
 MAX_EVICTED = 500

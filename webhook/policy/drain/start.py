@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
+from webhook.model.checkpoint import Checkpoint
 from webhook.model.drainage import Drainage
 from webhook.model.meta import NEVER
 from webhook.model.node import Node
 from webhook.model.selector import SelectorError, parse_selector
 from webhook.model.spec import OnHarm
 from webhook.model.status import Counts
-from webhook.model.checkpoint import Checkpoint
 from webhook.policy.drain import report
 from webhook.policy.drain.guards import was_uncordoned
 from webhook.policy.drain.progress import judged

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from webhook.model.checkpoint import Arrivals
 from webhook.model.node import Node
 from webhook.model.pod import Pod
 from webhook.model.status import Counts, Status
-from webhook.model.checkpoint import Arrivals
 from webhook.policy.drain.view import View
 from webhook.policy.placement import may_return
 from webhook.policy.rules import Action, Verdict

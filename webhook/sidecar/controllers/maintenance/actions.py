@@ -2,7 +2,7 @@
 
 import contextlib
 
-from webhook.kube import drainages, paths
+from webhook.kube import admitted, drainages, paths
 from webhook.kube.errors import Overtaken
 from webhook.model import maintenance_names, names
 from webhook.model.drainage import Drainage
@@ -24,7 +24,7 @@ def create(shared: Shared, maintenance: Maintenance, entry: NodeStatus) -> None:
         "metadata": metadata,
         "spec": {**maintenance.spec.drain, "nodeName": entry.name},
     }
-    shared.client.post(paths.DRAINAGES, body, timeout=drainages.ADMISSION_TIMEOUT)
+    shared.client.post(paths.DRAINAGES, body, timeout=admitted.ADMISSION_TIMEOUT)
 
 
 def annotate(shared: Shared, drainage: Drainage, annotation: str) -> None:

@@ -11,11 +11,9 @@ from webhook.kube.errors import ApiError
 from webhook.kube.informer import Informer
 from webhook.kube.status import write_status
 from webhook.model import names
-from webhook.model.drainage import Drainage
 from webhook.model.maintenance import Maintenance
 from webhook.model.maintenance_status import MaintenanceStatus, NodeStatus, State
-from webhook.model.meta import NEVER, Resource
-from webhook.model.node import Node
+from webhook.model.meta import NEVER
 from webhook.policy.maintenance.decide import decide
 from webhook.policy.maintenance.delegation import NOT_AWAITED
 from webhook.policy.maintenance.view import Decision

@@ -69,5 +69,3 @@ def _bearing(node: Node) -> object:
         node.boot_id,
         node.retiring_for,
     )
-
-
