@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from webhook.kube import paths
+from webhook.kube.admitted import ADMISSION_TIMEOUT
 from webhook.kube.client import MERGE, Client
-from webhook.kube.drainages import ADMISSION_TIMEOUT
 from webhook.kube.errors import ApiError
 from webhook.model import names
 from webhook.model.drainage import Drainage
