@@ -151,3 +151,23 @@ def test_what_holds_at_every_step_of_any_roll(seed):
         assert entry.state != "Done" or pool.drained[entry.name] or entry.name not in pool.nodes
         assert status.phase != "Succeeded" or entry.state in ("Done", "Skipped")
     assert pool.decide().status == status
+
+
+def test_a_drain_that_starts_just_as_a_pause_withdraws_it_has_not_failed():
+    pool = Pool(random.Random(0))
+    while not pool.drainages:
+        pool.carry_out(pool.decide())
+    name, running = next(iter(pool.drainages.items()))
+    pool.drainages[name] = replace(running, status=Status(Phase.PENDING))
+    pool.maintenance = replace(pool.maintenance, paused=True)
+    assert [each.name for each in pool.decide().cancel] == [name]
+
+    pool.drainages[name] = replace(running, cancel=True)
+    pool.decide()
+    pool.end(pool.drainages[name], Phase.CANCELLED, "Cancelled")
+    states = {each.name: each.state for each in pool.decide().status.nodes}
+    assert states[running.spec.node_name] == "Waiting"
+
+    pool.maintenance = replace(pool.maintenance, paused=False)
+    pool.now += 1
+    assert running.spec.node_name in [each.name for each in pool.decide().create]

@@ -82,11 +82,14 @@ def _draining(entry: NodeStatus, node: Node | None, view: View, may_start: bool)
         if not marks.is_drained(node):  # a reboot before the end is not the one that is awaited
             entry = _noting(entry, boot_id=node.boot_id)
         if status.phase is Phase.RUNNING:
-            return Step(_noting(entry, withdrawn=False))
+            return Step(_noting(entry, withdrawn=entry.checkpoint.withdrawn and drainage.cancel))
         # One that is still queued must not start in a pause, or outside the window.
         return Step(entry) if may_start else Step(_noting(entry, withdrawn=True), cancel=drainage)
     if entry.checkpoint.withdrawn and not status.started:
         return Step(_not_started(entry))
+    if entry.checkpoint.withdrawn and status.outcome == "Cancelled":
+        message = "its drain began just as it was put off, so it stays cordoned until its turn"
+        return Step(replace(entry, state=State.WAITING, message=message))
     if is_fully_drained(drainage.spec, status):
         return Step(replace(entry, state=State.DRAINED))
     return Step(_fail(entry, view, f"it was not fully drained: {one_line(status.message)}"))
