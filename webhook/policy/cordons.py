@@ -1,6 +1,6 @@
 """Whether a Drainage may lift a node's cordon. The webhook, sidecar, plugin and console ask."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -34,7 +34,7 @@ def owner_of(node: Node, drainages: Iterable[Drainage]) -> Drainage | None:
 
 
 def may_uncordon(
-    name: str, node: Node | None, through: Drainage | None, others: Iterable[Drainage] = ()
+    name: str, node: Node | None, through: Drainage | None, others: Collection[Drainage] = ()
 ) -> Ruling:
     """`others` are the node's Drainages, as far as the caller knows them."""
     if through and not (through.status.phase.ended or through.cancel):
@@ -49,16 +49,20 @@ def may_uncordon(
         return Ruling(Uncordon.ALREADY_SCHEDULABLE, f"node {name} was already schedulable")
     if through and node.cordon_owner == through.uid and not node.cordon_shared:
         return Ruling(Uncordon.ALLOWED, f"node {name} is schedulable again")
-    return Ruling(Uncordon.CORDONED_BY_OTHER, _whose(node, through))
+    return Ruling(Uncordon.CORDONED_BY_OTHER, _whose(node, through, owner_of(node, others)))
 
 
-def _whose(node: Node, through: Drainage | None) -> str:
+def _whose(node: Node, through: Drainage | None, owner: Drainage | None) -> str:
     by_hand = f"run `kubectl uncordon {node.name}`"
     if node.cordon_shared or not node.cordon_owner:
         return f"node {node.name} was cordoned by someone else; ask them, or {by_hand}"
+    if owner:
+        return (
+            f"node {node.name} is cordoned by Drainage {owner.name}; uncordon it through that one"
+        )
     if through is None:
         return f"the Drainage that cordoned {node.name} is deleted; {by_hand}"
     return (
-        f"node {node.name} is cordoned by another Drainage (UID {node.cordon_owner}); "
-        "uncordon it through that one"
+        f"node {node.name} is cordoned by another Drainage; "
+        f"run `kubectl drainage uncordon {node.name}`"
     )
