@@ -113,14 +113,15 @@ def test_an_oversized_name_is_refused(scene, node):
 
 
 def test_a_refusal_gives_every_cause_at_once(scene):
-    spec = {"nodeName": "nowhere", "timeout": -5, "podSelector": "=="}
+    spec = {"nodeName": "nowhere", "timeout": -5, "podSelector": "==", "disposableVolumes": ["a,b"]}
     error = refusal(
         create, scene, spec, annotations={names.CANCEL: "yes", names.REQUESTED_BY: "boss"}
     )
     assert error.causes.keys() == {
-        "NodeNotFound", "InvalidTimeout", "InvalidSelector", "InvalidAnnotation", "RecordedUser"
+        "NodeNotFound", "InvalidTimeout", "InvalidSelector", "InvalidAnnotation", "RecordedUser",
+        "InvalidVolumeName",
     }  # fmt: skip
-    assert error.message.count("\n- ") == 5
+    assert error.message.count("\n- ") == 6
 
 
 def test_a_restored_backup_does_not_drain_again(scene, node, ended):

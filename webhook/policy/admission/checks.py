@@ -1,5 +1,6 @@
 """The admission checks of a Drainage. Each gives all its causes, each cause with its remedy."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -18,6 +19,7 @@ from webhook.policy.cordons import Ruling, Uncordon, may_uncordon
 
 _WAY_OUT = "upgrade it, or run drainage-webhook with --version-gate=warn"
 MAX_DANGERS = 10
+_VOLUME_PATTERN = re.compile(r"[a-z0-9*-]+")
 WOULD_BE_REFUSED = "spec.onHarm is Refuse and the plan is not safe, so a create would be refused"
 
 
@@ -74,6 +76,13 @@ def check_options(spec: Spec, facts: Facts, at: str = "spec") -> Iterator[Cause]
             "app=web,tier!=db"
         )
         yield Cause("InvalidSelector", f"{at}.podSelector", message)
+    for name in spec.disposable_volumes:
+        if not _VOLUME_PATTERN.fullmatch(name):
+            message = (
+                f"{at}.disposableVolumes: no volume can be named {one_line(name)!r}; give each "
+                "name by itself, in lower-case letters, digits, - and *"
+            )
+            yield Cause("InvalidVolumeName", f"{at}.disposableVolumes", message)
     if spec.strategy is Strategy.SURGE and (needs := _surge_needs(facts)):
         message = f"{at}.strategy: Surge needs {needs}, or use Rolling"
         yield Cause("SurgeUnavailable", f"{at}.strategy", message)
