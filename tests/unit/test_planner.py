@@ -59,6 +59,14 @@ def test_a_budget_closed_now_is_told_from_one_that_waiting_cannot_open(figures, 
     assert [(each.reason, each.stuck) for each in made.findings] == found
 
 
+@pytest.mark.parametrize(("ready", "remedies"), [(True, [("strategy", "Surge")]), (False, [])])
+def test_surge_is_offered_for_a_closed_budget_only_if_the_pod_is_ready(ready, remedies):
+    pod, budget = values.pod(ready=ready), values.budget("web", 0, int(ready), 1, 1)
+    workloads = {pod.workload: replace(values.deployment(1), ready_replicas=int(ready))}
+    first, *_ = plan([pod], budgets={pod.uid: [budget]}, workloads=workloads).findings
+    assert (first.reason, list(first.explanation.remedies)) == ("DisruptionBudget", remedies)
+
+
 @pytest.mark.parametrize(
     ("strategy", "ready", "found"),
     [("Rolling", 2, ["ReplacementNotReady"]), ("Rolling", 3, []), ("Parallel", 2, [])],

@@ -55,9 +55,8 @@ def test_other_tools_marks_protect_a_pod(annotations, labels, until):
     ],
 )
 def test_a_mistyped_mark_of_ours_is_told(annotations, labels, mistake):
-    assert [mistake in each for each in marks(annotations, labels).mistakes] == [True] * bool(
-        mistake
-    )
+    found = marks(annotations, labels).mistakes
+    assert [mistake in each.words for each in found] == [True] * bool(mistake)
 
 
 @pytest.mark.parametrize(
@@ -97,12 +96,48 @@ def test_only_a_star_is_special_in_a_disposable_volume(patterns, lost):
         ({KARPENTER: "true"}, {}, [("Protected", True, [("waitFor", ("Protected",))])]),
         ({KARPENTER: "true"}, PROTECTED, [("Protected", False, [])]),
         ({DRAIN: "wait"}, {"waitSeconds": 0}, [("Protected", True, [])]),
-        ({DRAIN: "wiat"}, {}, [("MistypedMark", False, [])]),
+        ({DRAIN: "wiat"}, {}, [("MistypedMark", True, [])]),
+        (
+            {DRAIN: "wiat"},
+            {"waitFor": ["Jobs"]},
+            [("MistypedMark", False, []), ("Protected", False, [])],
+        ),
+        ({DRAIN_ORDER: "last"}, {}, [("MistypedMark", False, [])]),
     ],
 )
 def test_the_plan_tells_of_a_marked_pod(annotations, spec, found):
     findings = plan([marked(annotations, owner="Job")], spec).findings
     assert [(each.reason, each.harm, list(each.explanation.remedies)) for each in findings] == found
+
+
+@pytest.mark.parametrize(
+    ("annotations", "spec", "stuck"),
+    [
+        ({DRAIN: "wait"}, {}, ["Protected"]),
+        ({KARPENTER: "true"}, PROTECTED, ["Protected"]),
+        ({DRAIN: "wait"}, {"waitSeconds": 600, "timeout": 300}, ["Protected"]),
+        ({DRAIN: "wait"}, {"waitSeconds": 60, "timeout": 300}, []),
+        ({}, {"loadBalancerSeconds": 60, "timeout": 30}, ["Timeout"]),
+        ({}, {"loadBalancerSeconds": 60}, []),
+    ],
+)
+def test_a_wait_that_cannot_end_in_time_blocks_the_plan(annotations, spec, stuck):
+    findings = plan([marked(annotations)], spec).findings
+    assert [each.reason for each in findings if each.stuck] == stuck
+
+
+def test_a_wait_for_a_pod_that_never_finishes_is_offered_only_with_a_bound():
+    def remedies(spec):
+        findings = plan([marked({KARPENTER: "true"})], spec).findings
+        return [each.explanation.remedies for each in findings if each.reason == "Protected"]
+
+    assert remedies({}) == [()]
+    assert remedies({"waitSeconds": 5}) == [(("waitFor", ("Protected",)),)]
+
+
+def test_the_plan_gives_the_wait_as_it_was_asked_for():
+    (finding,) = plan([marked({DRAIN: "wait"}, owner="Job")], {"waitSeconds": 30}).findings
+    assert finding.message.endswith("after 30 s")
 
 
 def test_data_loss_names_only_the_volumes_that_matter_and_offers_them_as_a_remedy():

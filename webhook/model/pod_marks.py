@@ -21,12 +21,17 @@ _GO_DURATION = re.compile(r"(\d{1,6}(\.\d{1,9})?(ns|us|µs|ms|s|m|h)){1,6}", re.
 _RANK = re.compile(r"[-+]?\d{1,9}", re.ASCII)
 
 
+class Mistake(NamedTuple):
+    meant: str  # the mark
+    words: str  # completes "it has ..."
+
+
 class PodMarks(NamedTuple):
     wait: bool = False  # ours, which needs no `waitFor`
     protected_by: str = ""  # another tool's mark
     protected_until: float = 0
     rank: int | None = None
-    mistakes: tuple[str, ...] = ()  # each completes "it has ..."
+    mistakes: tuple[Mistake, ...] = ()
 
     @classmethod
     def parse(cls, pod: Json) -> Self:
@@ -61,16 +66,17 @@ def _protection(
     return "", 0
 
 
-def _mistakes(annotations: Mapping[str, str], labels: Mapping[str, str]) -> Iterator[str]:
+def _mistakes(annotations: Mapping[str, str], labels: Mapping[str, str]) -> Iterator[Mistake]:
     if DRAIN in annotations and _word(annotations, DRAIN) != "wait":
-        yield f'{DRAIN}: "{one_line(annotations[DRAIN], 40)}", where only "wait" has a meaning'
+        value = one_line(annotations[DRAIN], 40)
+        yield Mistake(DRAIN, f'{DRAIN}: "{value}", where only "wait" has a meaning')
     if DRAIN_ORDER in annotations and not _RANK.fullmatch(_word(annotations, DRAIN_ORDER)):
         value = one_line(annotations[DRAIN_ORDER], 40)
-        yield f'{DRAIN_ORDER}: "{value}", which is not a whole number'
+        yield Mistake(DRAIN_ORDER, f'{DRAIN_ORDER}: "{value}", which is not a whole number')
     for key in (DRAIN, DRAIN_ORDER):
         if key in labels and key not in annotations:
-            yield f"{key} as a label, where it must be an annotation"
+            yield Mistake(key, f"{key} as a label, where it must be an annotation")
     for key in annotations:
         if "cce" in key and key not in (DRAIN, DRAIN_ORDER):
             for meant in difflib.get_close_matches(key.lower(), (DRAIN, DRAIN_ORDER), 1, 0.88):
-                yield f"the annotation {key}, where {meant} was probably meant"
+                yield Mistake(meant, f"the annotation {key}, where {meant} was probably meant")

@@ -8,6 +8,7 @@ from webhook.policy.plan.finders import availability, budgets, jobs, node, place
 # In the order in which their findings are shown. docs/plan.md has a row for each finding.
 FINDERS: tuple[Callable[[Case], Iterable[Finding]], ...] = (
     pods.refused,
+    node.outlasts_timeout,
     budgets.budgets_in_the_way,
     places.stranded,
     pods.data_loss,

@@ -47,6 +47,7 @@ def budgets_in_the_way(case: Case) -> Iterator[Finding]:
 def _surge_would_open(case: Case, budget: Budget, held: list[Pod]) -> bool:
     return (
         not budget.failure
+        and all(pod.ready for pod in held)
         and budgets.spare(budget, held[0], case.surroundings) == 0
         and all(map(case.can_surge, held))
     )

@@ -1,4 +1,4 @@
-"""What the node's own state tells."""
+"""What concerns the node itself, whatever its pods."""
 
 from collections.abc import Iterator
 
@@ -27,3 +27,10 @@ def already_out(case: Case) -> Iterator[Finding]:
         advice = "ask them why, since no Drainage will lift their cordon"
     cause = f"node {node.name} was already cordoned by {who}"
     yield Finding("AlreadyCordoned", False, [], Explanation(cause, advice))
+
+
+def outlasts_timeout(case: Case) -> Iterator[Finding]:
+    timeout, wait = case.spec.timeout, case.spec.load_balancer_seconds or 0
+    if 0 < timeout <= wait and case.going:
+        cause = f"the wait of {wait} s for load balancers would outlast the timeout of {timeout} s"
+        yield Finding("Timeout", True, [], Explanation(cause, "give it a longer timeout"))

@@ -6,7 +6,7 @@ from webhook.model.explanation import Explanation, Remedy
 from webhook.model.meta import NEVER
 from webhook.model.pod import Pod
 from webhook.model.pod_marks import DRAIN
-from webhook.model.spec import WaitFor
+from webhook.model.spec import Spec, WaitFor
 from webhook.policy.plan.case import Case, Finding, group, keys
 from webhook.policy.protection import Protection
 
@@ -14,12 +14,15 @@ from webhook.policy.protection import Protection
 def evicted_though_marked(case: Case) -> Iterator[Finding]:
     waited_for = {each.pod.uid for each in case.verdicts if each.protection}
     unprotected = (pod for pod in case.going if pod.uid not in waited_for)
-    for mark, pods in group(unprotected, lambda pod: _mark(pod, case.now)).items():
+    groups = group(unprotected, lambda pod: (_mark(pod, case.now), _holds_for_ever(pod)))
+    for (mark, for_ever), pods in groups.items():
         if not mark:
             continue
         cause = f"{keys(pods)} would be evicted, though marked {mark}"
         if case.spec.wait_seconds == 0:
             why = Explanation(cause, "give waitSeconds more than 0, or leave it out")
+        elif for_ever and case.spec.wait_seconds is None:
+            why = Explanation(cause, "it never finishes, so ask its owner to remove the mark")
         else:
             wait_for = tuple(dict.fromkeys((*case.spec.wait_for, WaitFor.PROTECTED)))
             why = Explanation(cause, remedies=(Remedy("waitFor", wait_for),))
@@ -29,15 +32,20 @@ def evicted_though_marked(case: Case) -> Iterator[Finding]:
 def waited_for(case: Case) -> Iterator[Finding]:
     protections = {each.pod.uid: each.protection for each in case.verdicts if each.protection}
     pods = (pod for pod in case.present if pod.uid in protections)
-    for words, alike in group(pods, lambda pod: _wait(pod, protections[pod.uid], case.now)).items():
-        yield Finding("Protected", False, alike, Explanation(f"{keys(alike)} {words}"))
+    groups = group(pods, lambda pod: _wait(pod, protections[pod.uid], case.spec, case.now))
+    for (words, advice, stuck), alike in groups.items():
+        yield Finding("Protected", stuck, alike, Explanation(f"{keys(alike)} {words}", advice))
 
 
 def mistyped(case: Case) -> Iterator[Finding]:
+    unprotected = {pod.uid for pod in case.going} - {
+        v.pod.uid for v in case.verdicts if v.protection
+    }
     for mistakes, pods in group(case.present, lambda pod: pod.marks.mistakes).items():
-        for mistake in mistakes:
-            why = Explanation(f"{keys(pods)} has {mistake}, so it has no effect", "correct it")
-            yield Finding("MistypedMark", False, pods, why)
+        for meant, words in mistakes:
+            why = Explanation(f"{keys(pods)} has {words}, so it has no effect", "correct it")
+            harm = meant == DRAIN and any(pod.uid in unprotected for pod in pods)
+            yield Finding("MistypedMark", False, pods, why, harm)
 
 
 def _mark(pod: Pod, now: float) -> str:
@@ -46,10 +54,24 @@ def _mark(pod: Pod, now: float) -> str:
     return pod.marks.protected_by if now < pod.marks.protected_until else ""
 
 
-def _wait(pod: Pod, protection: Protection, now: float) -> str:
+def _never_finishes(pod: Pod) -> bool:
+    return pod.workload.kind in ("Deployment", "StatefulSet", "ReplicaSet")
+
+
+def _holds_for_ever(pod: Pod) -> bool:
+    return _never_finishes(pod) and pod.marks.protected_until == NEVER
+
+
+def _wait(pod: Pod, protection: Protection, spec: Spec, now: float) -> tuple[str, str, bool]:
+    """The words, the advice, and whether the drain would not end."""
     words = f"would be left to finish, as it {protection.why}"
-    if protection.until < NEVER:
-        return f"{words}, and evicted if it still runs after {protection.until - int(now):.0f} s"
-    if pod.workload.kind in ("Deployment", "StatefulSet", "ReplicaSet"):
-        return f"{words}; it never finishes, so the drain would wait until the mark is removed"
-    return words
+    if protection.until == NEVER:
+        if not _never_finishes(pod):
+            return words, "", False
+        words += "; it never finishes, so the drain would wait until the mark is removed"
+        return words, "waitSeconds bounds the wait", True
+    seconds = min(protection.until - int(now), spec.wait_seconds or NEVER)
+    words += f", and evicted if it still runs after {seconds:.0f} s"
+    if _never_finishes(pod) and 0 < spec.timeout <= seconds:
+        return f"{words}, but the drain times out first", "give it a longer timeout", True
+    return words, "", False
