@@ -18,6 +18,8 @@ from webhook.plugin.rolls import claims, finding
 from webhook.plugin.rolls.rulings import Ruling, Situation, Step, rule
 from webhook.plugin.uncordon import lift_cordon
 
+CTRL_C_SECONDS = 1
+
 
 @dataclass(frozen=True)
 class Context:
@@ -88,7 +90,9 @@ class Task(threading.Thread):
         command = self._context.command
         self._stop_if_interrupted()
         code = command.execute(self.entry.name, self._report)
-        self._stop_if_interrupted()  # Ctrl-C reaches the command too, so its code says nothing
+        if code:  # Ctrl-C reaches the command too, and may end it before we have heard
+            self._context.stopped.wait(CTRL_C_SECONDS)
+        self._stop_if_interrupted()
         with_retries(
             lambda: claims.record(self._client, drainage, self._claim_id, code), self._report
         )
