@@ -14,6 +14,8 @@ from webhook.model.meta import Json, format_time
 from webhook.plugin import rbac
 from webhook.plugin.confinement import CONFINEMENTS, Installed, gap
 from webhook.plugin.screen import dump, out, table, text
+from webhook.plugin.wording import outcome_in_words
+from webhook.policy.outcome import is_fully_drained
 
 RBAC = "/apis/rbac.authorization.k8s.io/v1"
 SCOPE = (
@@ -56,7 +58,7 @@ def run(client: Client, output: str | None) -> int:
     _section(
         "Whether the product's account is confined", [_in_words(p) for p in report["policies"]]
     )
-    _section("Who drained what", report["history"])
+    _section("Who drained what", [_record_in_words(each) for each in report["history"]])
     return 0
 
 
@@ -112,9 +114,15 @@ def _record(drainage: Drainage) -> Json:
         "node": drainage.spec.node_name,
         "requester": drainage.requested_by,
         "outcome": drainage.status.outcome,
+        "fullyDrained": is_fully_drained(drainage.spec, drainage.status),
         "canceller": drainage.cancelled_by,
         "reason": drainage.spec.reason,
     }
+
+
+def _record_in_words(record: Json) -> Json:
+    row = {key: value for key, value in record.items() if key != "fullyDrained"}
+    return row | {"outcome": outcome_in_words(record["outcome"], record["fullyDrained"])}
 
 
 def _section(title: str, rows: list[Json]) -> None:

@@ -73,6 +73,11 @@ class Batch:
         try:
             job.create(lambda words: alert(warning(words)))
         except ApiError as error:
+            if "NotSafe" in error.causes:
+                for line in job.refusal():
+                    alert(line)
+                self._exit_code = 1
+                return
             alert(failure(explain(error)))
             if isinstance(error, Unreachable):
                 see = kubectl_line("drainage", "status", job.node)

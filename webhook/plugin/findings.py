@@ -1,5 +1,7 @@
 """A plan's findings in words, for one node and for a roll."""
 
+import textwrap
+
 from rich.text import Text
 
 from webhook.model.explanation import Explanation
@@ -36,7 +38,8 @@ def first_cause(plan: Json) -> str:
     unsafe = next(filter(_is_unsafe, plan["findings"]), None)
     if unsafe is None or "safe" not in plan:
         return ""
-    return f" ({one_line(Explanation.parse(unsafe).cause, CAUSE_LENGTH)})"
+    cause = one_line(Explanation.parse(unsafe).cause)
+    return f" ({textwrap.shorten(cause, CAUSE_LENGTH, placeholder=' ...', break_on_hyphens=False)})"
 
 
 def _is_unsafe(finding: Json) -> bool:

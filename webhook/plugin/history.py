@@ -10,6 +10,7 @@ from webhook.plugin import lookups, records, targets
 from webhook.plugin.moment import Moment
 from webhook.plugin.screen import dump, err, print_rows, text
 from webhook.plugin.typed_name import TypedName
+from webhook.plugin.wording import outcome_in_words
 
 HEADINGS = ("NAME", "NODE", "REQUESTER", "CREATED", "ENDED", "OUTCOME", "DETAILS")
 
@@ -47,9 +48,6 @@ def run(
 
 
 def _cells(row: Json) -> tuple[str, ...]:
-    outcome = row["outcome"]
-    if outcome == "Succeeded" and not row["fullyDrained"]:
-        outcome += ", not fully drained"
     cancelled = "cancelled after the end by" if row["cancelledAfterEnd"] else "cancelled by"
     details = {
         "Maintenance": row["maintenance"],
@@ -64,6 +62,6 @@ def _cells(row: Json) -> tuple[str, ...]:
         row["requester"],
         row["created"],
         row["ended"] or "-",
-        outcome,
+        outcome_in_words(row["outcome"], row["fullyDrained"]),
         "; ".join(f"{label} {value}" for label, value in details.items() if value),
     )

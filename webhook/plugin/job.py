@@ -1,24 +1,31 @@
 """One node's part in `start`: its Drainage, then the user's command, then the uncordon."""
 
+import contextlib
 import queue
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+
+from rich.text import Text
 
 from webhook.kube import drainages
 from webhook.kube.client import Client
+from webhook.kube.errors import ApiError
 from webhook.model.drainage import Drainage
 from webhook.model.meta import Json
 from webhook.model.status import Phase, Status
 from webhook.plugin import lookups
 from webhook.plugin.display import Row
 from webhook.plugin.errors import Problem, explain
+from webhook.plugin.flags import kubectl_line
 from webhook.plugin.following import follow
 from webhook.plugin.node_command import NodeCommand, with_retries
-from webhook.plugin.previews import Preview
+from webhook.plugin.plan import finding_lines
+from webhook.plugin.previews import Preview, preview_all
+from webhook.plugin.screen import text
 from webhook.plugin.uncordon import lift_cordon
 from webhook.plugin.wording import why_not_drained
-from webhook.policy.outcome import shortfall
+from webhook.policy.outcome import Shortfall, shortfall
 
 
 @dataclass(frozen=True)
@@ -75,6 +82,17 @@ class Job:
         spec = {**self._options.spec, "nodeName": self.node}
         self.body = drainages.create(self._client, spec, self._options.name, warn=warn_if_new)
 
+    def refusal(self) -> Iterator[Text]:
+        """Why the webhook has refused the drain as not safe. The first plan is out of date."""
+        with contextlib.suppress(ApiError, Problem):  # the refusal stands without its findings
+            (now,) = preview_all(self._client, [self.node], self._options.spec)
+            yield from finding_lines(now)
+        yield text(
+            f"The drain of {self.node} was not started, as --on-harm is refuse and it is no longer "
+            f"known to be safe; see `{kubectl_line('drainage', 'plan', self.node)}`, "
+            "or use --on-harm warn"
+        )
+
     def start(self) -> None:
         threading.Thread(target=self._run, daemon=True).start()
 
@@ -87,6 +105,8 @@ class Job:
             if succeeded and self._options.command:
                 last_words = self._maintain(snapshot.drainage, self._options.command)
                 self.row = self.row._replace(remark=last_words)
+            elif succeeded:
+                _check_detached(snapshot.drainage)
             self.exit_code = 0 if succeeded else 1
         except Exception as error:  # a thread has nobody to raise to
             status = replace(self.row.status, blockers=(), held=(), blockers_omitted=0)
@@ -119,3 +139,10 @@ class Job:
     def _stop_if_interrupted(self) -> None:
         if self.interrupted.is_set():
             raise Problem("interrupted; the node stays cordoned")
+
+
+def _check_detached(drainage: Drainage) -> None:
+    """A script may switch the machine off next, unless it asked for only some of the pods."""
+    if drainage.status.attached_volumes and not drainage.spec.pod_selector:
+        why = why_not_drained(Shortfall.VOLUMES_ATTACHED, drainage.status)
+        raise Problem(f"the drain was not complete: {why}; drain the node again to check again")

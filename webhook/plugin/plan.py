@@ -1,6 +1,6 @@
 """`plan`: what a drain would do."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
@@ -9,9 +9,9 @@ from webhook.model.meta import Json
 from webhook.model.text import count
 from webhook.plugin.errors import Problem
 from webhook.plugin.findings import finding_line, first_cause, safety
-from webhook.plugin.previews import preview_all, refuses_harm
+from webhook.plugin.previews import Preview, preview_all, refuses_harm
 from webhook.plugin.rolls import planning
-from webhook.plugin.screen import COLOURS, dump, out, table, text
+from webhook.plugin.screen import COLOURS, dump, out, table, text, warning
 
 
 def run(client: Client, nodes: Sequence[str], spec: Json, strict: bool, output: str | None) -> int:
@@ -19,14 +19,14 @@ def run(client: Client, nodes: Sequence[str], spec: Json, strict: bool, output: 
     if late := [each.node for each in previews if each.plan is None]:
         raise Problem(f"the webhook could not plan the drain of {late[0]} in time; try again")
     plans = [each.plan for each in previews if each.plan]
-    together = planning.together(client, nodes, spec) if len(nodes) > 1 else None
+    together = planning.together(client, nodes, spec, len(nodes)) if len(nodes) > 1 else None
     if output:
         dump({"items": plans, **({"together": together._asdict()} if together else {})}, output)
     else:
         for each in plans:
             out.print(headline(each) + first_cause(each), soft_wrap=True)
         if together:
-            out.print(together.line, soft_wrap=True)
+            out.print(together.line("All out at once"), soft_wrap=True)
         for each in plans:
             _show_details(each, titled=len(plans) > 1)
     if strict and together and not together.safe:
@@ -42,6 +42,16 @@ def headline(plan: Json) -> Text:
     is_unsafe_but_clear = plan["outcome"] == "Clear" and not plan.get("safe")
     colour = "yellow" if is_unsafe_but_clear else COLOURS[plan["outcome"]]
     return text(f"Node {plan['node']}: {plan['outcome']}, {size}; {safety(plan)}", f"bold {colour}")
+
+
+def finding_lines(preview: Preview) -> Iterator[Text]:
+    """What `start` shows of a plan, which is nothing if there is nothing to know."""
+    if preview.plan and preview.findings:
+        yield headline(preview.plan)
+        yield from (text("", indent=2) + finding_line(each) for each in preview.findings)
+    for words in preview.warnings:
+        if not preview.repeats_plan(words):
+            yield warning(f"{preview.node}: {words}")
 
 
 def _show_details(plan: Json, titled: bool) -> None:

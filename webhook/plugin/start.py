@@ -7,6 +7,7 @@ from webhook.kube import paths
 from webhook.kube.client import Client
 from webhook.kube.errors import ApiError
 from webhook.model.drainage import Drainage
+from webhook.model.maintenance import Then
 from webhook.model.meta import Json
 from webhook.model.spec import FIELDS, Spec
 from webhook.model.text import count
@@ -15,8 +16,9 @@ from webhook.plugin.batch import INTERRUPTED, Batch
 from webhook.plugin.errors import Problem
 from webhook.plugin.findings import finding_line
 from webhook.plugin.job import Job, Options
-from webhook.plugin.plan import headline
+from webhook.plugin.plan import finding_lines
 from webhook.plugin.previews import Preview, preview_all, refuses_harm
+from webhook.plugin.rolls import planning
 from webhook.plugin.screen import confirm, dump, err, out, text, warning
 from webhook.plugin.uncordon import offer_uncordon
 from webhook.policy.admission.reason import with_clean_reason
@@ -28,19 +30,19 @@ def run(client: Client, nodes: Sequence[str], options: Options) -> int:
     if options.name and len(nodes) > 1:
         raise Problem(f"--name names one Drainage, but there are {len(nodes)} nodes; leave it out")
     if earlier := _earlier_run(client, nodes[0], options):
-        job = Job(client, Preview(nodes[0], None, ()), options, earlier)
-        return _carry_out(client, [job], options)
+        return _follow_earlier(client, earlier, options)
     if options.skips_cordoned and not (nodes := _without_cordoned(client, nodes)):
         return 1
     previews = preview_all(client, nodes, options.spec, options.name)
     for each in previews:
-        _show_findings(each)
+        for line in finding_lines(each):
+            err.print(line)
     unsafe = [each.node for each in previews if not each.is_safe]
     if unsafe and refuses_harm(options.spec):
         why = "--on-harm is refuse, and these are not safe"
         err.print(text(f"No drain was started, as {why}: {', '.join(unsafe)}"))
         return 1
-    if len(previews) > 1 and not _may_start_several(previews, options):
+    if len(previews) > 1 and not _may_start_several(client, previews, options):
         return 1
     return _carry_out(client, [Job(client, each, options) for each in previews], options)
 
@@ -64,6 +66,17 @@ def _earlier_run(client: Client, node: str, options: Options) -> Json | None:
     return body
 
 
+def _follow_earlier(client: Client, body: Json, options: Options) -> int:
+    earlier = Drainage.parse(body)
+    node = earlier.spec.node_name
+    if options.follows:
+        err.print(text(f"Following Drainage {earlier.name}, which an earlier run made"))
+    code = _carry_out(client, [Job(client, Preview(node, None, ()), options, body)], options)
+    if code == 1 or earlier.status.phase.ended:
+        err.print(text(f"No new drain was started; use another --name to drain {node} again"))
+    return code
+
+
 def _is_undone(client: Client, succeeded: Drainage) -> bool:
     node = lookups.visible_node(client, succeeded.spec.node_name)
     if node is None:
@@ -81,30 +94,51 @@ def _without_cordoned(client: Client, nodes: Sequence[str]) -> list[str]:
     return [node for node in nodes if node not in cordoned]
 
 
-def _show_findings(preview: Preview) -> None:
-    if preview.plan and preview.findings:
-        err.print(headline(preview.plan))
-        for each in preview.findings:
-            err.print(text("", indent=2) + finding_line(each))
-    for words in preview.warnings:
-        if not preview.repeats_plan(words):
-            err.print(warning(f"{preview.node}: {words}"))
-
-
-def _may_start_several(previews: Sequence[Preview], options: Options) -> bool:
+def _may_start_several(client: Client, previews: Sequence[Preview], options: Options) -> bool:
     abandoned = [p.node for p in previews if p.plan and p.plan["outcome"] == "Abandoned"]
     if abandoned:
         err.print(
             text(f"No drain was started, as these would be abandoned: {', '.join(abandoned)}")
         )
         return False
+    nodes = [each.node for each in previews]
+    at_once = min(options.parallel, len(nodes)) if options.follows else len(nodes)
+    then = Then.AWAIT_RELEASE if options.command else Then.STAY_CORDONED
+    together = planning.together(client, nodes, options.spec, at_once, then)
+    _show_together(together, at_once, previews)
+    if refuses_harm(options.spec) and (why := _objection(together, at_once)):
+        err.print(text(f"No drain was started, as --on-harm is refuse, and {why}"))
+        return False
     err.print(text("For a pool, `kubectl drainage roll` goes on even if this command stops."))
     if options.yes:
         return True
-    nodes = [each.node for each in previews]
-    at_once = options.parallel if options.follows else len(nodes)
     err.print(text(f"{count(len(nodes), 'node')}, {at_once} at a time: {', '.join(nodes)}"))
     return confirm("Drain them?", "drain these nodes")
+
+
+def _show_together(together: planning.Together, at_once: int, alone: Sequence[Preview]) -> None:
+    """With the findings that no node has by itself."""
+    err.print(together.line(f"Together, {at_once} at a time"), soft_wrap=True)
+    if together.plan is None:
+        err.print(warning("the nodes were planned one at a time, each as if no other were to go"))
+        return
+    shown = {finding["message"] for each in alone for finding in each.findings}
+    for node in together.plan["nodes"]:
+        for finding in node["findings"]:
+            if finding["message"] not in shown:
+                err.print(text(f"{node['node']}:", indent=2) + " " + finding_line(finding))
+
+
+def _objection(together: planning.Together, at_once: int) -> str:
+    """One at a time needs no such plan: the webhook judges each drain as it is created."""
+    if together.safe is False:
+        return "these nodes are not safe together; see to the findings, or drain fewer nodes"
+    if together.safe is None and at_once > 1:
+        return (
+            f"it is unknown whether {at_once} at a time is safe; "
+            "leave out --parallel and --no-wait to drain one at a time"
+        )
+    return ""
 
 
 def _carry_out(client: Client, jobs: Sequence[Job], options: Options) -> int:
@@ -112,7 +146,7 @@ def _carry_out(client: Client, jobs: Sequence[Job], options: Options) -> int:
     batch = Batch(jobs)
     code = batch.follow(console, options.parallel) if options.follows else batch.create(console)
     for job in jobs:
-        if job.body and job.exit_code and code != INTERRUPTED:
+        if job.body and job.exit_code is not None and code not in (0, INTERRUPTED):
             with contextlib.suppress(ApiError):  # only a hint, which must not hide the result
                 offer_uncordon(client, Drainage.parse(job.body), console)
     if options.output:

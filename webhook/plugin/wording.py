@@ -24,6 +24,11 @@ def notes(status: Status) -> list[str]:
     return lines
 
 
+def outcome_in_words(outcome: str, is_fully_drained: bool) -> str:
+    is_partial = outcome == "Succeeded" and not is_fully_drained
+    return f"{outcome}, not fully drained" if is_partial else outcome
+
+
 def why_not_drained(missing: Shortfall, status: Status) -> str:
     match missing:
         case Shortfall.PODS_LEFT_BEHIND:

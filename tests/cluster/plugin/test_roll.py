@@ -1,6 +1,7 @@
 """`roll`, and the commands that steer and follow a Maintenance."""
 
 import json
+import subprocess
 
 import pytest
 
@@ -153,3 +154,21 @@ def test_after_ctrl_c_the_roll_goes_on_and_the_claim_stays_open(scene, node, poo
     shown = run("status", scene.name).stdout
     assert (": Running, " in shown, " claimed (" in shown) == (True, True), shown
     assert scene.is_cordoned(node)
+
+
+def test_the_manuals_loop_for_a_playbook_works(scene, node, pool, sandbox, run):
+    section = (ROOT / "docs/maintenance.md").read_text().split("## A playbook's loop")[1]
+    script = section.split("```")[1].removeprefix("sh")
+    for theirs, ours in [
+        ("-l pool=db --name patch", " ".join(pool)),
+        ("ansible-playbook patch.yaml --limit", "echo worked on"),
+        ("patch", scene.name),
+        ("sleep 5", "sleep 1"),
+    ]:
+        script = script.replace(theirs, ours)
+    result = subprocess.run(
+        script, shell=True, env=sandbox.environment("editor"), capture_output=True, text=True
+    )
+    assert (result.returncode, result.stdout.count(f"worked on {node}")) == (0, 1), result
+    change = json.loads(run("status", scene.name, "--watch", "-o=json").stdout)
+    assert (change["type"], change["object"]["status"]["phase"]) == ("ADDED", "Succeeded")

@@ -7,6 +7,7 @@ from webhook.model.drainage import Drainage
 from webhook.model.explanation import Explanation, Remedy
 from webhook.model.status import Hold, PodNote, Status
 from webhook.plugin import records
+from webhook.plugin.findings import first_cause
 from webhook.plugin.moment import Moment
 from webhook.plugin.plan import headline
 from webhook.plugin.screen import text
@@ -98,3 +99,9 @@ def test_what_could_be_misread_as_a_time_is_refused(typed):
 )
 def test_a_name_is_taken_as_kubectl_prints_it(typed, parsed):
     assert TypedName.parse(typed) == parsed
+
+
+@pytest.mark.parametrize("padding", range(1, 12))
+def test_a_long_cause_is_cut_between_words(padding):
+    finding = {"reason": "NoRoom", "stuck": True, "message": "x" * padding + " auto-scaler" * 30}
+    assert first_cause({"safe": False, "findings": [finding]}).endswith(" auto-scaler ...)")

@@ -93,6 +93,8 @@ def start(
 ) -> int:
     """Drain nodes and follow them. Exits with 0 only if every drain succeeds.
 
+    A volume that stays attached gives 1, except with --pod-selector.
+
     For more than one node, see also roll, which runs in the cluster.
     """
     from webhook.plugin import plan as planning

@@ -1,4 +1,4 @@
-"""What a Maintenance would do, and whether several nodes can all be out at once."""
+"""What a Maintenance would do, and whether several nodes can be drained together."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -11,7 +11,7 @@ from webhook.kube.client import Client
 from webhook.kube.errors import ApiError
 from webhook.model.maintenance import Then
 from webhook.model.meta import Json
-from webhook.model.text import count
+from webhook.model.text import count, some
 from webhook.plugin.errors import Problem, explain
 from webhook.plugin.findings import finding_line, first_cause, safety
 from webhook.plugin.screen import text
@@ -22,11 +22,10 @@ class Together(NamedTuple):
     why: str = ""  # it is unknown
     plan: Json | None = None
 
-    @property
-    def line(self) -> Text:
+    def line(self, title: str) -> Text:
         if self.plan is None:
-            return text(f"All out at once: unknown, as {self.why}", "bold yellow")
-        words = f"All out at once: {safety(_as_one(self.plan))}"
+            return text(f"{title}: unknown, as {self.why}", "bold yellow")
+        words = f"{title}: {safety(_as_one(self.plan))}"
         verdict = text(words, "bold green" if self.safe else "bold yellow")
         return verdict + first_cause(_as_one(self.plan))
 
@@ -42,14 +41,20 @@ def preview(client: Client, spec: Json) -> tuple[Json, Json | None]:
         ) from error
 
 
-def together(client: Client, nodes: Sequence[str], drain: Json) -> Together:
+def together(
+    client: Client,
+    nodes: Sequence[str],
+    drain: Json,
+    at_once: int,
+    then: Then = Then.STAY_CORDONED,
+) -> Together:
     if drain.get("podSelector", "").strip():
         return Together(None, "that cannot be planned with --pod-selector")
     spec = {
         "nodeNames": list(nodes),
         "drain": {name: value for name, value in drain.items() if name != "podSelector"},
-        "then": Then.STAY_CORDONED,
-        "maxUnavailable": "100%",
+        "then": then,
+        "maxUnavailable": at_once,
     }
     try:
         _, plan = preview(client, spec)
@@ -59,6 +64,8 @@ def together(client: Client, nodes: Sequence[str], drain: Json) -> Together:
         return Together(None, "the webhook could not plan that in time")
     if not is_complete(plan) and all(each["safe"] for each in plan["nodes"]):
         return Together(None, f"only {plan['planned']} of the nodes could be planned in time")
+    if plan["safe"] and (skipped := [each["node"] for each in plan["skipped"]]):
+        return Together(None, f"it would leave out what is cordoned or not Ready: {some(skipped)}")
     return Together(plan["safe"], plan=plan)
 
 
