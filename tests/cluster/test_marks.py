@@ -128,7 +128,8 @@ def test_a_cancel_says_what_was_evicted(scene, node):
         ", ".join(f"{scene.name}/{n}" for n in "abc"),
     )
     assert status["message"] == (
-        f"node drainage has been cancelled; it had evicted 3 pods ({pods}), 3 still stopping"
+        f"node drainage has been cancelled; it had evicted 3 pods ({pods}), "
+        "3 of which had yet to stop"
     )
     assert sorted((each["name"], each["owner"]) for each in status["evicted"]) == [
         (name, "Job.example.com/owner") for name in "abc"

@@ -36,7 +36,7 @@ def test_a_volume_that_is_tied_to_the_node_is_named(scene, node):
     scene.node()
     scene.deploy("db", kind="StatefulSet", **placing.add_volume(scene, "local", HOSTNAME, node))
     found = findings(scene, node, "NoPlaceToGo", "Downtime")["NoPlaceToGo"]
-    assert f"only node {node} suits its volume local, and it is cordoned" in found["message"]
+    assert f"only node {node} suits its volume local, and it will be cordoned" in found["message"]
 
 
 @pytest.mark.parametrize("policy", ["Ignore", "Honor"])

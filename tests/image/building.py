@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from tests.image import debian
+from tests.support import debian
 from tests.support.servers import ROOT
 from webhook.sandbox import binaries
 

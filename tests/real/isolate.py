@@ -12,9 +12,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.image import debian
 from tests.image.building import PRODUCT, UNSHARE, Builder
 from tests.real import cgroups
+from tests.support import debian
 from webhook.sandbox import binaries
 
 APP = "localhost/app:test"

@@ -84,8 +84,9 @@ def _overdue(pod: Pod, now: float) -> Blocker | None:
 
 
 def _protected(pod: Pod, protection: Protection) -> Blocker:
-    until = "it does" if protection.until == NEVER else format_time(protection.until)
-    why = Explanation(f"it {protection.why}, so it is left to finish, until {until}")
+    is_limited = protection.until != NEVER
+    limit = f"until {format_time(protection.until)}" if is_limited else "with no limit"
+    why = Explanation(f"it {protection.why}, so it is left to finish, {limit}")
     return Blocker(pod, "Protected", why)
 
 

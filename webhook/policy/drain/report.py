@@ -140,7 +140,7 @@ def _evicted(status: Status) -> str:
     keys = some(f"{each.namespace}/{each.name}" for each in status.evicted)
     words = f"it had evicted {count(status.eviction_count, 'pod')} ({keys})"
     stopping = len(status.checkpoint.evicted)
-    return f"{words}, {stopping} still stopping" if stopping else words
+    return f"{words}, {stopping} of which had yet to stop" if stopping else words
 
 
 def _with_condition(

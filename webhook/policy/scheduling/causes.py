@@ -57,6 +57,9 @@ def _only_closed(rule: NodeRule, snapshot: Snapshot) -> str:
         return ""
     state = "cordoned" if all(map(snapshot.is_cordoned, suited)) else "cordoned or not Ready"
     where = some(node.name for node in suited)
+    is_yet_to_come = any(node.ready and not node.unschedulable for node in suited)
     if len(suited) == 1:
-        return f"only node {where} suits {rule.name}, and it is {state}"
-    return f"only nodes {where} suit {rule.name}, and they are {state}"
+        verb = "will be" if is_yet_to_come else "is"
+        return f"only node {where} suits {rule.name}, and it {verb} {state}"
+    verb = "will be" if is_yet_to_come else "are"
+    return f"only nodes {where} suit {rule.name}, and they {verb} {state}"
