@@ -134,6 +134,16 @@ def test_a_budget_that_counts_surges_extra_copy_does_not_count_it_twice(min_avai
     assert why_closed(budget, pod, surroundings, surges=True)[1] == stuck
 
 
+@pytest.mark.parametrize(
+    ("healthy", "words"), [(2, "opens when more are Ready"), (3, "to evictions under way")]
+)
+def test_a_budget_with_healthy_pods_to_spare_does_not_ask_for_more(healthy, words):
+    pod, budget = values.pod(), values.budget(healthy=healthy, needed=2, expected=3)
+    surroundings = Surroundings(workloads={pod.workload: values.deployment(3)})
+    why, stuck = why_closed(budget, pod, surroundings, surges=False)
+    assert (why.message.endswith(words), stuck) == (True, False)
+
+
 def test_rolling_names_a_replica_that_will_not_stop():
     here, dead = values.pod("here"), replace(values.pod("dead", nodeName="b"), gone_by=T0 - 60)
     surroundings = Surroundings(workloads={here.workload: values.deployment(2)})

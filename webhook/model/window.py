@@ -68,7 +68,11 @@ def _zone(text: str) -> zoneinfo.ZoneInfo:
     except (zoneinfo.ZoneInfoNotFoundError, OSError, ValueError) as error:
         known = {each.lower(): each for each in zoneinfo.available_timezones()}
         close = difflib.get_close_matches(name[:64].lower(), known, 1, 0.6)
-        remedy = f"did you mean {known[close[0]]}?" if close else "write it as Europe/Berlin or UTC"
+        # The name nearest to an offset, such as UTC+2, is hours away from it.
+        is_near = close and not re.search(r"\d", name)
+        remedy = (
+            f"did you mean {known[close[0]]}?" if is_near else "write it as Europe/Berlin or UTC"
+        )
         raise ValueError(f"{_quoted(text)} is not a time zone; {remedy}") from error
 
 

@@ -62,6 +62,11 @@ def _refusal(error: ApiError) -> str:
         return f"{error.message}; ask an admin for the {_role_for(error)} ClusterRole"
     if error.code == 403:  # not about a resource: discovery, which only the anonymous are refused
         return f"{error.message}; log in again, or check the kubeconfig"
+    if ("FieldValueRequired", "metadata.name") in (each[:2] for each in error.field_causes):
+        # The webhook would have given it a name.
+        return (
+            "the cluster has Drainage's resources but not its webhook; ask an admin to install it"
+        )
     if error.code == 422 and error.field_causes:
         causes = (f"{_flag_for(each.field)}: {each.message}" for each in error.field_causes)
         return f"{'; '.join(causes)}; correct it and try again"

@@ -8,6 +8,7 @@ from webhook.model.drainage import Drainage
 from webhook.model.meta import Json
 from webhook.plugin import lookups, records, targets
 from webhook.plugin.moment import Moment
+from webhook.plugin.rolls.claims import claim_in
 from webhook.plugin.screen import dump, err, print_rows, text
 from webhook.plugin.typed_name import TypedName
 from webhook.plugin.wording import outcome_in_words
@@ -25,15 +26,17 @@ def run(
     stored, now = lookups.stored_drainages(client), client.clock.now()
     target = targets.resolve(client, node, [drainage for drainage, _ in stored]) if node else None
 
-    def is_wanted(each: Drainage) -> bool:
+    def is_wanted(each: Drainage, body: Json) -> bool:
         ended = records.ended_at(each)
         if since and ended is not None and ended < since.at(now):
             return False
-        if user and user not in (each.requested_by, each.cancelled_by, each.uncordoned_by):
+        claim = claim_in(body)
+        users = each.requested_by, each.cancelled_by, each.uncordoned_by, claim and claim.user
+        if user and user not in users:
             return False
         return target is None or target.covers(each)
 
-    rows = [records.row_of(drainage, body) for drainage, body in stored if is_wanted(drainage)]
+    rows = [records.row_of(*each) for each in stored if is_wanted(*each)]
     exported = records.export(rows, client.host, now)
     if output == "csv":
         sys.stdout.buffer.write(records.as_csv(exported).encode())
@@ -53,6 +56,7 @@ def _cells(row: Json) -> tuple[str, ...]:
         "Maintenance": row["maintenance"],
         cancelled: row["cancelledBy"],
         "uncordoned by": row["uncordonedBy"],
+        "--exec by": row["execBy"],
         "with": " ".join(f"{name}={json.dumps(value)}" for name, value in row["fields"].items()),
         "reason:": row["reason"],
     }

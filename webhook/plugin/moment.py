@@ -1,6 +1,7 @@
 """A point in time as it is typed: a date, a date and time, or how long ago."""
 
 import contextlib
+import re
 from datetime import UTC, datetime
 from typing import NamedTuple, Self
 
@@ -23,6 +24,14 @@ class Moment(NamedTuple):
         raise ValueError(
             f"{text!r} is not a time; write it as 2025-01-31, 2025-01-31T18:00Z, or an age: 90d"
         )
+
+    @classmethod
+    def parse_for_deletion(cls, text: str) -> Self:
+        if match := re.fullmatch(r"\s*(\d+)\s*m\s*", text, re.IGNORECASE):
+            raise ValueError(
+                f"{text!r} could be minutes or months; write {match[1]}min, or days such as 180d"
+            )
+        return cls.parse(text)
 
     def at(self, now: float) -> float:
         return now - self.seconds if self.is_age else self.seconds

@@ -74,7 +74,7 @@ class NodeCommand:
         is_wanted: Callable[[], bool] = lambda: True,
     ) -> None:
         """A node that is going down looks Ready for a while, so Ready alone proves nothing."""
-        began, was_down = time.monotonic(), False
+        began, was_down, has_rebooted = time.monotonic(), False, False
         while (waited := time.monotonic() - began) < (self.ready_timeout or float("inf")):
             if not is_wanted():
                 return
@@ -90,6 +90,11 @@ class NodeCommand:
                 if node.ready and (has_rebooted or has_settled):
                     return
             time.sleep(min(POLL_SECONDS + waited / 10, SLOWEST_POLL_SECONDS))
+        if self.reboots and not (was_down or has_rebooted):
+            raise Problem(
+                f"the node had not rebooted after {self.ready_timeout} s, and stays cordoned; "
+                f"check the command, since ssh also exits with {SSH_CUT_OFF} when it cannot connect"
+            )
         raise Problem(
             f"the node was not back after {self.ready_timeout} s, and stays cordoned; check it"
         )

@@ -10,13 +10,14 @@ from webhook.model import maintenance_names
 from webhook.model.drainage import Drainage
 from webhook.model.meta import Json, format_time
 from webhook.model.text import one_line
+from webhook.plugin.rolls.claims import claim_in
 from webhook.policy.cordons import Uncordon
 from webhook.policy.outcome import is_fully_drained
 
 CSV_COLUMNS = (
     "name", "node", "maintenance", "requester", "reason", "fields", "created", "started", "ended",
     "outcome", "fullyDrained", "cancelled", "cancelledBy", "cancelledAfterEnd", "uncordoned",
-    "uncordonedBy", "evictedCount", "cluster", "exportedAt",
+    "uncordonedBy", "execBy", "evictedCount", "cluster", "exportedAt",
 )  # fmt: skip
 # What a spreadsheet would take for a formula, and what it would turn into a number, such as 1.10.
 _NOT_TEXT = re.compile(r"[=+\-@\uff1d\uff0b\uff0d\uff20].*|[0-9]*\.?[0-9]+([eE][+-]?[0-9]+)?")
@@ -33,7 +34,7 @@ def ended_at(drainage: Drainage) -> float | None:
 def row_of(drainage: Drainage, body: Json) -> Json:
     spec, status = drainage.spec, drainage.status
     annotations = body["metadata"].get("annotations") or {}
-    ended = ended_at(drainage)
+    ended, claim = ended_at(drainage), claim_in(body)
 
     # A request that was refused, or that found the node schedulable, uncordoned nothing.
     answer = status.condition("Uncordoned")
@@ -60,7 +61,8 @@ def row_of(drainage: Drainage, body: Json) -> Json:
         "cancelledAfterEnd": drainage.cancel and status.condition("Finished") is not None,
         "uncordoned": time_of("Uncordoned") if has_uncordoned else None,
         "uncordonedBy": (drainage.uncordoned_by or None) if has_uncordoned else None,
-        "evictedCount": len(status.evicted) + status.evicted_omitted,
+        "execBy": claim.user if claim else None,
+        "evictedCount": status.eviction_count,
         "evicted": [each.to_json() for each in status.evicted],
     }
 

@@ -72,7 +72,7 @@ def resolve(client: Client, typed: TypedName, known: Sequence[Drainage]) -> Targ
 def _selected(client: Client, typed: Sequence[TypedName], selector: str | None) -> list[str]:
     """Empty if the nodes are named instead."""
     if bool(typed) == bool(selector):
-        raise Problem("name the nodes or give -l SELECTOR, but not both")
+        raise Problem(f"name the nodes or give -l SELECTOR{', but not both' if typed else ''}")
     if not selector:
         return []
     found = client.items(paths.NODES, {"labelSelector": selector})

@@ -81,6 +81,8 @@ def _by_its_figures(
     if spare(budget, pod, surroundings) + extra_copy < 1:
         cause = f"{name} {needs} of {budget.expected}, so it can never allow an eviction"
         return Explanation(cause, "add replicas or relax the budget"), True
+    if budget.healthy > budget.needed:  # an eviction spends the allowance before it is counted
+        return Explanation(f"{name} has given what it can spare to evictions under way"), False
     cause = f"{name} {needs} and has {budget.healthy}; it opens when more are Ready"
     return Explanation(cause), False
 

@@ -46,7 +46,7 @@ def render(
         folders.append("manifests/flow-control")
     kustomization: Json = {
         "resources": [f"../{each}" for each in folders],
-        "images": [_image(image)] if image else [],
+        "images": [] if image is None else [_image(image)],
         "patches": list(_patches(ca_bundle, namespace)),
     }
     # An old kubectl lacks these, so they are asked of it only where they are needed.

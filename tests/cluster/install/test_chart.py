@@ -198,6 +198,7 @@ def test_flow_control_is_on_where_the_cluster_supports_it(render, version, serve
         ({"toleration": []}, "toleration"),
         ({"image": {"repository": "drainage:1.0.0"}}, "repository"),
         ({"groups": {"editor": "sre"}}, "editor"),
+        ({"sidecar": {"resources": {"limits": {"memory": "512MB"}}}}, "memory"),
         ({"sidecar": {"flags": {"lease-seconds": 0}}}, "lease-seconds"),
     ],
 )

@@ -99,7 +99,7 @@ def test_a_stop_cancels_its_drains_uncordons_nothing_and_keeps_the_records(scene
         roll.cancel()
         status = roll.reaches("Cancelled")
         assert roll.states(status) == {node: "Failed", later: "Waiting"}
-        assert status["message"].endswith(f"still cordoned: {node}")
+        assert status["message"].endswith(f"left cordoned: {node}")
         assert (scene.status(drainage)["phase"], tainted(scene)) == ("Cancelled", [])
         assert "is Cancelled" in refusal(roll.resume).message
     else:
@@ -164,6 +164,9 @@ def test_continue_gives_a_failed_node_back_and_ends_as_failed(scene, node):
     roll.release(later)
     assert roll.states(roll.reaches("Failed")) == {node: "Failed", later: "Done"}
     assert not scene.is_cordoned(node)
+    words = roll.node_is(node, "Failed")["message"]
+    assert "timed out after 2 s (PodDisruptionBudget " in words
+    assert ("stays cordoned" in words, "new Drainage" in words) == (False, False)
 
 
 def test_a_place_is_free_only_once_the_workloads_have_recovered_and_soaked(scene, node):

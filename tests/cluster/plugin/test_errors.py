@@ -6,8 +6,13 @@ import sys
 
 import pytest
 
+from tests.support.scene import until
 from tests.support.servers import restart
+from webhook.kube import paths
+from webhook.kube.client import JSON_PATCH
 from webhook.sandbox.processes import free_port
+
+MUTATING = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations"
 
 
 def says(result, remedy):
@@ -26,7 +31,10 @@ def says(result, remedy):
         (["status", "--as=admin"], "leave out --as"),
         (["start", "a", "--disable-eviction"], "budgets always hold"),
         (["start", "a", "--timeout=soon"], "90, 5m or 1h30m"),
+        (["start"], "name the nodes or give -l SELECTOR\n"),
+        (["prune", "--before=6m"], "could be minutes or months; write 6min"),
         (["manifests", "--image", "a b"], "NAME:TAG"),
+        (["manifests", "--image", ""], "NAME:TAG"),
     ],
 )
 def test_a_mistake_or_a_missing_role(run, args, remedy):
@@ -62,6 +70,21 @@ def test_a_webhook_that_is_down(sandbox, scene, node, run):
     scene.defer(restart, sandbox.webhooks)
     sandbox.webhooks[0].stop()
     assert says(run("plan", node), "webhook does not answer")
+
+
+def test_a_webhook_that_is_not_installed(sandbox, scene, node, run):
+    (hooks,) = scene.admin.items(MUTATING)
+    path, rules = paths.named(MUTATING, hooks["metadata"]["name"]), hooks["webhooks"][0]["rules"]
+
+    def set_rules(value):
+        change = {"op": "add", "path": "/webhooks/0/rules", "value": value}
+        scene.admin.patch(path, [change], JSON_PATCH)
+
+    scene.defer(until, "the webhook", lambda: run("plan", node).returncode == 0)
+    scene.defer(set_rules, rules)
+    set_rules([])
+    until("the change", lambda: run("plan", node).returncode)
+    assert says(run("plan", node), "but not its webhook; ask an admin to install it")
 
 
 def test_a_sidecar_that_is_down(sandbox, scene, node, begin):

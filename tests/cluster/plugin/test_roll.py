@@ -58,7 +58,7 @@ def test_a_roll_is_created_paused_resumed_seen_and_cancelled(scene, node, pool, 
     assert ": Running, 0/2 done" in run("resume", scene.name).stdout
     rows = [line.split()[:3] for line in run("status", name, user="viewer").stdout.splitlines()]
     assert rows[-2:] == [[node, "-", "Drained"], [later, "-", "Waiting"]]
-    assert f"still cordoned: {node}" in run("cancel", name).stdout
+    assert f"left cordoned: {node}" in run("cancel", name).stdout
     assert run("wait", name, user="viewer").returncode == 1
 
 
@@ -69,6 +69,25 @@ def test_wait_does_not_pass_if_a_node_was_skipped(scene, node, run):
     result = run("wait", roll.name, user="viewer")
     assert (result.returncode, roll.status()["phase"]) == (1, "Succeeded")
     assert result.stdout.endswith(f"fully drained: {skipped}\n")
+
+
+def test_wait_and_history_tell_of_a_retirements_command_and_of_lost_records(scene, node, run):
+    roll = Roll(scene, then="StayCordoned")
+    roll.reaches("Succeeded")
+    failed = run("roll", f"--attach={roll.name}", "--exec=exit 3", user="drainage-admin")
+    assert failed.returncode == 1
+    assert run("wait", roll.name).stdout.endswith(f"has failed, or has not ended, for: {node}\n")
+    found = run("history", f"--node={node}", "--user=drainage-admin", "-ojson").stdout
+    (row,) = json.loads(found)["items"]
+    assert (row["requester"], row["execBy"]) == ("editor", "drainage-admin")
+    scene.delete(paths.named(paths.DRAINAGES, row["name"]))
+    result = run("wait", roll.name)
+    assert (result.returncode, f"pruned or deleted: {node}" in result.stdout) == (1, True)
+
+
+def test_a_node_that_never_went_down_is_not_called_late(scene, node, pool, run):
+    result = run("roll", *pool, "--yes", "--reboots", "--ready-timeout=1", "--exec=exit 255")
+    assert (result.returncode, "had not rebooted after 1 s" in result.stdout) == (1, True), result
 
 
 def test_a_failed_command_pauses_and_runs_again_only_when_asked(scene, node, pool, run, begin):

@@ -76,3 +76,9 @@ def test_a_percentage_is_rounded_down_to_no_less_than_one(given, nodes):
 def test_a_limit_that_would_never_start_a_node_is_refused(given):
     with pytest.raises(ValueError, match="write a number from 1"):
         parse_limit(given, 10)
+
+
+def test_an_offset_is_not_taken_for_a_misspelt_zone():
+    typed = {"start": "01:00", "end": "02:00", "timeZone": "UTC+2"}
+    words = "'UTC+2' is not a time zone; write it as Europe/Berlin or UTC"
+    assert faults(typed) == [("timeZone", words)]

@@ -20,7 +20,9 @@ from webhook.plugin.typed_name import TypedName
 @click.option(
     "--node", type=TypedName.parse, metavar="NAME", shell_complete=complete_name, help="One node."
 )
-@click.option("--user", type=str.strip, metavar="USER", help="Who asked, cancelled or uncordoned.")
+@click.option(
+    "--user", type=str.strip, metavar="USER", help="Who asked, cancelled, uncordoned or ran --exec."
+)
 @click.option("-o", "--output", type=click.Choice(["json", "yaml", "csv"]), help="For an export.")
 @flags.cluster
 def history(
@@ -35,7 +37,7 @@ def history(
 @click.command(cls=flags.Command)
 @click.option(
     "--before",
-    type=Moment.parse,
+    type=Moment.parse_for_deletion,
     metavar="DATE",
     required=True,
     help="Take the drains that ended before this: 2025-01-31, or an age such as 90d.",

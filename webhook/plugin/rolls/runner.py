@@ -84,7 +84,7 @@ class Runner:
         if maintenance.cancel:
             return
         if has_ended and (left := self._left(maintenance).values()):
-            yield f"The command has not ended well for {some(each.name for each in left)}."
+            yield f"No record shows that the command ended well for {some(e.name for e in left)}."
         if not self._failed:
             return
         nodes = [task.entry.name for task in self._failed]

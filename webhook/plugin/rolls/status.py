@@ -2,13 +2,13 @@
 
 import contextlib
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 
 from webhook.kube import paths
 from webhook.kube.client import Client
 from webhook.kube.errors import ApiError
 from webhook.model.drainage import Drainage
-from webhook.model.maintenance import Maintenance
+from webhook.model.maintenance import Maintenance, Then
 from webhook.model.maintenance_status import MaintenancePhase, NodeStatus
 from webhook.model.meta import Json, format_time
 from webhook.model.text import some
@@ -76,11 +76,24 @@ def wait(client: Client, body: Json, timeout: int, output: str | None) -> int:
         console.print(text(f"--timeout has passed, and Maintenance {maintenance.name} goes on"))
         return 1
     # Succeeded is not enough: a node that was skipped, or deleted before its turn, was not drained.
-    records = map(Drainage.parse, _drainages(client, maintenance).values())
+    stored = _drainages(client, maintenance)
+    records = map(Drainage.parse, stored.values())
     drained = {d.spec.node_name for d in records if is_fully_drained(d.spec, d.status)}
     if others := set(maintenance.spec.node_names) - drained:
         console.print(text(f"No record shows these as fully drained: {some(others)}"))
+    for line in _caveats(maintenance, stored):
+        console.print(text(line, "yellow"))
     return 0 if maintenance.status.phase is MaintenancePhase.SUCCEEDED and not others else 1
+
+
+def _caveats(maintenance: Maintenance, stored: Mapping[str, Json]) -> Iterator[str]:
+    entries = [each for each in maintenance.status.nodes if each.drainage]
+    if gone := [each.name for each in entries if each.drainage not in stored]:
+        yield f"The records of these were pruned or deleted: {some(gone)}"
+    if maintenance.spec.then is Then.STAY_CORDONED:  # which ends without waiting for a command
+        found = {e.name: claims.claim_in(stored[e.drainage]) for e in entries if e.name not in gone}
+        if unwell := [node for node, claim in found.items() if claim and claim.exit_code != 0]:
+            yield f"The --exec command has failed, or has not ended, for: {some(unwell)}"
 
 
 def _follow(

@@ -72,7 +72,7 @@ def cancelled(status: MaintenanceStatus, view: View) -> MaintenanceStatus:
     status = replace(status, nodes=tuple(_stopped(each, view) for each in status.nodes))
     message = f"cancelled, with {_tally(status)}"
     if cordoned := [each for each in status.nodes if each.drainage and view.own_cordon(each)]:
-        message += f"; still cordoned: {_names(cordoned)}"
+        message += f"; left cordoned: {_names(cordoned)}"
     return _ended(Phase.CANCELLED, message, status.nodes)
 
 

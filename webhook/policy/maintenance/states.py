@@ -92,7 +92,18 @@ def _draining(entry: NodeStatus, node: Node | None, view: View, may_start: bool)
         return Step(replace(entry, state=State.WAITING, message=message))
     if is_fully_drained(drainage.spec, status):
         return Step(replace(entry, state=State.DRAINED))
-    return Step(_fail(entry, view, f"it was not fully drained: {one_line(status.message)}"))
+    return Step(_fail(entry, view, f"it was not fully drained: {one_line(_ending(drainage))}"))
+
+
+def _ending(drainage: Drainage) -> str:
+    """Without the Drainage's advice to create another or to uncordon, which is for a lone drain."""
+    status = drainage.status
+    if status.outcome == "Timeout":
+        cause = f" ({status.held[0].explanation.message})" if status.held else ""
+        return f"Drainage {drainage.name} timed out after {drainage.spec.timeout} s{cause}"
+    if status.outcome == "NodeUncordoned":
+        return "someone uncordoned it during its drain"
+    return (status.condition("Finished") or status).message
 
 
 def _without_drainage(entry: NodeStatus, view: View, may_start: bool) -> Step:
