@@ -157,3 +157,4 @@ def test_a_write_shows_that_it_is_under_way_and_how_it_ended_after_its_dialog_cl
     held[0].continue_()
     expect(tab.notices).to_contain_text("请求被拒绝")
     expect(tab.notices).to_contain_text("there is no node")
+    expect(tab.notices).not_to_contain_text("denied the request")

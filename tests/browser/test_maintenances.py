@@ -164,6 +164,37 @@ def test_a_drain_names_its_maintenance_and_what_a_cancel_does_to_it(
     assert scene.is_cordoned(node) == stays_cordoned
 
 
+def test_a_release_during_a_pause_promises_nothing_and_the_end_shows_what_was_skipped(scene, visit):
+    node, skipped = scene.node(), scene.node(unschedulable=True)
+    roll, tab = Roll(scene), visit(view="maintenances")
+    roll.node_is(node, "Drained")
+    tab.press(roll.name, "Pause")
+    tab.confirm("Pause")
+    tab.shows(roll.name, "Paused")
+    tab.press(roll.name, "Details")
+    button(tile(tab, node), "Release").click()
+    expect(tab.dialog).to_contain_text("goes on only when resumed")
+    tab.confirm("Enable scheduling")
+    expect(tile(tab, node).locator(".badge")).to_have_text("Done")
+    tab.confirm("Close")
+    expect(tab.row(roll.name)).to_contain_text(f"1 skipped ({skipped})")
+
+
+def test_a_retired_node_is_found_by_its_maintenance_and_warns_before_it_takes_pods(scene, visit):
+    node = scene.node()
+    roll = Roll(scene, then="StayCordoned", drain={"reason": "old " * 200})
+    roll.reaches("Succeeded")
+    tab = visit()
+    tab.press(node, "Enable scheduling")
+    expect(
+        tab.dialog.get_by_text(f"{roll.name} drained this node to retire it")
+    ).to_be_in_viewport()
+    tab.confirm("Keep cordoned")
+    tab.page.get_by_role("link", name="History").click()
+    tab.page.get_by_role("searchbox").fill(roll.name)
+    expect(tab.page.get_by_role("rowheader")).to_have_text([node])
+
+
 def test_a_viewer_sees_a_maintenance_and_is_told_why_the_actions_are_off(
     scene, start_console, visit
 ):

@@ -6,7 +6,8 @@ from playwright.sync_api import expect
 from tests.browser.tab import button
 from tests.support.scene import until
 from tests.support.servers import ROOT, restart
-from webhook.kube import paths
+from webhook.kube import drainages, paths
+from webhook.model import names
 
 
 def test_an_old_drain_does_not_make_a_node_with_pods_look_drained(scene, visit):
@@ -53,6 +54,17 @@ def test_a_queued_drain_is_shown_and_a_cancel_says_whether_it_goes_too(scene, vi
     assert [each["type"] for each in scene.reaches(queued, "Cancelled")["conditions"]] == [
         "Cancelled"
     ]
+
+
+def test_a_cancel_that_comes_too_late_tells_of_the_drain_that_has_taken_over(scene, visit):
+    node = scene.node()
+    scene.held(node)
+    first, _, tab = scene.drain(node), scene.drain(node), visit()
+    expect(tab.row(node)).to_contain_text("1 more queued")
+    tab.press(node, "Cancel drain")
+    drainages.annotate(scene.client("editor"), first, names.CANCEL)
+    expect(tab.dialog).to_contain_text("another drain of this node goes on")
+    expect(tab.dialog).not_to_contain_text("Evictions stop")
 
 
 def test_a_write_whose_reply_is_lost_is_reported_as_what_it_was(scene, visit):

@@ -37,7 +37,8 @@ def _refusal(error: ApiError) -> Json:
     """That it would be refused is an answer too."""
     if error.code not in _REFUSALS:
         raise error
-    return {"refusal": error.message, "causes": list(error.causes)}
+    words = "; ".join(c.message for c in error.field_causes) if error.is_denial else error.message
+    return {"refusal": words, "causes": list(error.causes)}
 
 
 def _explain(plan: Json) -> None:

@@ -43,8 +43,14 @@ async function call(method, path, body) {
   }
   if (response.ok) return JSON.parse(text);
   const isStatus = response.headers.get("Content-Type")?.startsWith("application/json");
-  const message = isStatus ? JSON.parse(text).message : `HTTP ${response.status} ${text}`;
+  const message = isStatus ? wordsOf(JSON.parse(text)) : `HTTP ${response.status} ${text}`;
   throw Object.assign(new Error(message), { status: response.status });
+}
+
+/** The webhook's causes say it all, without the API server's preamble. */
+function wordsOf({ code, message, details }) {
+  const isDenial = [400, 403].includes(code) && details?.causes?.length;
+  return isDenial ? details.causes.map((each) => each.message).join("; ") : message;
 }
 
 const ask = (wish, { name, uid }) => call("POST", `/api/drainages/${name}/${wish}`, { uid });

@@ -25,10 +25,10 @@ export function openCancel(drainage, { wholeNode = false } = {}) {
     const lines = goesOn
       ? h("p.note.warn", {}, words.othersGoOn(node))
       : [h("p", {}, first), !effect?.liftsCordon && h("p", {}, words.staysCordoned)];
-    update(effects, lines, effect && h("p.note.warn", {}, effect.text));
+    update(effects, !now?.ended && [lines, effect && h("p.note.warn", {}, effect.text)]);
     update(list, others().map(other));
-    choice.hidden = others().length === 0;
-    return { obstacle: obstacle(now), terms: others().map((each) => each.uid).join() };
+    choice.hidden = others().length === 0 || Boolean(now?.ended);
+    return { obstacle: obstacle(now, others()), terms: others().map((each) => each.uid).join() };
   }
 
   const { refresh } = openConfirmation({
@@ -47,8 +47,9 @@ function other({ name, state, requestedBy, reason }) {
   return h("li", {}, h("code", {}, name), h("p.muted", {}, about));
 }
 
-function obstacle(drainage) {
+function obstacle(drainage, others) {
   if (!drainage) return words.deleted;
+  if (drainage.ended && others.length) return words.nextHasBegun(words.states[drainage.state]);
   if (drainage.ended) return words.hasEnded(words.states[drainage.state]);
   return drainage.cancelAsked && words.alreadyAsked;
 }

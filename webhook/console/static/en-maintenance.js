@@ -95,6 +95,8 @@ export default {
     AwaitReboot: (name) =>
       `${name} lifts this cordon itself after a reboot. Before one, this fails the node.`,
     StayCordoned: (name) => `${name} is retiring this node, and will not drain it again.`,
+    paused: (name) => `This releases the node. ${name} is paused, and goes on only when resumed.`,
+    retired: (name) => `${name} drained this node to retire it.`,
     failed: (name) => `The node has failed in ${name}. Resuming that tries it again.`,
     unknown: "This cordon is from a Maintenance that you cannot read, which may then go on.",
   },

@@ -8,7 +8,7 @@ export default {
     nodes: { title: "Nodes", search: "Search name or zone", empty: "The cluster has no nodes." },
     maintenances: {
       title: "Maintenances",
-      search: "Search name, node and reason",
+      search: "Search name, node, reason",
       empty: "There is no Maintenance yet. One drains a pool of nodes, a few at a time.",
     },
     history: {
@@ -79,6 +79,9 @@ export default {
   confirmCancel: "Cancel drain",
   cancelling: "Cancelling…",
   hasEnded: (state) => `It has ended (${state}), so there is nothing to cancel.`,
+  nextHasBegun: (state) =>
+    `It has ended (${state}), but another drain of this node goes on. ` +
+    "To stop that one, close this and cancel again.",
   cancelAsked: (node) => `The cancel of the drain of ${node} has been requested.`,
   cancelDone: (node) => `The drain of ${node} is cancelled.`,
   cancelledOne: (node) => `One drain of ${node} is cancelled. Another goes on.`,
@@ -145,7 +148,7 @@ export default {
   plan: "Plan",
   planning: "Working out the plan…",
   noPlan: "The webhook could not work out a plan in time. You can still start the drain.",
-  mendMistakes: (labels) => `To see the plan, correct: ${labels.join(", ")}.`,
+  mendMistakes: (labels) => `To see the plan, correct "${labels.join('" and "')}".`,
   planLost: "The plan did not come. Trying again",
   wouldBeRefused: "This would be refused",
   notRechecked: "Nothing was started, because the plan could not be checked again. Try once more.",

@@ -5,12 +5,15 @@ import { h } from "./dom.js";
 import { day, exact } from "./filters.js";
 import { words } from "./language.js";
 import { list } from "./list.js";
+import { maintenanceOf } from "./membership.js";
 import { badge, progress, time } from "./parts.js";
 import { store } from "./store.js";
 
 const OF_NODES_ONLY = ["schedulable", "cordoned"];
 
 const users = (each) => [each.requestedBy, each.cancelledBy, each.uncordonedBy];
+
+const maintenanceName = (each) => (each.maintenanceUid && maintenanceOf(each)?.name) || "";
 
 function newestFirst(a, b) {
   if (a.created !== b.created) return b.created - a.created;
@@ -28,7 +31,7 @@ export const records = list({
   ],
   columns: ["created", "node", "state", "progress", "requester", "reason", "actions"],
   items: () => [...store.drainages.values()].sort(newestFirst),
-  texts: (each) => [each.name, each.node, each.reason, ...users(each)],
+  texts: (each) => [each.name, each.node, each.reason, ...users(each), maintenanceName(each)],
   nodeOf: (each) => each.node,
   row: (each) => [
     h("td", {}, time(each.created)),

@@ -36,10 +36,10 @@ function row(maintenance) {
   const { name, state, ended, message, nodes } = maintenance;
   const { reason } = maintenance.options;
   const why = reason && h("p.clipped.muted", { title: reason }, reason);
+  const hasMoreToTell = !ended || nodes.some((each) => each.state !== "done");
   const progress = [
     h("div.summary", {}, nodesDone(maintenance), maintenance.awaited && awaitedTag(maintenance)),
-    !ended && zonesView("marks", nodes, mark),
-    !ended && message && quoted(message),
+    hasMoreToTell && [zonesView("marks", nodes, mark), message && quoted(message)],
   ];
   const actions = [maintenanceButton(maintenance), steeringButtons(maintenance)];
   return [

@@ -42,10 +42,17 @@ export function uncordonEffect(drainage) {
     return { tone: "warn", text: said.unknown };
   }
   const { maintenance, entry } = relyingOn(drainage);
-  if (!maintenance) return null;
-  const { name, options } = maintenance;
+  if (!maintenance) {
+    const past = maintenanceOf(drainage);
+    const hasRetired = past?.options.then === "StayCordoned";
+    return hasRetired ? { tone: "warn", text: said.retired(past.name) } : null;
+  }
+  const { name, options, state } = maintenance;
   if (entry.state === "failed") return { tone: "info", text: said.failed(name) };
   if (entry.state !== "drained" && options.then !== "StayCordoned") return null;
+  if (options.then === "AwaitRelease" && state === "paused") {
+    return { tone: "info", text: said.paused(name) };
+  }
   const tone = options.then === "AwaitRelease" ? "info" : "warn";
   return { tone, text: said[options.then](name) };
 }

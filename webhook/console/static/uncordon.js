@@ -31,7 +31,7 @@ export function openUncordon(drainage) {
     kind: "small",
     title: words.uncordonTitle(node),
     subject: node,
-    body: h("div.body", {}, h("p", {}, words.uncordonEffect(node)), why, found, effect),
+    body: h("div.body", {}, h("p", {}, words.uncordonEffect(node)), found, effect, why),
     labels: { dismiss: words.keepCordoned, confirm: words.uncordon, busy: words.uncordoning },
     render,
     prepare: () => ({

@@ -87,6 +87,8 @@ export default {
     AwaitRelease: (name) => `这将放行该节点，${name} 随后可处理下一个节点。`,
     AwaitReboot: (name) => `${name} 会在节点重启后自动开启调度。若在重启前开启，该节点将记为失败。`,
     StayCordoned: (name) => `${name} 正在下线该节点，且不会再次对其排水。`,
+    paused: (name) => `这将放行该节点。${name} 已暂停，继续后才会处理下一个节点。`,
+    retired: (name) => `${name} 为下线该节点而对其排水。`,
     failed: (name) => `该节点在 ${name} 中已失败，继续该任务时会重试。`,
     unknown: "该节点由一个您无法查看的维护任务设为不可调度，开启调度后该任务可能继续。",
   },

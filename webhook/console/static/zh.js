@@ -67,6 +67,8 @@ export default {
   confirmCancel: "确定",
   cancelling: "正在取消…",
   hasEnded: (state) => `排水已经结束（${state}），无需取消。`,
+  nextHasBegun: (state) =>
+    `本次排水已经结束（${state}），但该节点的另一次排水仍在进行。如需停止，请关闭后重新取消。`,
   cancelAsked: (node) => `已请求取消 ${node} 的排水。`,
   cancelDone: (node) => `已取消 ${node} 的排水。`,
   cancelledOne: (node) => `已取消 ${node} 的一个排水任务，其他任务仍在继续。`,
