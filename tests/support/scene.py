@@ -3,6 +3,7 @@
 import contextlib
 import threading
 import uuid
+from functools import partial
 
 from webhook.kube import drainages, paths
 from webhook.kube.client import STRATEGIC, Client
@@ -72,14 +73,12 @@ class Scene:
 
     def clear_away(self):
         """For long runs, which would otherwise slow down as the cluster fills."""
-        self.admin.call(
-            "DELETE", paths.NODES, params={"labelSelector": f"scene={self.name}"}, timeout=60
-        )
+        delete_all = partial(self.admin.call, "DELETE", timeout=120)
+        delete_all(paths.NODES, params={"labelSelector": f"scene={self.name}"})
         for plural in ("deployments", "statefulsets", "replicasets"):
-            self.delete(paths.within(self.name, plural, "apps/v1"))
-        self.delete(paths.within(self.name, "poddisruptionbudgets", "policy/v1"))
-        pods = paths.within(self.name, "pods")
-        self.admin.call("DELETE", pods, {"gracePeriodSeconds": 0}, timeout=60)
+            delete_all(paths.within(self.name, plural, "apps/v1"))
+        delete_all(paths.within(self.name, "poddisruptionbudgets", "policy/v1"))
+        delete_all(paths.within(self.name, "pods"), {"gracePeriodSeconds": 0})
 
     # Setting the scene
 

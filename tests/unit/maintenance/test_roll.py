@@ -9,10 +9,11 @@ import pytest
 from tests.support import values
 from tests.support.values import T0
 from webhook.model.maintenance import Maintenance
-from webhook.model.maintenance_status import MaintenanceStatus
+from webhook.model.maintenance_status import MaintenanceStatus, NodeCheckpoint, NodeStatus, State
 from webhook.model.meta import Condition
 from webhook.model.status import Phase, Status
 from webhook.policy.maintenance.decide import decide
+from webhook.policy.maintenance.report import differs_only_in_words
 from webhook.policy.maintenance.view import View
 
 
@@ -171,3 +172,19 @@ def test_a_drain_that_starts_just_as_a_pause_withdraws_it_has_not_failed():
     pool.maintenance = replace(pool.maintenance, paused=False)
     pool.now += 1
     assert running.spec.node_name in [each.name for each in pool.decide().create]
+
+
+@pytest.mark.parametrize(
+    ("change", "may_wait"),
+    [
+        ({"message": "waiting for web"}, True),
+        ({"state": State.DONE}, False),
+        ({"drainage": "a-2"}, False),
+        ({"checkpoint": NodeCheckpoint(since=5)}, False),
+    ],
+)
+def test_only_a_change_of_words_may_be_written_late(change, may_wait):
+    entry = NodeStatus("a", State.RECOVERING)
+    old = MaintenanceStatus(message="old", nodes=(entry,))
+    new = MaintenanceStatus(message="new", nodes=(replace(entry, **change),))
+    assert differs_only_in_words(new, old) == may_wait

@@ -76,6 +76,14 @@ def cancelled(status: MaintenanceStatus, view: View) -> MaintenanceStatus:
     return _ended(Phase.CANCELLED, message, status.nodes)
 
 
+def differs_only_in_words(new: MaintenanceStatus, old: MaintenanceStatus) -> bool:
+    def wordless(status: MaintenanceStatus) -> MaintenanceStatus:
+        nodes = tuple(replace(each, message="") for each in status.nodes)
+        return replace(status, message="", nodes=nodes)
+
+    return wordless(new) == wordless(old)
+
+
 def _stopped(entry: NodeStatus, view: View) -> NodeStatus:
     drainage, checkpoint = view.drainage_of(entry), entry.checkpoint
     if entry.state is State.RECOVERING:

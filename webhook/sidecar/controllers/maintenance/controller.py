@@ -1,6 +1,7 @@
 """One step of one Maintenance, by its UID: observe, decide, write the status, and act."""
 
 import logging
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -16,6 +17,7 @@ from webhook.model.maintenance_status import MaintenanceStatus, NodeStatus, Stat
 from webhook.model.meta import NEVER
 from webhook.policy.maintenance.decide import decide
 from webhook.policy.maintenance.delegation import NOT_AWAITED
+from webhook.policy.maintenance.report import differs_only_in_words
 from webhook.policy.maintenance.view import Decision
 from webhook.sidecar.controllers import RESYNC_SECONDS, Controller, Shared, Wake
 from webhook.sidecar.controllers.drain.failures import is_lasting
@@ -28,6 +30,8 @@ log = logging.getLogger(__name__)
 
 # A pass over a large pool ends after this many, so that a cancel does not wait for the rest.
 TAINTS_A_PASS = 50
+# Each workload that recovers changes a message, and each write carries every node of the pool.
+WORDS_SECONDS = 1.0
 
 
 class MaintenanceController(Controller):
@@ -41,8 +45,9 @@ class MaintenanceController(Controller):
             *shared.cluster.workloads,
         ]
         self._triggers = Triggers(shared, self._maintenances, wake)
-        self._refusals: dict[str, dict[str, str]] = {}  # by UID, like the next
+        self._refusals: dict[str, dict[str, str]] = {}  # by UID, like the next two
         self._trouble: dict[str, str] = {}
+        self._written_at: dict[str, float] = {}
 
     @property
     def essential_caches(self) -> Sequence[Informer[Any]]:
@@ -63,6 +68,7 @@ class MaintenanceController(Controller):
             return self._shared.now()
         if name not in self._triggers.unfinished:
             self._refusals.pop(name, None)
+            self._written_at.pop(name, None)
             return wake_at
         return min(wake_at, self._shared.now() + RESYNC_SECONDS)
 
@@ -79,9 +85,18 @@ class MaintenanceController(Controller):
         decision = decide(view)
         if decision.needs_pods:
             decision = decide(observer.with_pods(self._shared, view, decision.needs_pods))
-        if decision.status != maintenance.status:
-            self._write(maintenance, decision.status)
-        return min(decision.wake_at, earliest(self._actions(maintenance, decision)))
+        wake_at = self._write_when_due(maintenance, decision.status)
+        return min(wake_at, decision.wake_at, earliest(self._actions(maintenance, decision)))
+
+    def _write_when_due(self, maintenance: Maintenance, new: MaintenanceStatus) -> float:
+        if new == maintenance.status:
+            return NEVER
+        early_by = self._written_at.get(maintenance.uid, 0) + WORDS_SECONDS - time.monotonic()
+        if early_by > 0 and differs_only_in_words(new, maintenance.status):
+            return self._shared.now() + early_by
+        self._write(maintenance, new)
+        self._written_at[maintenance.uid] = time.monotonic()
+        return NEVER
 
     def _actions(
         self, maintenance: Maintenance, decision: Decision
