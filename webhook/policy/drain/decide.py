@@ -50,6 +50,8 @@ def _within_deadline(view: View, node: Node | None, decision: Decision) -> Decis
         return decision  # it has its own end, which says more
     cordoned = node is not None and node.cordon_owner == drainage.uid
     last = stored if is_starting else decision.status
+    if view.wait and not view.missing:
+        last = report.pending(last, view.wait.in_full())
     return Decision(report.timed_out(drainage, last, cordoned, view.now), _to_record(view))
 
 

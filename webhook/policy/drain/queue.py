@@ -31,6 +31,7 @@ def line_up(
             waits[each.uid], places = None, (*places, each.name)
         else:
             waiting_for_room += 1
-            waits[each.uid] = Wait(places if waiting_for_room <= TOLD_WHO else (), same_node=False)
+            named, unnamed = (places, ()) if waiting_for_room <= TOLD_WHO else ((), places)
+            waits[each.uid] = Wait(named, same_node=False, unnamed=unnamed)
         last_on[node] = each.name
     return waits

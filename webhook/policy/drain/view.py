@@ -31,11 +31,17 @@ class PodQuery(NamedTuple):
         return cls(workload.namespace, str(workload.selector))
 
 
-class Wait(NamedTuple):
+@dataclass(frozen=True)
+class Wait:
     """Why a Drainage may not start."""
 
     ahead: tuple[str, ...]
     same_node: bool
+    # In place of `ahead`, far back in the queue, where a change in them is not worth a write.
+    unnamed: tuple[str, ...] = field(default=(), compare=False)
+
+    def in_full(self) -> "Wait":
+        return Wait(self.ahead + self.unnamed, self.same_node)
 
 
 @dataclass(frozen=True)
