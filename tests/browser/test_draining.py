@@ -151,6 +151,7 @@ def test_a_remedy_that_is_a_list_fills_its_field_and_keeps_what_was_there(scene,
     tab.press(node, "Drain")
     tab.dialog.get_by_text("More options").click()
     tab.dialog.get_by_label("Pods of Jobs").check()
+    tab.dialog.get_by_label("Longest wait for them").fill("5m")  # such a pod never finishes
     button(tab.dialog, 'Set "Disposable volumes" to cache, tmp').click()
     button(tab.dialog, 'Set "Leave to finish" to Pods of Jobs, Protected pods').click()
     expect(tab.region("Plan").get_by_role("row", name="marked")).to_contain_text("Wait")
