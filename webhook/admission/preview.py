@@ -14,8 +14,8 @@ from webhook.model.selector import SelectorError, is_subdomain, parse_selector
 from webhook.model.spec import Spec
 from webhook.planner import Planner
 from webhook.policy.maintenance.order import lined_up
-from webhook.policy.maintenance.plan import MaintenancePlan, zones
 from webhook.policy.plan.plan import Plan
+from webhook.policy.plan.roll import MaintenancePlan, zones
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
