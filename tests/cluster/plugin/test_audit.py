@@ -5,7 +5,7 @@ from tests.support.scene import until
 from tests.support.servers import ROOT
 from webhook.kube import paths
 from webhook.kube.client import JSON_PATCH
-from webhook.plugin.audit import RBAC
+from webhook.plugin.records.audit import RBAC
 from webhook.sandbox import objects
 
 RULES = {

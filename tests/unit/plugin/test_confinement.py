@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from webhook import shipped
-from webhook.plugin.confinement import CONFINEMENTS, Installed, gap
+from webhook.plugin.records.confinement import CONFINEMENTS, Installed, gap
 
 OURS = "ServiceAccount ops/drainage"
 NARROW = {"objectSelector": {"matchLabels": {"a": "b"}}}

@@ -1,6 +1,6 @@
 import pytest
 
-from webhook.plugin.typed_window import parse_window
+from webhook.plugin.typed.window import parse_window
 
 NIGHT = {"start": "22:00", "end": "05:00"}
 

@@ -6,13 +6,13 @@ from tests.support.values import T0, drainage_json
 from webhook.model.drainage import Drainage
 from webhook.model.explanation import Explanation, Remedy
 from webhook.model.status import Hold, PodNote, Status
-from webhook.plugin import records
-from webhook.plugin.findings import first_cause
-from webhook.plugin.moment import Moment
-from webhook.plugin.plan import headline
-from webhook.plugin.screen import text
-from webhook.plugin.typed_name import TypedName
-from webhook.plugin.wording import notes
+from webhook.plugin.records import rows as records
+from webhook.plugin.show.findings import first_cause
+from webhook.plugin.show.plan import headline
+from webhook.plugin.show.screen import text
+from webhook.plugin.show.wording import notes
+from webhook.plugin.typed.moment import Moment
+from webhook.plugin.typed.name import TypedName
 
 
 def test_the_clusters_words_are_harmless_and_otherwise_unchanged():

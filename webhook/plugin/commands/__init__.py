@@ -5,7 +5,7 @@ import click
 from webhook import __version__
 from webhook.plugin import flags
 from webhook.plugin.commands import console, draining, following, records, rolling
-from webhook.plugin.manifests import manifests
+from webhook.plugin.commands.manifests import manifests
 
 
 @click.group(

@@ -7,7 +7,7 @@ from webhook.model.selector import is_subdomain
 from webhook.plugin import flags, spec_flags
 from webhook.plugin.commands.shared import name_argument, open_client
 from webhook.plugin.errors import Problem
-from webhook.plugin.typed_name import TypedName
+from webhook.plugin.typed.name import TypedName
 
 Names = tuple[TypedName, ...]
 
@@ -55,8 +55,8 @@ def plan(nodes: Names, selector: str | None, strict: bool, output: str | None) -
 
     Exits with 0 if it is clear, 1 if it would be blocked, abandoned or refused, and 2 on an error.
     """
-    from webhook.plugin.plan import run
-    from webhook.plugin.targets import choose_nodes
+    from webhook.plugin.cluster.targets import choose_nodes
+    from webhook.plugin.show.plan import run
 
     client = open_client()
     chosen = choose_nodes(client, nodes, selector)
@@ -97,11 +97,11 @@ def start(
 
     For more than one node, see also roll, which runs in the cluster.
     """
-    from webhook.plugin import plan as planning
-    from webhook.plugin import start as starting
-    from webhook.plugin.job import Options
-    from webhook.plugin.node_command import NodeCommand
-    from webhook.plugin.targets import choose_nodes
+    from webhook.plugin.cluster import start as starting
+    from webhook.plugin.cluster.job import Options
+    from webhook.plugin.cluster.targets import choose_nodes
+    from webhook.plugin.show import plan as planning
+    from webhook.plugin.work.node_command import NodeCommand
 
     spec = spec_flags.given_spec()
     if no_wait and (shell_command or parallel):
@@ -134,7 +134,7 @@ def start(
 @flags.cluster
 def cancel(names: Names, selector: str | None) -> int:
     """Stop nodes' drains, running or queued, or single Drainages, or Maintenances."""
-    from webhook.plugin.cancel import run
+    from webhook.plugin.cluster.cancel import run
     from webhook.plugin.rolls import finding, steering
 
     client = open_client()
@@ -152,7 +152,7 @@ def cancel(names: Names, selector: str | None) -> int:
 @flags.cluster
 def uncordon(names: Names, selector: str | None) -> int:
     """Make nodes that a Drainage cordoned schedulable again."""
-    from webhook.plugin.uncordon import run
+    from webhook.plugin.cluster.uncordon import run
 
     return run(open_client(), names, selector)
 

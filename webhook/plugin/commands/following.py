@@ -5,7 +5,7 @@ import click
 from webhook.model.duration import parse_duration
 from webhook.plugin import flags
 from webhook.plugin.commands.shared import name_argument, open_client
-from webhook.plugin.typed_name import TypedName
+from webhook.plugin.typed.name import TypedName
 
 
 @click.command(cls=flags.Command)
@@ -15,9 +15,9 @@ from webhook.plugin.typed_name import TypedName
 @flags.cluster
 def status(name: TypedName | None, watch: bool, output: str | None) -> int:
     """Show drains and Maintenances, their progress and what blocks them."""
-    from webhook.plugin import status as drains
     from webhook.plugin.rolls import finding
     from webhook.plugin.rolls import status as rolls
+    from webhook.plugin.show import status as drains
 
     client = open_client()
     if maintenance := finding.if_meant(client, name):
@@ -40,9 +40,9 @@ def status(name: TypedName | None, watch: bool, output: str | None) -> int:
 @flags.cluster
 def wait(name: TypedName, timeout: int, output: str | None) -> int:
     """Wait for a drain or a Maintenance. Exits with 0 only if every node was fully drained."""
+    from webhook.plugin.cluster.wait import for_drainage
     from webhook.plugin.rolls import finding
     from webhook.plugin.rolls import status as rolls
-    from webhook.plugin.wait import for_drainage
 
     client = open_client()
     if maintenance := finding.if_meant(client, name):

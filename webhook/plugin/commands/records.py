@@ -6,8 +6,8 @@ import click
 
 from webhook.plugin import flags
 from webhook.plugin.commands.shared import complete_name, open_client
-from webhook.plugin.moment import Moment
-from webhook.plugin.typed_name import TypedName
+from webhook.plugin.typed.moment import Moment
+from webhook.plugin.typed.name import TypedName
 
 
 @click.command(cls=flags.Command)
@@ -29,7 +29,7 @@ def history(
     since: Moment | None, node: TypedName | None, user: str | None, output: str | None
 ) -> int:
     """Show who drained what, why, and how it ended."""
-    from webhook.plugin.history import run
+    from webhook.plugin.records.history import run
 
     return run(open_client(), since, node, user, output)
 
@@ -52,7 +52,7 @@ def history(
 @flags.cluster
 def prune(before: Moment, file: Path | None, dry_run: bool, yes: bool) -> int:
     """Write old records to a file, and then delete them."""
-    from webhook.plugin.prune import run
+    from webhook.plugin.records.prune import run
 
     return run(open_client(), before, file and file.expanduser(), dry_run, yes)
 
@@ -62,7 +62,7 @@ def prune(before: Moment, file: Path | None, dry_run: bool, yes: bool) -> int:
 @flags.cluster
 def audit(output: str | None) -> int:
     """Show who can drain, and who has."""
-    from webhook.plugin.audit import run
+    from webhook.plugin.records.audit import run
 
     return run(open_client(), output)
 

@@ -11,8 +11,8 @@ from webhook.plugin import flags, spec_flags
 from webhook.plugin.commands.draining import Names, exec_options, object_name
 from webhook.plugin.commands.shared import complete_name, name_argument, open_client
 from webhook.plugin.errors import ROLL_FLAGS, Problem
-from webhook.plugin.typed_name import TypedName
-from webhook.plugin.typed_window import parse_window
+from webhook.plugin.typed.name import TypedName
+from webhook.plugin.typed.window import parse_window
 
 
 def _field(name: str, **settings: Any) -> flags.Decorator:
@@ -99,8 +99,8 @@ def roll(
 
     Exits with 0 only if the Maintenance succeeds, and so does each command of --exec.
     """
-    from webhook.plugin.node_command import NodeCommand
     from webhook.plugin.rolls import attaching, creating
+    from webhook.plugin.work.node_command import NodeCommand
 
     spec = _given_spec()
     if shell_command is not None and not shell_command.strip():

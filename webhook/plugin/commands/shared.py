@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from webhook.plugin import flags
-from webhook.plugin.typed_name import ObjectKind, TypedName
+from webhook.plugin.typed.name import ObjectKind, TypedName
 
 if TYPE_CHECKING:
     from webhook.kube.client import Client
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def open_client() -> "Client":
     """It is closed when the command ends."""
-    from webhook.plugin import connection
+    from webhook.plugin.cluster import connection
 
     client = click.get_current_context().with_resource(connection.connect())
     connection.check_installed(client)
@@ -22,7 +22,7 @@ def open_client() -> "Client":
 
 def complete_name(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
     from webhook.kube import paths
-    from webhook.plugin.connection import connect
+    from webhook.plugin.cluster.connection import connect
 
     name = TypedName.parse(typed)
     takes_maintenance = param.name == "attach" or ctx.command.name in ("pause", "resume")

@@ -11,18 +11,18 @@ from webhook.model import names
 from webhook.model.maintenance import Maintenance, Then
 from webhook.model.maintenance_status import MaintenancePhase
 from webhook.model.meta import Json
-from webhook.plugin import lookups
-from webhook.plugin.batch import INTERRUPTED
-from webhook.plugin.display import Display
+from webhook.plugin.cluster import lookups
+from webhook.plugin.cluster.batch import INTERRUPTED
+from webhook.plugin.cluster.following import FRAME_SECONDS
 from webhook.plugin.errors import Problem
 from webhook.plugin.flags import kubectl_line
-from webhook.plugin.following import FRAME_SECONDS
-from webhook.plugin.node_command import NodeCommand
 from webhook.plugin.rolls import claims, finding
 from webhook.plugin.rolls.following import Progress, Snapshot, follow, headline
 from webhook.plugin.rolls.runner import Runner
-from webhook.plugin.screen import dump, err, out, text
-from webhook.plugin.typed_name import TypedName
+from webhook.plugin.show.display import Display
+from webhook.plugin.show.screen import dump, err, out, text
+from webhook.plugin.typed.name import TypedName
+from webhook.plugin.work.node_command import NodeCommand
 
 
 def run(

@@ -8,14 +8,14 @@ from webhook.kube.client import Client
 from webhook.kube.errors import ApiError, Unreachable
 from webhook.model.meta import Json
 from webhook.model.text import count, some
-from webhook.plugin import lookups, targets
+from webhook.plugin.cluster import lookups, targets
+from webhook.plugin.cluster.previews import refuses_harm, repeats
 from webhook.plugin.errors import Problem, explain
 from webhook.plugin.flags import kubectl_line
-from webhook.plugin.node_command import NodeCommand
-from webhook.plugin.previews import refuses_harm, repeats
 from webhook.plugin.rolls import attaching, planning
-from webhook.plugin.screen import confirm, dump, err, out, text, warning
-from webhook.plugin.typed_name import TypedName
+from webhook.plugin.show.screen import confirm, dump, err, out, text, warning
+from webhook.plugin.typed.name import TypedName
+from webhook.plugin.work.node_command import NodeCommand
 
 
 @dataclass(frozen=True)

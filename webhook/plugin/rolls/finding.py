@@ -6,9 +6,9 @@ from webhook.kube.errors import ApiError
 from webhook.model.maintenance import Maintenance
 from webhook.model.maintenance_names import MAINTENANCE_UID
 from webhook.model.meta import Json
-from webhook.plugin import lookups
+from webhook.plugin.cluster import lookups
 from webhook.plugin.errors import Problem
-from webhook.plugin.typed_name import ObjectKind, TypedName
+from webhook.plugin.typed.name import ObjectKind, TypedName
 
 
 def named(client: Client, typed: TypedName) -> Json:

@@ -13,12 +13,12 @@ from webhook.model.maintenance import Maintenance
 from webhook.model.maintenance_status import MaintenancePhase, NodeStatus, State
 from webhook.model.meta import Json, Raw
 from webhook.model.status import Status
-from webhook.plugin.display import Display, Row
+from webhook.plugin.cluster.following import FRAME_SECONDS, SILENCE_SECONDS
 from webhook.plugin.errors import NO_SIDECAR, explain
 from webhook.plugin.flags import kubectl_line
-from webhook.plugin.following import FRAME_SECONDS, SILENCE_SECONDS
 from webhook.plugin.rolls import finding
-from webhook.plugin.screen import text
+from webhook.plugin.show.display import Display, Row
+from webhook.plugin.show.screen import text
 
 
 class Snapshot(NamedTuple):

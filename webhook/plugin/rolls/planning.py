@@ -13,8 +13,8 @@ from webhook.model.maintenance import Then
 from webhook.model.meta import Json
 from webhook.model.text import count, some
 from webhook.plugin.errors import Problem, explain
-from webhook.plugin.findings import finding_line, first_cause, safety
-from webhook.plugin.screen import text
+from webhook.plugin.show.findings import finding_line, first_cause, safety
+from webhook.plugin.show.screen import text
 
 
 class Together(NamedTuple):

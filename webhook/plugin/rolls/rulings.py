@@ -8,8 +8,8 @@ from webhook.model.drainage import Drainage
 from webhook.model.maintenance import Maintenance, Then
 from webhook.model.maintenance_status import MaintenancePhase, NodeStatus, State
 from webhook.model.node import Node
-from webhook.plugin.node_command import has_ended_well
 from webhook.plugin.rolls.claims import Claim
+from webhook.plugin.work.node_command import has_ended_well
 from webhook.policy.marks import is_drained
 from webhook.policy.outcome import is_fully_drained
 

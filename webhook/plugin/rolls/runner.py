@@ -10,14 +10,14 @@ from webhook.kube.client import Client
 from webhook.model.maintenance import Maintenance, Then
 from webhook.model.maintenance_status import NodeStatus
 from webhook.model.text import some
-from webhook.plugin.display import Display
 from webhook.plugin.errors import Problem
 from webhook.plugin.flags import kubectl_line
-from webhook.plugin.node_command import NodeCommand
 from webhook.plugin.rolls import claims
 from webhook.plugin.rolls.rulings import Step, due
 from webhook.plugin.rolls.task import Context, Task
-from webhook.plugin.screen import text
+from webhook.plugin.show.display import Display
+from webhook.plugin.show.screen import text
+from webhook.plugin.work.node_command import NodeCommand
 
 # Between looks at a node that is held. Each costs three reads, and people are what it waits for.
 RETRY_SECONDS = 2

@@ -12,12 +12,12 @@ from webhook.model.maintenance import Maintenance, Then
 from webhook.model.maintenance_status import MaintenancePhase, NodeStatus
 from webhook.model.meta import Json, format_time
 from webhook.model.text import some
-from webhook.plugin.display import Display
 from webhook.plugin.errors import Problem
 from webhook.plugin.rolls import claims, finding
 from webhook.plugin.rolls.following import Progress, Snapshot, follow, headline
-from webhook.plugin.screen import dump, err, out, print_rows, text
-from webhook.plugin.wording import notes, progress
+from webhook.plugin.show.display import Display
+from webhook.plugin.show.screen import dump, err, out, print_rows, text
+from webhook.plugin.show.wording import notes, progress
 from webhook.policy.outcome import is_fully_drained
 
 LIST_HEADINGS = ("MAINTENANCE", "PHASE", "DONE", "REQUESTER", "CREATED", "MESSAGE")

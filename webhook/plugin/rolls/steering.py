@@ -8,13 +8,13 @@ from webhook.kube.client import Client
 from webhook.model.maintenance import Maintenance
 from webhook.model.maintenance_status import MaintenancePhase
 from webhook.model.meta import Json
-from webhook.plugin.answers import ANSWER_SECONDS, POLL_SECONDS
+from webhook.plugin.cluster.answers import ANSWER_SECONDS, POLL_SECONDS
 from webhook.plugin.errors import NO_SIDECAR, Problem
-from webhook.plugin.node_command import with_retries
 from webhook.plugin.rolls import finding
 from webhook.plugin.rolls.following import headline
-from webhook.plugin.screen import err, out, text, warning
-from webhook.plugin.typed_name import TypedName
+from webhook.plugin.show.screen import err, out, text, warning
+from webhook.plugin.typed.name import TypedName
+from webhook.plugin.work.node_command import with_retries
 
 
 def pause(client: Client, typed: TypedName) -> int:

@@ -11,12 +11,12 @@ from webhook.kube.errors import ApiError
 from webhook.model.drainage import Drainage
 from webhook.model.maintenance import Maintenance, Then
 from webhook.model.maintenance_status import NodeStatus
-from webhook.plugin import lookups
+from webhook.plugin.cluster import lookups
+from webhook.plugin.cluster.uncordon import lift_cordon
 from webhook.plugin.errors import Problem, explain
-from webhook.plugin.node_command import NodeCommand, with_retries
 from webhook.plugin.rolls import claims, finding
 from webhook.plugin.rolls.rulings import Ruling, Situation, Step, rule
-from webhook.plugin.uncordon import lift_cordon
+from webhook.plugin.work.node_command import NodeCommand, with_retries
 
 CTRL_C_SECONDS = 1
 

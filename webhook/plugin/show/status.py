@@ -10,12 +10,12 @@ from webhook.model.drainage import Drainage
 from webhook.model.meta import Raw, format_time
 from webhook.model.status import Phase
 from webhook.model.text import one_line
-from webhook.plugin import lookups, targets
-from webhook.plugin.display import Display, Row
+from webhook.plugin.cluster import lookups, targets
 from webhook.plugin.errors import explain
-from webhook.plugin.screen import dump, err, out, print_rows, text, warning
-from webhook.plugin.typed_name import TypedName
-from webhook.plugin.wording import notes, progress
+from webhook.plugin.show.display import Display, Row
+from webhook.plugin.show.screen import dump, err, out, print_rows, text, warning
+from webhook.plugin.show.wording import notes, progress
+from webhook.plugin.typed.name import TypedName
 
 HEADINGS = ("NODE", "PHASE", "PODS", "REQUESTER", "CREATED", "NAME", "CORDONED", "REASON")
 # In the table. The lines below it have the whole reason.

@@ -8,13 +8,13 @@ from webhook.kube.errors import ApiError, Overtaken
 from webhook.model import names
 from webhook.model.drainage import Drainage
 from webhook.model.status import Phase
-from webhook.plugin import lookups, targets
-from webhook.plugin.answers import await_answer
+from webhook.plugin.cluster import lookups, targets
+from webhook.plugin.cluster.answers import await_answer
+from webhook.plugin.cluster.uncordon import offer_uncordon
 from webhook.plugin.errors import Problem, explain
 from webhook.plugin.flags import kubectl_line
-from webhook.plugin.screen import err, failure, out, text
-from webhook.plugin.typed_name import TypedName
-from webhook.plugin.uncordon import offer_uncordon
+from webhook.plugin.show.screen import err, failure, out, text
+from webhook.plugin.typed.name import TypedName
 
 
 def run(client: Client, typed: Sequence[TypedName], selector: str | None) -> int:

@@ -8,9 +8,9 @@ from webhook.kube.client import Client
 from webhook.kube.errors import ApiError
 from webhook.model.drainage import Drainage
 from webhook.model.selector import is_subdomain
-from webhook.plugin import lookups
+from webhook.plugin.cluster import lookups
 from webhook.plugin.errors import Problem
-from webhook.plugin.typed_name import ObjectKind, TypedName
+from webhook.plugin.typed.name import ObjectKind, TypedName
 from webhook.policy.admission.naming import probably_meant
 
 

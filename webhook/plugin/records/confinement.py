@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from webhook.model import names
 from webhook.model.meta import Json
-from webhook.plugin import rbac
+from webhook.plugin.records import rbac
 
 
 class Confinement(NamedTuple):

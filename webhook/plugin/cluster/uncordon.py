@@ -9,12 +9,12 @@ from webhook.kube.client import Client
 from webhook.kube.errors import ApiError
 from webhook.model import names
 from webhook.model.drainage import Drainage
-from webhook.plugin import lookups, targets
-from webhook.plugin.answers import await_answer, is_transient
+from webhook.plugin.cluster import lookups, targets
+from webhook.plugin.cluster.answers import await_answer, is_transient
 from webhook.plugin.errors import explain
 from webhook.plugin.flags import kubectl_line
-from webhook.plugin.screen import err, failure, out, text
-from webhook.plugin.typed_name import TypedName
+from webhook.plugin.show.screen import err, failure, out, text
+from webhook.plugin.typed.name import TypedName
 from webhook.policy.cordons import Uncordon, may_uncordon, owner_of
 
 

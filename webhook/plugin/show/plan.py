@@ -7,11 +7,11 @@ from rich.text import Text
 from webhook.kube.client import Client
 from webhook.model.meta import Json
 from webhook.model.text import count
+from webhook.plugin.cluster.previews import Preview, preview_all, refuses_harm
 from webhook.plugin.errors import Problem
-from webhook.plugin.findings import finding_line, first_cause, safety
-from webhook.plugin.previews import Preview, preview_all, refuses_harm
 from webhook.plugin.rolls import planning
-from webhook.plugin.screen import COLOURS, dump, out, table, text, warning
+from webhook.plugin.show.findings import finding_line, first_cause, safety
+from webhook.plugin.show.screen import COLOURS, dump, out, table, text, warning
 
 
 def run(client: Client, nodes: Sequence[str], spec: Json, strict: bool, output: str | None) -> int:

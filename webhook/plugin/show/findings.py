@@ -7,7 +7,7 @@ from rich.text import Text
 from webhook.model.explanation import Explanation
 from webhook.model.meta import Json
 from webhook.model.text import one_line
-from webhook.plugin.screen import text
+from webhook.plugin.show.screen import text
 from webhook.policy.plan.finders.places import UNCHECKED
 
 # In a node's one line. The findings below have all of it.

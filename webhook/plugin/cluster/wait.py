@@ -6,13 +6,13 @@ import time
 from webhook.kube.client import Client
 from webhook.model.drainage import Drainage
 from webhook.model.meta import Json
-from webhook.plugin import lookups, targets
-from webhook.plugin.display import Display
+from webhook.plugin.cluster import lookups, targets
+from webhook.plugin.cluster.following import Snapshot, follow
 from webhook.plugin.errors import Problem
-from webhook.plugin.following import Snapshot, follow
-from webhook.plugin.screen import dump, err, out, text
-from webhook.plugin.typed_name import TypedName
-from webhook.plugin.wording import why_not_drained
+from webhook.plugin.show.display import Display
+from webhook.plugin.show.screen import dump, err, out, text
+from webhook.plugin.show.wording import why_not_drained
+from webhook.plugin.typed.name import TypedName
 from webhook.policy.marks import is_drained
 from webhook.policy.outcome import is_fully_drained, shortfall
 

@@ -6,12 +6,13 @@ import sys
 from webhook.kube.client import Client
 from webhook.model.drainage import Drainage
 from webhook.model.meta import Json
-from webhook.plugin import lookups, records, targets
-from webhook.plugin.moment import Moment
+from webhook.plugin.cluster import lookups, targets
+from webhook.plugin.records import rows as records
 from webhook.plugin.rolls.claims import claim_in
-from webhook.plugin.screen import dump, err, print_rows, text
-from webhook.plugin.typed_name import TypedName
-from webhook.plugin.wording import outcome_in_words
+from webhook.plugin.show.screen import dump, err, print_rows, text
+from webhook.plugin.show.wording import outcome_in_words
+from webhook.plugin.typed.moment import Moment
+from webhook.plugin.typed.name import TypedName
 
 HEADINGS = ("NAME", "NODE", "REQUESTER", "CREATED", "ENDED", "OUTCOME", "DETAILS")
 

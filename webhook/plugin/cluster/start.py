@@ -11,16 +11,16 @@ from webhook.model.maintenance import Then
 from webhook.model.meta import Json
 from webhook.model.spec import FIELDS, Spec
 from webhook.model.text import count
-from webhook.plugin import lookups
-from webhook.plugin.batch import INTERRUPTED, Batch
+from webhook.plugin.cluster import lookups
+from webhook.plugin.cluster.batch import INTERRUPTED, Batch
+from webhook.plugin.cluster.job import Job, Options
+from webhook.plugin.cluster.previews import Preview, preview_all, refuses_harm
+from webhook.plugin.cluster.uncordon import offer_uncordon
 from webhook.plugin.errors import Problem
-from webhook.plugin.findings import finding_line
-from webhook.plugin.job import Job, Options
-from webhook.plugin.plan import finding_lines
-from webhook.plugin.previews import Preview, preview_all, refuses_harm
 from webhook.plugin.rolls import planning
-from webhook.plugin.screen import confirm, dump, err, out, text, warning
-from webhook.plugin.uncordon import offer_uncordon
+from webhook.plugin.show.findings import finding_line
+from webhook.plugin.show.plan import finding_lines
+from webhook.plugin.show.screen import confirm, dump, err, out, text, warning
 from webhook.policy.admission.reason import with_clean_reason
 from webhook.policy.marks import is_drained
 from webhook.policy.outcome import is_fully_drained

@@ -11,7 +11,7 @@ from webhook.kube import paths
 from webhook.kube.client import Client
 from webhook.kube.errors import ApiError
 from webhook.model.node import Node
-from webhook.plugin.answers import ANSWER_SECONDS, POLL_SECONDS, is_transient
+from webhook.plugin.cluster.answers import ANSWER_SECONDS, POLL_SECONDS, is_transient
 from webhook.plugin.errors import Problem, explain
 from webhook.policy.marks import is_drained
 

@@ -11,10 +11,10 @@ from webhook.kube.errors import ApiError
 from webhook.model import names
 from webhook.model.drainage import Drainage
 from webhook.model.meta import Json, format_time
-from webhook.plugin import rbac
-from webhook.plugin.confinement import CONFINEMENTS, Installed, gap
-from webhook.plugin.screen import dump, out, table, text
-from webhook.plugin.wording import outcome_in_words
+from webhook.plugin.records import rbac
+from webhook.plugin.records.confinement import CONFINEMENTS, Installed, gap
+from webhook.plugin.show.screen import dump, out, table, text
+from webhook.plugin.show.wording import outcome_in_words
 from webhook.policy.outcome import is_fully_drained
 
 RBAC = "/apis/rbac.authorization.k8s.io/v1"

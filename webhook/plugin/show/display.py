@@ -12,8 +12,8 @@ from rich.text import Text
 
 from webhook.model.maintenance_status import State
 from webhook.model.status import Counts, Status
-from webhook.plugin.screen import err, text
-from webhook.plugin.wording import notes, progress
+from webhook.plugin.show.screen import err, text
+from webhook.plugin.show.wording import notes, progress
 
 # A frame that is taller than the terminal cannot be redrawn. So it has the first of these that
 # fits: how many lines of detail a node gets, its message included.

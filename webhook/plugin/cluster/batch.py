@@ -8,12 +8,12 @@ from rich.text import Text
 
 from webhook.kube.errors import ApiError, Unreachable
 from webhook.model.status import Phase
-from webhook.plugin.display import Display
+from webhook.plugin.cluster.following import FRAME_SECONDS
+from webhook.plugin.cluster.job import Job
 from webhook.plugin.errors import explain
 from webhook.plugin.flags import kubectl_line
-from webhook.plugin.following import FRAME_SECONDS
-from webhook.plugin.job import Job
-from webhook.plugin.screen import err, failure, text, warning
+from webhook.plugin.show.display import Display
+from webhook.plugin.show.screen import err, failure, text, warning
 
 INTERRUPTED = 130
 

@@ -14,17 +14,17 @@ from webhook.kube.errors import ApiError
 from webhook.model.drainage import Drainage
 from webhook.model.meta import Json
 from webhook.model.status import Phase, Status
-from webhook.plugin import lookups
-from webhook.plugin.display import Row
+from webhook.plugin.cluster import lookups
+from webhook.plugin.cluster.following import follow
+from webhook.plugin.cluster.previews import Preview, preview_all
+from webhook.plugin.cluster.uncordon import lift_cordon
 from webhook.plugin.errors import Problem, explain
 from webhook.plugin.flags import kubectl_line
-from webhook.plugin.following import follow
-from webhook.plugin.node_command import NodeCommand, with_retries
-from webhook.plugin.plan import finding_lines
-from webhook.plugin.previews import Preview, preview_all
-from webhook.plugin.screen import text
-from webhook.plugin.uncordon import lift_cordon
-from webhook.plugin.wording import why_not_drained
+from webhook.plugin.show.display import Row
+from webhook.plugin.show.plan import finding_lines
+from webhook.plugin.show.screen import text
+from webhook.plugin.show.wording import why_not_drained
+from webhook.plugin.work.node_command import NodeCommand, with_retries
 from webhook.policy.outcome import Shortfall, shortfall
 
 

@@ -13,11 +13,12 @@ from webhook.model import names
 from webhook.model.drainage import Drainage
 from webhook.model.meta import Json, format_time, labels_of
 from webhook.model.text import count
-from webhook.plugin import lookups, records
+from webhook.plugin.cluster import lookups
 from webhook.plugin.errors import Problem
-from webhook.plugin.moment import Moment
+from webhook.plugin.records import rows as records
 from webhook.plugin.rolls import finding
-from webhook.plugin.screen import confirm, err, out, text
+from webhook.plugin.show.screen import confirm, err, out, text
+from webhook.plugin.typed.moment import Moment
 
 Stored = tuple[Drainage, Json]
 

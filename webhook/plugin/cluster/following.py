@@ -10,8 +10,8 @@ from webhook.kube.informer import Informer
 from webhook.model.drainage import Drainage
 from webhook.model.meta import Json, Raw
 from webhook.model.status import Phase
-from webhook.plugin.display import Row
 from webhook.plugin.errors import NO_SIDECAR, Problem, explain
+from webhook.plugin.show.display import Row
 
 FRAME_SECONDS = 0.1
 # A sidecar that is up answers within a second.

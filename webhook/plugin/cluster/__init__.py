@@ -1,0 +1,1 @@
+"""Finding, creating, steering and following things in the cluster."""

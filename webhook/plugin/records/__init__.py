@@ -1,0 +1,1 @@
+"""What has happened, and who may do what: `history`, `prune` and `audit`."""
