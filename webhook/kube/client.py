@@ -46,19 +46,19 @@ class Client:
         self._allowance: Callable[[], float] | None = None
 
     @classmethod
-    def from_kubeconfig(cls, agent: str, path: str | None = None) -> Self:
-        # Imported here, since the plugin mostly does without the slow `kubernetes` package.
-        from webhook.kube import kubeconfig
+    def from_kubeconfig(cls, agent: str, path: str) -> Self:
+        # Imported here, since the plugin does without the slow `kubernetes` package.
+        from webhook.kube.direct import Direct
 
-        return cls(kubeconfig.load(path), agent)
+        return cls(Direct.from_kubeconfig(path), agent)
 
     @classmethod
     def for_server(cls, agent: str) -> Self:
         """`KUBECONFIG` when it is set, else the pod's own ServiceAccount."""
         from webhook.kube.direct import Direct
 
-        if os.environ.get("KUBECONFIG"):
-            return cls.from_kubeconfig(agent)
+        if path := os.environ.get("KUBECONFIG"):
+            return cls.from_kubeconfig(agent, path)
         return cls(Direct.in_cluster(), agent)
 
     def fenced(self, allowance: Callable[[], float]) -> Self:

@@ -5,7 +5,6 @@ have no timeout and retry unseen, so the product leaves them alone.
 """
 
 import ssl
-from collections.abc import Sequence
 from typing import Self
 
 import urllib3
@@ -19,17 +18,10 @@ from webhook.kube.transport import POOL_SIZE, Request, unreachable
 
 
 class Direct:
-    def __init__(
-        self,
-        configuration: Configuration,
-        as_user: str | None = None,
-        as_groups: Sequence[str] = (),
-    ) -> None:
+    def __init__(self, configuration: Configuration) -> None:
         configuration.connection_pool_maxsize = POOL_SIZE
         self.host: str = configuration.host.rstrip("/")
         self._configuration = configuration
-        self._impersonation = [("Impersonate-User", as_user)] if as_user else []
-        self._impersonation += [("Impersonate-Group", group) for group in as_groups]
         self._pool = RESTClientObject(configuration).pool_manager
         # The context has the client's certificate, which is not safe to load from two threads.
         self._pool.connection_pool_kw.update(
@@ -45,8 +37,18 @@ class Direct:
             raise ConfigError(f"not in a cluster ({error}) and KUBECONFIG is not set") from error
         return cls(configuration)
 
+    @classmethod
+    def from_kubeconfig(cls, path: str) -> Self:
+        """For a server outside a pod. A person's kubeconfig is for kubectl to read."""
+        configuration = Configuration()
+        try:
+            config.load_kube_config(path, None, configuration, persist_config=False)  # type: ignore[no-untyped-call]
+        except Exception as error:  # a malformed file raises whatever the loader trips over
+            raise ConfigError(f"cannot use the kubeconfig {path}: {error}") from error
+        return cls(configuration)
+
     def send(self, request: Request) -> urllib3.BaseHTTPResponse:
-        headers = request.headers | self._impersonation
+        headers = request.headers.copy()
         # Asked each time, because tokens rotate.
         if token := self._configuration.get_api_key_with_prefix("BearerToken"):
             headers["Authorization"] = token

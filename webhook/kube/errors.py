@@ -11,10 +11,6 @@ class ConfigError(Exception):
     """There is no usable kubeconfig or in-cluster configuration."""
 
 
-class NeedsKubectl(ConfigError):
-    """Our own loader would not read this kubeconfig as kubectl does."""
-
-
 class FieldCause(NamedTuple):
     """An entry of a refusal's `details.causes`."""
 

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+# Invisible, but part of the spelling of Persian and Indic words, of emoji and of some flags.
+_JOINERS = frozenset(map(chr, (0x200C, 0x200D, *range(0xE0020, 0xE0080))))
+
 
 def some(items: Iterable[str]) -> str:
     """Three names and then a count, sorted so that the same items give the same text."""
@@ -20,5 +23,5 @@ def count(number: int, noun: str) -> str:
 
 def one_line(text: str, limit: int = 400) -> str:
     """Someone else's words, made safe for a terminal, a header or a log, and cut to size."""
-    line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    line = " ".join("".join(c if c.isprintable() or c in _JOINERS else " " for c in text).split())
     return line if len(line) <= limit else line[: limit - 3] + "..."

@@ -3,6 +3,7 @@
 import difflib
 import re
 import zoneinfo
+from importlib import resources
 from typing import NamedTuple, Self
 
 from webhook.model.meta import Json
@@ -21,9 +22,10 @@ class Window(NamedTuple):
     @classmethod
     def parse(cls, obj: Json) -> Self:
         """Raises ValueError, with the first of `faults`."""
+        days_later, start = divmod(_minutes(obj.get("start", "")), MINUTES_A_DAY)  # Sat 24:00
         return cls(
-            frozenset(map(parse_day, obj.get("days") or DAYS)),
-            _minutes(obj.get("start", "")) % MINUTES_A_DAY,
+            frozenset((parse_day(day) + days_later) % 7 for day in obj.get("days") or DAYS),
+            start,
             _minutes(obj.get("end", "")) % MINUTES_A_DAY,
             _zone(obj.get("timeZone", "")),
         )
@@ -66,14 +68,25 @@ def _zone(text: str) -> zoneinfo.ZoneInfo:
     try:
         return zoneinfo.ZoneInfo(name)
     except (zoneinfo.ZoneInfoNotFoundError, OSError, ValueError) as error:
-        known = {each.lower(): each for each in zoneinfo.available_timezones()}
-        close = difflib.get_close_matches(name[:64].lower(), known, 1, 0.6)
-        # The name nearest to an offset, such as UTC+2, is hours away from it.
-        is_near = close and not re.search(r"\d", name)
-        remedy = (
-            f"did you mean {known[close[0]]}?" if is_near else "write it as Europe/Berlin or UTC"
-        )
+        meant = _zone_meant(name[:64])
+        remedy = f"did you mean {meant}?" if meant else "write it as Europe/Berlin or UTC"
         raise ValueError(f"{_quoted(text)} is not a time zone; {remedy}") from error
+
+
+def _zone_meant(name: str) -> str | None:
+    """Only a city's own, or that of a slip in its region.
+
+    The name that is spelt most like an offset, an abbreviation or another city is hours away.
+    """
+    typed = "_".join(name.lower().split())
+    table = resources.files("tzdata.zoneinfo").joinpath("zone.tab").read_text(encoding="utf-8")
+    zones = ["UTC", *(row.split("\t")[2] for row in table.splitlines() if row[0] != "#")]
+    by_city = {each.rpartition("/")[2].lower(): each for each in zones}
+    by_city["beijing"] = "Asia/Shanghai"
+    region, city = typed.partition("/")[0], typed.rpartition("/")[2]
+    near = [key for key, each in by_city.items() if each.lower().startswith(f"{region}/")]
+    found = [city] if city in by_city else difflib.get_close_matches(city, near, 1, 0.8)
+    return by_city[found[0]] if found else None
 
 
 def _quoted(text: str) -> str:

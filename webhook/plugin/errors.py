@@ -5,7 +5,6 @@ from webhook.kube.errors import (
     ConfigError,
     CredentialsFailed,
     FieldCause,
-    NeedsKubectl,
     Unreachable,
 )
 from webhook.model import names
@@ -36,8 +35,6 @@ def explain(error: Exception) -> str:
     match error:
         case Problem() | RenderError():
             return str(error)
-        case NeedsKubectl():
-            return f"{error}; put kubectl on PATH"
         case ConfigError():
             return f"{error}; set KUBECONFIG or --kubeconfig, and check --context"
         case CredentialsFailed():

@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+from webhook.plugin.typed.name import unpasted
+
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 LACKING = {
@@ -67,11 +69,6 @@ def _shared(*names: str, **settings: Any) -> Decorator:
     return click.option(*names, expose_value=False, callback=_remember, **settings)
 
 
-def _selector(text: str) -> str:
-    """A blank one must not choose every node."""
-    return text.strip()
-
-
 def cluster_flags() -> list[str]:
     """Those that this command was given, as kubectl takes them."""
     given = click.get_current_context().meta
@@ -92,6 +89,6 @@ cluster = together(
 )
 output = click.option("-o", "--output", type=click.Choice(["json", "yaml"]), help="For scripts.")
 selector = click.option(
-    "-l", "--selector", type=_selector, metavar="LABELS", help="Choose the nodes by label."
+    "-l", "--selector", type=unpasted, metavar="LABELS", help="Choose the nodes by label."
 )
 yes = click.option("-y", "--yes", is_flag=True, help="Do not ask first.")

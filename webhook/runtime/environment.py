@@ -6,7 +6,7 @@ import socket
 import click
 
 from webhook.kube.client import Client
-from webhook.kube.errors import ConfigError, CredentialsFailed
+from webhook.kube.errors import ConfigError
 
 
 def pod_name() -> str:
@@ -16,5 +16,5 @@ def pod_name() -> str:
 def connect(agent: str) -> Client:
     try:
         return Client.for_server(agent)
-    except (ConfigError, CredentialsFailed) as error:
+    except ConfigError as error:
         raise click.ClickException(str(error)) from error

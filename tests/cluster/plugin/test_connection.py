@@ -201,16 +201,6 @@ def test_kubectl_leaves_ctrl_c_to_the_plugin(scene, node, begin):
     assert (process.wait(30), have_ended(started)) == (0, True)
 
 
-def test_with_no_kubectl_it_drains_or_says_what_it_would_misread(
-    sandbox, scene, node, config, plugin, tmp_path
-):
-    admin = {"token": sandbox.plane.tokens["admin"]}
-    viewer = config("viewer", {**admin, "as": "viewer"})
-    refused = plugin("start", node, KUBECONFIG=viewer, PATH=str(tmp_path))
-    assert "it has `as`; put kubectl on PATH" in refused.stderr
-    assert (refused.returncode, scene.is_cordoned(node)) == (2, False)
-    flags = "--as=editor", "-ojson"
-    result = plugin("start", node, *flags, KUBECONFIG=config(user=admin), PATH=str(tmp_path))
-    (made,) = json.loads(result.stdout)["items"]
-    assert made["metadata"]["annotations"]["node.cce.io/requested-by"] == "editor"
-    assert made["status"]["phase"] == "Succeeded"
+def test_with_no_kubectl_it_says_so(plugin, tmp_path):
+    result = plugin("status", PATH=str(tmp_path))
+    assert (result.returncode, result.stderr.endswith("put kubectl on PATH\n")) == (2, True)

@@ -31,6 +31,7 @@ def says(result, remedy):
         (["status", "--as=admin"], "leave out --as"),
         (["start", "a", "--disable-eviction"], "budgets always hold"),
         (["start", "a", "--timeout=soon"], "90, 5m or 1h30m"),
+        (["start", "-l", "pool=web", "--exec", ""], "the command is empty"),
         (["start"], "name the nodes or give -l SELECTOR\n"),
         (["prune", "--before=6m"], "could be minutes or months; write 6min"),
         (["manifests", "--image", "a b"], "NAME:TAG"),

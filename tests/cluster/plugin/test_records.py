@@ -48,10 +48,11 @@ def test_prune_saves_what_it_deletes_and_keeps_what_is_in_use(scene, run, tmp_pa
     until("the label to go", lambda: "cordoned-by" not in scene.marks(free))
     stored, file = scene.drainage(old), tmp_path / "records.json"
 
-    def prune(before="2999-01-01", user="drainage-admin"):
+    def prune(before="0s", user="drainage-admin"):
         return run("prune", "--before", before, "--file", file, "--yes", user=user)
 
     assert "drainage-cluster-admin" in prune(user="editor").stderr
+    assert "is in the future" in prune("2999-01-01").stderr
     assert (prune("1h").returncode, file.exists()) == (0, False)
     file.write_text("an earlier export")
     assert "nothing was deleted" in prune().stderr
@@ -73,7 +74,7 @@ def test_a_record_can_be_pruned_only_once_its_maintenance_is_over(scene, node, r
     name = roll.node_is(node, "Done")["drainage"]
 
     def listed():
-        return run("prune", "--before=2999-01-01", "--dry-run", user="admin").stdout.splitlines()
+        return run("prune", "--before=0s", "--dry-run", user="admin").stdout.splitlines()
 
     assert name not in listed()
     scene.delete(roll.path)

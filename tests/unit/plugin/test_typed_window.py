@@ -1,5 +1,6 @@
 import pytest
 
+from webhook.model.window import Window, faults
 from webhook.plugin.typed.window import parse_window
 
 NIGHT = {"start": "22:00", "end": "05:00"}
@@ -32,3 +33,26 @@ def test_a_window_is_read_as_people_type_it(typed, rest):
 def test_a_window_that_cannot_be_read_says_why(typed, cause):
     with pytest.raises(ValueError, match=cause):
         parse_window(typed)
+
+
+@pytest.mark.parametrize(
+    ("zone", "meant"),
+    [
+        *((each, None) for each in ("CEST", "PST", "WEST", "IST", "UTC+2", "Portland", "Munich")),
+        ("Berlin", "Europe/Berlin"),
+        ("new york", "America/New_York"),
+        ("Asia/Beijing", "Asia/Shanghai"),
+        ("Europe/Berlim", "Europe/Berlin"),
+    ],
+)
+def test_only_a_city_or_a_slip_gets_a_guess_at_its_zone(zone, meant):
+    remedy = f"did you mean {meant}?" if meant else "write it as Europe/Berlin or UTC"
+    assert faults(parse_window(f"22:00-05:00 {zone}")) == [
+        ("timeZone", f"{zone!r} is not a time zone; {remedy}")
+    ]
+
+
+def test_saturday_at_24_is_the_start_of_sunday():
+    typed = ("Sat,Sun 24:00-05:00", "Sun,Mon 00:00-05:00")
+    first, second = (Window.parse(parse_window(each)) for each in typed)
+    assert first == second

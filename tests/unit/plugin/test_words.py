@@ -12,7 +12,7 @@ from webhook.plugin.show.plan import headline
 from webhook.plugin.show.screen import text
 from webhook.plugin.show.wording import notes
 from webhook.plugin.typed.moment import Moment
-from webhook.plugin.typed.name import TypedName
+from webhook.plugin.typed.name import TypedName, parse_names
 
 
 def test_the_clusters_words_are_harmless_and_otherwise_unchanged():
@@ -64,7 +64,7 @@ def test_a_plan_leads_with_whether_it_is_safe(plan, verdict):
         *((each, f"'{each}") for each in ("=A1", "+1", "-1", "@SUM(A1)", "1.10", "007", "1e5")),
         ("\t =A1", "'=A1"),
         ('a,"b"\r\n=A1\x1b', 'a,"b" =A1'),
-        ("192.168.1.67", "192.168.1.67"),
+        *((each, each) for each in ("192.168.1.67", "می\u200cشود", "👩\u200d💻")),
     ],
 )
 def test_a_csv_cell_stays_text(reason, cell):
@@ -94,11 +94,37 @@ def test_what_could_be_misread_as_a_time_is_refused(typed):
         (" a\r", ("a", None)),
         ("Node/a", ("a", "node")),
         ("drainage.node.cce.io/a", ("a", "drainage")),
+        ("policy/a", ("a", "policy")),
         ("pod/a", ("pod/a", None)),
     ],
 )
 def test_a_name_is_taken_as_kubectl_prints_it(typed, parsed):
     assert TypedName.parse(typed) == parsed
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["\ufeffw-1\r", "w-2\r", "\r"],
+        ["\udcff\udcfew-1\r", "w-2"],  # UTF-16, once the shell has dropped its zeros
+        ["w-1,w-2"],
+        ["w-1,", "w-2;"],
+        ["w-1\r\nw-2\r\n"],
+        ['"w-1",', "\u2018w-2\u2019"],
+        ["w\u20111\u200b\u00a0w-2", "w-1"],
+    ],
+)
+def test_a_list_of_names_is_read_as_people_paste_it(words):
+    assert parse_names(words) == (TypedName("w-1"), TypedName("w-2"))
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [(["a", ""], "a name is empty"), ([","], "a name is empty"), (map(str, range(1001)), "1,000")],
+)
+def test_an_empty_name_and_too_many_are_refused(words, cause):
+    with pytest.raises(ValueError, match=cause):
+        parse_names(list(words))
 
 
 @pytest.mark.parametrize("padding", range(1, 12))

@@ -1,4 +1,4 @@
-"""Reaching the cluster: through kubectl where there is one."""
+"""Reaching the cluster, through kubectl."""
 
 import contextlib
 import shutil
@@ -25,23 +25,15 @@ def connect(may_prompt: bool = True) -> Iterator[Client]:
     given = click.get_current_context().meta
     if given.get("as_group") and not given.get("as"):
         raise Problem("--as-group needs a user; add --as")
-    kubectl = shutil.which("kubectl")
-    if kubectl and hasattr(socket, "AF_UNIX"):
-        with kubectl_proxy.start(kubectl, cluster_flags(), may_prompt) as proxy:
-            client = Client(proxy, AGENT, THROTTLE_SECONDS)
-            if proxy.runs_login and may_prompt:
-                client.send("GET", _DISCOVERY, timeout=LOGIN_SECONDS)
-            yield client
-    else:
-        from webhook.kube.kubeconfig import load_as_kubectl_would
-
-        direct = load_as_kubectl_would(
-            given.get("kubeconfig"),
-            given.get("context"),
-            given.get("as"),
-            given.get("as_group", ()),
-        )
-        yield Client(direct, AGENT, THROTTLE_SECONDS)
+    if not hasattr(socket, "AF_UNIX"):
+        raise Problem("this needs Unix sockets to talk to kubectl; on Windows, run it in WSL")
+    if (kubectl := shutil.which("kubectl")) is None:
+        raise Problem("this reaches the cluster through kubectl; put kubectl on PATH")
+    with kubectl_proxy.start(kubectl, cluster_flags(), may_prompt) as proxy:
+        client = Client(proxy, AGENT, THROTTLE_SECONDS)
+        if proxy.runs_login and may_prompt:
+            client.send("GET", _DISCOVERY, timeout=LOGIN_SECONDS)
+        yield client
 
 
 def check_installed(client: Client) -> None:

@@ -83,8 +83,6 @@ def _selected(client: Client, typed: Sequence[TypedName], selector: str | None) 
 
 def _node_to_drain(client: Client, typed: TypedName) -> str:
     _refuse_maintenance(typed)
-    if not typed.name:
-        raise Problem("a node's name is empty; use one from `kubectl get nodes`")
     if typed.kind is ObjectKind.NODE:
         return typed.name
     try:

@@ -11,9 +11,20 @@ from webhook.plugin.typed.name import TypedName
 
 Names = tuple[TypedName, ...]
 
+
+def _command(text: str) -> str:
+    if not text.strip():  # as from a variable that is not set
+        raise ValueError("the command is empty; give one, or leave --exec out")
+    return text
+
+
 exec_options = flags.together(
     click.option(
-        "--exec", "shell_command", metavar="CMD", help="Run for each drained $NODE, then uncordon."
+        "--exec",
+        "shell_command",
+        type=_command,
+        metavar="CMD",
+        help="Run for each drained $NODE, then uncordon.",
     ),
     click.option("--reboots", is_flag=True, help="CMD reboots the node: wait for a new boot ID."),
     click.option(

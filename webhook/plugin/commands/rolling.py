@@ -103,8 +103,6 @@ def roll(
     from webhook.plugin.work.node_command import NodeCommand
 
     spec = _given_spec()
-    if shell_command is not None and not shell_command.strip():
-        raise Problem("the command of --exec is empty; give one, or leave --exec out")
     if rerun and not (attach and shell_command):
         raise Problem("--rerun needs --attach and --exec; add them")
     work = NodeCommand(shell_command, reboots, settle, ready_timeout) if shell_command else None

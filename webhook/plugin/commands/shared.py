@@ -1,11 +1,13 @@
 """What the commands have in common: the client, and the arguments that are names."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import click
 
+from webhook.model.meta import Json
 from webhook.plugin import flags
-from webhook.plugin.typed.name import ObjectKind, TypedName
+from webhook.plugin.typed.name import ObjectKind, TypedName, parse_names
 
 if TYPE_CHECKING:
     from webhook.kube.client import Client
@@ -38,6 +40,13 @@ def complete_name(ctx: click.Context, param: click.Parameter, typed: str) -> lis
 
 
 def name_argument(name: str, nargs: int = 1, required: bool = False) -> flags.Decorator:
+    def several(ctx: click.Context, param: click.Parameter, words: Sequence[str]) -> object:
+        try:
+            return parse_names(words)
+        except ValueError as error:
+            raise click.BadParameter(str(error)) from error
+
+    read: Json = {"type": TypedName.parse} if nargs == 1 else {"callback": several}
     return click.argument(
-        name, nargs=nargs, required=required, type=TypedName.parse, shell_complete=complete_name
+        name, nargs=nargs, required=required, shell_complete=complete_name, **read
     )

@@ -24,11 +24,16 @@ Stored = tuple[Drainage, Json]
 
 
 def run(client: Client, before: Moment, file: Path | None, dry_run: bool, yes: bool) -> int:
+    if before.at(now := client.clock.now()) > now:
+        raise Problem(
+            f"--before is in the future ({format_time(before.at(now))}), and would take every "
+            "record; give a date that has passed, or an age such as 90d"
+        )
     if not (dry_run or lookups.may(client, "delete", names.GROUP, "drainages")):
         raise Problem(
             "you may not delete Drainages; ask an admin for the drainage-cluster-admin ClusterRole"
         )
-    stored, now = lookups.stored_drainages(client), client.clock.now()
+    stored = lookups.stored_drainages(client)
     chosen = _prunable(client, stored, before.at(now))
     which = f"{count(len(chosen), 'record')} that ended before {format_time(before.at(now))}"
     if dry_run or not chosen:

@@ -1,7 +1,5 @@
 """`--exec`: run the user's command for a drained node, and see the node return."""
 
-import os
-import subprocess
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,6 +11,7 @@ from webhook.kube.errors import ApiError
 from webhook.model.node import Node
 from webhook.plugin.cluster.answers import ANSWER_SECONDS, POLL_SECONDS, is_transient
 from webhook.plugin.errors import Problem, explain
+from webhook.plugin.work import shell
 from webhook.policy.marks import is_drained
 
 T = TypeVar("T")
@@ -53,18 +52,7 @@ class NodeCommand:
 
     def execute(self, node: str, report: Report) -> int:
         report("running the command")
-        with subprocess.Popen(
-            self.command,
-            shell=True,
-            env={**os.environ, "NODE": node},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            errors="replace",
-        ) as process:
-            for line in process.stdout or ():
-                report(f"| {line}")
-        return process.returncode
+        return shell.run(self.command, node, lambda line: report(f"| {line}"))
 
     def await_return(
         self,

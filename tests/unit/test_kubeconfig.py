@@ -1,10 +1,8 @@
-"""The loader that the servers use, and the plugin where there is no kubectl."""
+"""The kubeconfig of a server that runs outside a pod."""
 
 import ipaddress
 import json
-import os
 import ssl
-import sys
 import threading
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -15,8 +13,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from webhook.kube.client import Client
-from webhook.kube.errors import CredentialsFailed, NeedsKubectl, Unreachable
-from webhook.kube.kubeconfig import load_as_kubectl_would
+from webhook.kube.errors import ConfigError, Unreachable
 
 SERVER = "https://127.0.0.1:1"
 PEM = serialization.Encoding.PEM
@@ -41,59 +38,12 @@ def config(tmp_path, monkeypatch):
     return config
 
 
-def load(path, context=None):
-    return load_as_kubectl_would(path, context, None, ())
-
-
-def giving(**status):
-    version = {"apiVersion": "client.authentication.k8s.io/v1"}
-    answer = json.dumps({**version, "kind": "ExecCredential", "status": status})
-    return {"exec": {**version, "command": "echo", "args": [answer]}}
-
-
-EXPIRING = giving(token="t", expirationTimestamp="2999-01-01T00:00:00Z")
-
-
-@pytest.mark.parametrize(
-    ("user", "cluster", "named"),
-    [
-        ({"token": "t", "as": "viewer"}, {}, "`as`"),
-        ({"token": "t", "as-groups": ["viewers"]}, {}, "`as-groups`"),
-        ({"token": "t", "tokenFile": "t"}, {}, "`tokenFile`"),
-        ({"auth-provider": {"name": "oidc"}}, {}, "`auth-provider`"),
-        (giving(token="t"), {}, "no expiry"),
-        (giving(clientCertificateData="c", clientKeyData="k"), {}, "client certificate"),
-        (None, {"proxy-url": "http://me:secret@127.0.0.1:1"}, "`proxy-url` with a password$"),
-        (None, {"proxy-url": "socks5://127.0.0.1:1"}, "`proxy-url` with socks5://"),
-    ],
-)
-def test_what_it_would_misread_is_refused_by_name(config, user, cluster, named):
-    with pytest.raises(NeedsKubectl, match=named):
-        load(config(user=user, cluster=cluster))
-
-
-def test_several_current_contexts_need_one_to_be_chosen(config):
-    other = config("two", cluster={"server": "https://127.0.0.1:2"})
-    both = os.pathsep.join([config(), other])
-    with pytest.raises(NeedsKubectl, match="current-context"):
-        load(both)
-    assert load(both, "one").host == SERVER
-
-
-def test_a_proxy_that_kubectl_would_not_use_is_refused(config, monkeypatch):
-    monkeypatch.setenv("HTTPS_PROXY", "http://127.0.0.1:2")
-    with pytest.raises(NeedsKubectl, match=r"HTTPS_PROXY .* for a loopback server"):
-        load(config())
-
-
-def test_a_credential_plugin_works_unless_it_fails_or_its_prompt_is_hidden(config, monkeypatch):
-    assert load(config(user=EXPIRING)).host == SERVER
-    with pytest.raises(CredentialsFailed):
-        load(config(user={"exec": {**EXPIRING["exec"], "command": "false"}}))
-    monkeypatch.setattr(sys.stdin, "isatty", lambda: True)
-    monkeypatch.setattr(sys.stdout, "isatty", lambda: False)
-    with pytest.raises(NeedsKubectl, match="may prompt"):
-        load(config(user=EXPIRING))
+@pytest.mark.parametrize("content", [None, "", "{", "[]"])
+def test_a_file_that_cannot_be_used_is_named(tmp_path, content):
+    if content is not None:
+        (tmp_path / "config").write_text(content)
+    with pytest.raises(ConfigError, match=f"cannot use the kubeconfig {tmp_path}/config"):
+        Client.from_kubeconfig("test", str(tmp_path / "config"))
 
 
 def without_key_identifiers(address):
