@@ -52,7 +52,6 @@ def assert_fenced(token, path, patch, words, kind=MERGE):
 def test_on_a_node_it_may_set_and_remove_its_own_marks(scene, token):
     path = paths.named(paths.NODES, scene.node(taints=[GPU]))
     for patch in (
-        {"spec": {"unschedulable": True}},
         labels({names.CORDONED_BY: "x"}),
         labels({names.CORDONED_BY: None}),
         labels({EXCLUDE: "node.cce.io"}),
@@ -61,6 +60,7 @@ def test_on_a_node_it_may_set_and_remove_its_own_marks(scene, token):
         annotations({names.MARKED_BY: None, names.RELEASED_PODS: None}),
         taints(GPU, RETIRING),
         taints(GPU),
+        {"spec": {"unschedulable": True}},
     ):
         token.patch(path, patch)
     for kind in (names.DRAIN_IN_PROGRESS, names.DRAINED):

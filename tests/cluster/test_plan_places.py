@@ -48,7 +48,7 @@ def test_a_cordoned_zone_still_counts_unless_taints_are_honored(scene, policy):
         assert "the cordoned a still counts; give the constraint nodeTaintsPolicy: Honor" in message
     else:
         assert findings(scene, node) == {}
-    placing.taint_as_cordoned(scene, node)
+    scene.cordon(node)  # so that its taint is there before the first pod moves
     scene.reaches(scene.drain(node, onHarm="Refuse" if policy == "Honor" else "Warn"), "Succeeded")
     if policy == "Ignore":
         until("a pod with no place", lambda: any(pod.unschedulable for pod in scene.pods()))

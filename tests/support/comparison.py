@@ -52,7 +52,7 @@ def compare(scene, seed):
     plan = scene.plan(node, strategy=strategy)
     reasons = {each["reason"] for each in plan["findings"]}
     verdict = next((each for each in reversed(VERDICTS) if each in reasons), "Fits")
-    placing.taint_as_cordoned(scene, node)
+    scene.cordon(node)  # so that its taint is there before the first pod moves
     drainage = scene.drain(node, strategy=strategy)
 
     def is_whole():

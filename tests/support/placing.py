@@ -2,7 +2,6 @@
 
 from tests.support.scene import until
 from webhook.kube import paths
-from webhook.model.node import CORDON_TAINT
 from webhook.model.topology import REQUIRED
 from webhook.sandbox import objects
 
@@ -25,12 +24,6 @@ def add_node(scene, zone=None, labels=None, taints=(), **room):
     objects.create(scene.admin, sized(objects.node(name, labels, taints=list(taints)), **room))
     scene.nodes.append(name)
     return name
-
-
-def taint_as_cordoned(scene, node):
-    """The part of the node lifecycle controller, which the sandbox does not run."""
-    taints = [*scene.get_node(node)["spec"].get("taints", ()), CORDON_TAINT._asdict()]
-    scene.admin.patch(paths.named(paths.NODES, node), {"spec": {"taints": taints}})
 
 
 def container(name="app", port=None, gpu=None, **requests):

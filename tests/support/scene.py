@@ -11,6 +11,7 @@ from webhook.kube.errors import ApiError
 from webhook.kube.informer import Informer
 from webhook.model import names
 from webhook.model.meta import Raw, conditions_of
+from webhook.model.node import CORDON_TAINT, Node
 from webhook.model.pod import Pod
 from webhook.sandbox import objects
 from webhook.sandbox.waiting import wait_for
@@ -177,6 +178,16 @@ class Scene:
         self.admin.patch(
             paths.named(paths.NODES, node), {"spec": {"unschedulable": unschedulable or None}}
         )
+        self.await_taint(node)
+
+    def await_taint(self, node):
+        """Until the cordon's taint has come or gone with it."""
+
+        def follows():
+            seen = Node.parse(self.get_node(node))
+            return (CORDON_TAINT in seen.taints) == seen.unschedulable
+
+        until(f"the taint to follow the cordon of {node}", follows)
 
     def set_phase(self, pod, phase):
         self.admin.patch(

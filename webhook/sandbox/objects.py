@@ -1,12 +1,17 @@
 """Nodes and workloads for a sandbox. Their image is never pulled, and no address is dialled."""
 
+import time
 import uuid
 from collections.abc import Mapping
 
 from webhook.kube import paths
 from webhook.kube.client import STRATEGIC, Client
-from webhook.model.meta import Json
+from webhook.model.meta import Json, format_time
 from webhook.sandbox.waiting import wait_for
+
+FIRST_BOOT = "first-boot"
+REBOOTING = "Rebooting"
+_UP = ("True", "KubeletReady")
 
 
 def create(client: Client, obj: Json, namespace: str = "") -> Json:
@@ -26,14 +31,23 @@ def create_namespace(client: Client, name: str) -> None:
 
 def set_ready(client: Client, node_name: str, ready: bool) -> None:
     """Brings a node to life, or kills it."""
-    body = {"status": {"conditions": [{"type": "Ready", "status": "True" if ready else "Unknown"}]}}
-    client.patch(f"{paths.named(paths.NODES, node_name)}/status", body, STRATEGIC)
+    _report(client, node_name, *(_UP if ready else ("Unknown", "NodeStatusUnknown")))
+
+
+def shut_down(client: Client, node_name: str) -> None:
+    """Makes a node not Ready for a reboot, which is too short for its pods to be marked lost."""
+    _report(client, node_name, "False", REBOOTING)
 
 
 def boot(client: Client, node_name: str) -> None:
     """Brings a node up with a new boot ID."""
-    ready = [{"type": "Ready", "status": "True"}]
-    body = {"status": {"conditions": ready, "nodeInfo": {"bootID": str(uuid.uuid4())}}}
+    _report(client, node_name, *_UP, nodeInfo={"bootID": str(uuid.uuid4())})
+
+
+def _report(client: Client, node_name: str, ready: str, reason: str, **status: Json) -> None:
+    since = format_time(time.time())
+    condition = {"type": "Ready", "status": ready, "reason": reason, "lastTransitionTime": since}
+    body = {"status": {"conditions": [condition], **status}}
     client.patch(f"{paths.named(paths.NODES, node_name)}/status", body, STRATEGIC)
 
 
@@ -49,6 +63,7 @@ def node(name: str, labels: Mapping[str, str] | None = None, **spec: object) -> 
             "capacity": room,
             "allocatable": room,
             "conditions": [{"type": "Ready", "status": "True"}],
+            "nodeInfo": {"bootID": FIRST_BOOT},
         },
     }
 
@@ -63,6 +78,15 @@ def template(app: str, annotations: Mapping[str, str] | None = None, **spec: obj
 def pod(name: str, pod_template: Json, **metadata: object) -> Json:
     meta = {**pod_template["metadata"], "name": name, **metadata}
     return {"apiVersion": "v1", "kind": "Pod", "metadata": meta, "spec": pod_template["spec"]}
+
+
+def static_pod(app: str, on: Json, annotations: Mapping[str, str] | None = None) -> Json:
+    """The mirror that the kubelet of this Node would make."""
+    name, uid = on["metadata"]["name"], on["metadata"]["uid"]
+    source = {"kubernetes.io/config.mirror": app, "kubernetes.io/config.source": "file"}
+    owner = {"apiVersion": "v1", "kind": "Node", "name": name, "uid": uid, "controller": True}
+    mirrored = template(app, {**source, **(annotations or {})}, nodeName=name)
+    return pod(f"{app}-{name}", mirrored, ownerReferences=[owner])
 
 
 def workload(kind: str, pod_template: Json, **spec: object) -> Json:

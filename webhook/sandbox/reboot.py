@@ -30,7 +30,7 @@ def main(node: str, seconds: float, kubeconfig: str) -> None:
     """Make a node of the sandbox not Ready, and then Ready with a new boot ID."""
     client = Client.from_kubeconfig(NAME, kubeconfig)
     try:
-        objects.set_ready(client, node, False)
+        objects.shut_down(client, node)
         click.echo(f"{node} is rebooting")
         time.sleep(seconds)
         objects.boot(client, node)

@@ -9,6 +9,7 @@ from webhook.model import names
 from webhook.model.node import Node
 from webhook.plugin.rolls.claims import claim_in
 from webhook.policy.maintenance.order import is_out
+from webhook.sandbox import objects
 
 
 def build_pool(scene):
@@ -91,7 +92,7 @@ def test_a_second_user_finishes_a_roll_whose_leader_and_plugin_were_killed(
     assert max(map(len, together)) == 2
     assert all(len({node.labels["zone"] for node in out}) <= 1 for out in together)
     assert (together[-1], min(quorum[watched_from:])) == ([], 2)
-    assert all(Node.parse(scene.get_node(node)).boot_id for node in rolled)
+    assert all(Node.parse(scene.get_node(node)).boot_id != objects.FIRST_BOOT for node in rolled)
     assert scene.get_node(quarantined["metadata"]["name"]) == quarantined
     records = drainages()
     assert sorted(each["spec"]["nodeName"] for each in records) == sorted(rolled)
