@@ -3,7 +3,7 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
-  - ../../manifests
+  - ../../manifests  # or ../../manifests/before-1.30
 patches:
   - path: mount.yaml
   # Emptied and not left out, so that applying this over a default install takes the rights away.

@@ -1,5 +1,4 @@
-# Confines what the ServiceAccount may change. Apply it on top of an install in any namespace, on
-# Kubernetes 1.30 or later: see docs/fence.md.
+# Confines what the ServiceAccount may change, in any namespace. It needs Kubernetes 1.30.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

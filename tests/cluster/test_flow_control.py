@@ -16,7 +16,7 @@ def test_the_lease_admission_and_drains_each_have_a_priority_level(sandbox, scen
 def test_they_stay_apart_in_kube_system_which_has_schemas_of_its_own(sandbox, scene):
     def apply_schemas(namespace):
         kubectl = str(sandbox.binaries / "kubectl")
-        install = shipped.render(namespace=namespace, kubectl=kubectl, flow_control=True)
+        install = shipped.render(namespace=namespace, kubectl=kubectl)
         objects = yaml.load_all(install, yaml.CSafeLoader)
         schemas = [each for each in objects if each["kind"] == "FlowSchema"]
         listed = {"apiVersion": "v1", "kind": "List", "items": schemas}

@@ -44,7 +44,7 @@ def test_every_field_has_a_description():
                 yield f"{path}{name}"
             yield from undescribed(field, f"{path}{name}.")
 
-    crd = yaml.safe_load((ROOT / "manifests/crd.yaml").read_text())
+    crd = yaml.safe_load((ROOT / "manifests/base/crd.yaml").read_text())
     # The API server allows no description of metadata.
     assert list(undescribed(crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"], "")) == [
         "metadata"

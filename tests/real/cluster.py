@@ -79,8 +79,8 @@ class RealCluster(Sandbox):
         return self.processes.wait_for(what, look, PATIENCE)
 
     def install(self, image=PRODUCT):
-        """As the README says, with Surge and the fence."""
-        manifests = self.kubectl("drainage", "manifests", "--image", image, "--surge", "--fence")
+        """As the README says, with Surge."""
+        manifests = self.kubectl("drainage", "manifests", "--image", image, "--surge")
         self.kubectl("apply", "-f", "-", stdin=manifests.stdout)
 
     def wait_until_whole(self):

@@ -13,6 +13,7 @@ from webhook.kube import drainages, paths
 from webhook.kube.errors import ApiError
 from webhook.model import names
 from webhook.model.pod import Pod
+from webhook.model.version import Version
 from webhook.sandbox import binaries, objects, product, reboot
 from webhook.sandbox.control_plane import LOOPBACK, USERS, ControlPlane
 from webhook.sandbox.processes import Processes, free_port
@@ -118,13 +119,14 @@ class Sandbox:
 
     def install(self) -> None:
         """Applies the shipped manifests. A subclass may install in another way."""
-        served = {each["name"] for each in self.admin.get(paths.ADMISSION)["resources"]}
+        version = Version.parse(self.admin.get("/version")["gitVersion"])
+        assert version is not None
         install = shipped.render(
             surge=self._surge,
-            fence=self._fence and "validatingadmissionpolicies" in served,
+            fence=self._fence,
             namespace=self.namespace,
             kubectl=str(self.binaries / "kubectl"),
-            flow_control=bool(self.admin.find("/apis/flowcontrol.apiserver.k8s.io/v1")),
+            version=version,
         )
         self.kubectl("apply", "-f", "-", stdin=install)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from webhook import __version__
+from webhook import __version__, shipped
 from webhook.sandbox import binaries, seed
 from webhook.sandbox.cluster import Sandbox
 from webhook.sandbox.waiting import SandboxError
@@ -67,7 +67,7 @@ def main(
             seed.seed(sandbox.admin)
             click.echo(_greeting(sandbox))
             sandbox.processes.wait_for("Ctrl-C", lambda: None, float("inf"))
-    except SandboxError as error:
+    except (SandboxError, shipped.RenderError) as error:
         raise click.ClickException(str(error)) from error
 
 

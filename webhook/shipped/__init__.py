@@ -11,6 +11,7 @@ from pathlib import Path
 
 from webhook.model import names
 from webhook.model.meta import Json
+from webhook.model.version import Version
 
 ROOT = Path(__file__).parent
 CERTIFICATES = {
@@ -18,6 +19,8 @@ CERTIFICATES = {
     "cert-manager": "certs/cert-manager",
     "own-secret": "certs/own-secret",
 }
+# The first versions that serve FlowSchemas and ValidatingAdmissionPolicies as v1.
+FLOW_CONTROL_SINCE, POLICIES_SINCE = Version(1, 29, 0), Version(1, 30, 0)
 _NOT_TEXT_IN_YAML = r"[0-9][0-9e-]*|0[box][0-9a-f]+|y|n|yes|no|on|off|true|false|null"
 
 
@@ -30,37 +33,47 @@ def render(
     certificates: str = "self-managed",
     ca_bundle: bytes | None = None,
     surge: bool = False,
-    fence: bool = False,
+    fence: bool = True,
     namespace: str = names.DEFAULT_NAMESPACE,
     kubectl: str = "kubectl",
-    flow_control: bool = False,
+    flow_control: bool = True,
+    version: Version = POLICIES_SINCE,
 ) -> str:
-    """The install as YAML, built by the same `kubectl kustomize` that `apply -k` runs."""
+    """The install as YAML, built by the same `kubectl kustomize` that `apply -k` runs.
+
+    The fence and flow control are left out where the cluster's version lacks their kinds.
+    """
     _check_namespace(namespace)
-    folders = [CERTIFICATES[certificates]]
-    if fence:
-        folders.insert(0, "manifests/fence")
-    if surge:
-        folders.append("manifests/surge")
-    if flow_control:
-        folders.append("manifests/flow-control")
-    kustomization: Json = {
-        "resources": [f"../{each}" for each in folders],
+    if surge and version < POLICIES_SINCE:
+        raise RenderError(
+            f"Surge needs Kubernetes 1.30 to confine its rights, and this is for {version}; "
+            "upgrade the cluster, or leave Surge out"
+        )
+    fence &= version >= POLICIES_SINCE
+    flow_control &= version >= FLOW_CONTROL_SINCE
+    parts = {"fence": fence, "before-1.30": True, "flow-control": flow_control}
+    install: Json = {
+        "resources": [f"../{CERTIFICATES[certificates]}", *["../manifests/surge"] * surge],
         "images": [] if image is None else [_image(image)],
         "patches": list(_patches(ca_bundle, namespace)),
     }
     # An old kubectl lacks these, so they are asked of it only where they are needed.
     if fence or surge:  # each policy must stay ahead of the grant that it confines
-        kustomization["sortOptions"] = {"order": "fifo"}
+        install["sortOptions"] = {"order": "fifo"}
     if namespace != names.DEFAULT_NAMESPACE:
-        kustomization |= {"namespace": namespace, "transformers": ["../manifests/any-namespace"]}
+        install |= {"namespace": namespace, "transformers": ["../manifests/any-namespace"]}
     with tempfile.TemporaryDirectory() as folder:
         top = Path(folder)
         for name in ("manifests", "rbac", "certs"):
             shutil.copytree(ROOT / name, top / name)
-        (top / "install").mkdir()
-        (top / "install/kustomization.yaml").write_text(json.dumps(kustomization))
-        return _kustomize(kubectl, top / "install")
+        _write(top / "manifests", {"resources": [part for part in parts if parts[part]]})
+        return _kustomize(kubectl, _write(top / "install", install))
+
+
+def _write(folder: Path, kustomization: Json) -> Path:
+    folder.mkdir(exist_ok=True)
+    (folder / "kustomization.yaml").write_text(json.dumps(kustomization))
+    return folder
 
 
 def _check_namespace(namespace: str) -> None:

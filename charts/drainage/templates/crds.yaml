@@ -1,5 +1,5 @@
 {{- /* Helm would never upgrade a CRD in crds/. Deleting one erases the records, so each is kept. */}}
-{{- range $path, $_ := .Files.Glob "shipped/manifests/*crd.yaml" }}
+{{- range $path, $_ := .Files.Glob "shipped/manifests/base/*crd.yaml" }}
 {{- $crd := $.Files.Get $path | fromYaml }}
 {{- $_ := merge $crd.metadata (dict "annotations" (dict "helm.sh/resource-policy" "keep")) }}
 ---

@@ -1,4 +1,4 @@
-{{- $deployment := include "drainage.file" (list $ "manifests/deployment.yaml") | fromYaml }}
+{{- $deployment := include "drainage.file" (list $ "manifests/base/deployment.yaml") | fromYaml }}
 {{- $pod := $deployment.spec.template.spec }}
 
 {{- range $key := list "imagePullSecrets" "tolerations" "nodeSelector" }}

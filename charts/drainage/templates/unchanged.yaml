@@ -1,5 +1,5 @@
 {{- /* What no value changes. */}}
-{{- $paths := list "manifests/priority-class.yaml" "manifests/budget.yaml" "manifests/service.yaml" }}
+{{- $paths := list "manifests/base/priority-class.yaml" "manifests/base/budget.yaml" "manifests/base/service.yaml" }}
 {{- range (include "drainage.file" (list $ "rbac/kustomization.yaml") | fromYaml).resources }}
 {{- $paths = append $paths (printf "rbac/%s" .) }}
 {{- end }}

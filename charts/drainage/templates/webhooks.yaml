@@ -8,7 +8,7 @@
 {{- end }}
 
 {{- /* In the other modes the chart never names the caBundle, so an upgrade leaves it alone. */}}
-{{- range include "drainage.file" (list $ "manifests/webhooks.yaml") | splitList "\n---\n" }}
+{{- range include "drainage.file" (list $ "manifests/base/webhooks.yaml") | splitList "\n---\n" }}
   {{- $configuration := fromYaml . }}
   {{- if eq $mode "own-secret" }}
     {{- range $configuration.webhooks }}{{ $_ := set .clientConfig "caBundle" (b64enc $ca) }}{{ end }}

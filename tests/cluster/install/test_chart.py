@@ -2,6 +2,9 @@
 
 import difflib
 import json
+import os
+import subprocess
+import sysconfig
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -17,7 +20,6 @@ from webhook.tls.issuing import issue
 
 CHART = ROOT / "charts/drainage"
 MATERIAL = issue("any", datetime.now(UTC), timedelta(days=1))
-FENCE = "ValidatingAdmissionPolicy drainage-fence"
 
 
 def by_name(text):
@@ -168,14 +170,25 @@ def test_monitoring_scrapes_both_servers_and_has_the_example_alerts(render):
     assert rule["spec"] == yaml.safe_load((ROOT / "examples/alerts.yaml").read_text())
 
 
-@pytest.mark.parametrize(("version", "fenced"), [("1.29.9", False), ("v1.30.0-eks-1a2b3c", True)])
-def test_the_fence_is_on_where_the_cluster_supports_it(render, version, fenced):
-    assert (FENCE in render({}, version)) == fenced
+@pytest.mark.parametrize(
+    ("version", "folders", "kinds"),
+    [
+        ("1.28", ["before-1.30"], set()),
+        ("v1.29.0-eks-1a2b3c", ["before-1.30", "flow-control"], {"FlowSchema"}),
+        ("v1.30.0+k3s1", ["."], {"FlowSchema", "ValidatingAdmissionPolicy"}),
+    ],
+)
+def test_every_install_has_the_fence_and_flow_control_where_it_can(render, version, folders, kinds):
+    def kubectl(*args):
+        path = os.pathsep.join([str(binaries.fetch()), sysconfig.get_path("scripts")])
+        return by_name(subprocess.check_output(["kubectl", *args], env={"PATH": path}))
 
-
-@pytest.mark.parametrize(("version", "served"), [("1.28.9", False), ("v1.29.0-eks-1a2b3c", True)])
-def test_flow_control_is_on_where_the_cluster_supports_it(render, version, served):
-    assert ("FlowSchema drainage-lease" in render({}, version)) == served
+    printed = kubectl("drainage", "manifests", f"--kube-version={version}")
+    built = [kubectl("kustomize", ROOT / "manifests" / each) for each in folders]
+    assert printed == {name: each for part in built for name, each in part.items()}
+    for install in (printed, render({}, version)):
+        found = {each["kind"] for each in install.values()}
+        assert found & {"FlowSchema", "ValidatingAdmissionPolicy"} == kinds
 
 
 @pytest.mark.parametrize(

@@ -34,12 +34,12 @@ def sandbox():
 def next_version(folder):
     """The chart, with one more printer column in its CRD and a changed webhook."""
     chart = shutil.copytree(CHART, folder / "drainage")
-    file = chart / "shipped/manifests/crd.yaml"
+    file = chart / "shipped/manifests/base/crd.yaml"
     crd = yaml.safe_load(file.read_text())
     column = {"name": "New", "type": "string", "jsonPath": ".spec.reason"}
     crd["spec"]["versions"][0]["additionalPrinterColumns"].append(column)
     file.write_text(yaml.safe_dump(crd))
-    file = chart / "shipped/manifests/webhooks.yaml"
+    file = chart / "shipped/manifests/base/webhooks.yaml"
     file.write_text(file.read_text().replace("timeoutSeconds: 10", "timeoutSeconds: 11"))
     return chart
 

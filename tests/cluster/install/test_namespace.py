@@ -17,13 +17,13 @@ from webhook.sandbox.cluster import Sandbox
 NAMESPACE = "platform"
 
 
-def documented_overlay(folder, install="manifests"):
-    """The kustomization in docs/install.md, beside a clone."""
-    text = (ROOT / "docs/install.md").read_text().partition("# kustomization.yaml\n")[2]
-    text = text.partition("```")[0].replace("/manifests\n", f"/{install}\n")
+def example_overlay(folder, install="manifests"):
+    """The example of an overlay, beside a clone."""
+    overlay = (ROOT / "examples/overlay/kustomization.yaml").read_text()
+    overlay = overlay.replace("/manifests\n", f"/{install}\n").replace("../../", "../drainage/")
     (folder / "drainage").symlink_to(ROOT)
     (folder / "overlay").mkdir()
-    (folder / "overlay/kustomization.yaml").write_text(text)
+    (folder / "overlay/kustomization.yaml").write_text(overlay)
     return folder / "overlay"
 
 
@@ -31,7 +31,7 @@ def documented_overlay(folder, install="manifests"):
 def sandbox(tmp_path_factory):
     class ByKustomize(Sandbox):
         def install(self):
-            self.kubectl("apply", "-k", documented_overlay(tmp_path_factory.mktemp("install")))
+            self.kubectl("apply", "-k", example_overlay(tmp_path_factory.mktemp("install")))
 
     with ByKustomize(start_seconds=0, stop_seconds=0, namespace=NAMESPACE) as running:
         yield running
@@ -80,14 +80,12 @@ def test_audit_finds_the_install(sandbox):
 )
 def test_the_manifests_command_prints_the_same_install(sandbox, tmp_path, mode, install):
     flags = [
-        "--fence",
         "--surge",
-        "--flow-control",
         f"--certificates={mode}",
         "--image=registry.example/drainage:1.0.0",
     ]
     printed = sandbox.kubectl("drainage", "manifests", "--namespace", NAMESPACE, *flags).stdout
-    built = sandbox.kubectl("kustomize", documented_overlay(tmp_path, install)).stdout
+    built = sandbox.kubectl("kustomize", example_overlay(tmp_path, install)).stdout
     assert names.DEFAULT_NAMESPACE not in printed
     objects, wanted = (list(yaml.load_all(text, yaml.CSafeLoader)) for text in (printed, built))
     for each in wanted:
@@ -102,7 +100,7 @@ def test_the_manifests_command_prints_the_same_install(sandbox, tmp_path, mode, 
 
 
 @pytest.mark.parametrize(
-    "folder", ["manifests", "manifests/surge", "manifests/flow-control", "certs/cert-manager"]
+    "folder", ["manifests", "manifests/surge", "manifests/before-1.30", "certs/cert-manager"]
 )
 def test_a_namespace_set_in_a_shipped_kustomization_moves_all_of_it(sandbox, tmp_path, folder):
     for name in ("manifests", "rbac", "certs"):
