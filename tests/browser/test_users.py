@@ -11,7 +11,7 @@ from webhook.console.form import OPTIONS
 SHAPES_OF_THE_LANGUAGES = """async () => {
     const shape = (words) => typeof words !== "object" ? typeof words
         : Object.entries(words).map(([key, value]) => [key, shape(value)]);
-    const modules = await Promise.all([import("/static/en.js"), import("/static/zh.js")]);
+    const modules = await Promise.all([import("/static/text/en.js"), import("/static/text/zh.js")]);
     return modules.map((each) => shape(each.default));
 }"""
 
@@ -128,8 +128,8 @@ def test_both_languages_have_every_word(visit):
 
 def test_every_field_and_choice_of_a_spec_has_chinese_words(visit):
     chinese = visit().page.evaluate("""async () => {
-        const { fields, default: words } = await import("/static/zh.js");
-        const { fields: settings } = await import("/static/zh-maintenance.js");
+        const { fields, default: words } = await import("/static/text/zh.js");
+        const { fields: settings } = await import("/static/text/zh-maintenance.js");
         return { fields: { ...fields, ...settings }, choices: Object.keys(words.choices) };
     }""")
     given = {name: set(words) for name, words in chinese["fields"].items()}

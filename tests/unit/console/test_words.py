@@ -22,6 +22,6 @@ def reasons_in(path):
 def test_every_reason_of_a_finding_a_blocker_or_an_uncordon_has_words():
     given = {reason for path in (SOURCE / "policy").rglob("*.py") for reason in reasons_in(path)}
     assert {"MistypedMark", "SlowToStop", "Returns", rules.EMPTY_DIR.reason} <= given
-    english = (SOURCE / "console/static/en.js").read_text()
+    english = (SOURCE / "console/static/text/en.js").read_text()
     worded = re.findall(r'(\w+): "', english.partition("  reasons: {")[2])
     assert given.union(Uncordon) - set(worded) == set()

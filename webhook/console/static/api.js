@@ -1,6 +1,6 @@
 // Requests to the console's server.
 
-import { words } from "./language.js";
+import { words } from "./text/language.js";
 
 const DRAINAGES = "/apis/node.cce.io/v1/drainages";
 // A little more than the server gives the API server.

@@ -1,11 +1,11 @@
 // The frame of the page: its views, the state of the connection, and the banners.
 
-import { h, update } from "./dom.js";
-import { records } from "./history.js";
-import { language, words } from "./language.js";
-import { maintenances } from "./maintenances.js";
-import { nodes } from "./nodes.js";
-import { trouble } from "./parts.js";
+import { h, update } from "./parts/dom.js";
+import { records } from "./views/history.js";
+import { language, words } from "./text/language.js";
+import { maintenances } from "./views/maintenances.js";
+import { nodes } from "./views/nodes.js";
+import { trouble } from "./parts/pieces.js";
 import { isViewer } from "./rights.js";
 import { follow, store, subscribe } from "./store.js";
 

@@ -1,7 +1,7 @@
 // What the user may do, asked only for the nodes that are on show.
 
 import * as api from "./api.js";
-import { words } from "./language.js";
+import { words } from "./text/language.js";
 import { notify, store } from "./store.js";
 
 // So that a role that is granted or taken away shows without a reload.

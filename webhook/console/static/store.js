@@ -1,7 +1,7 @@
 // The page's copy of the cluster, kept current.
 
 import * as api from "./api.js";
-import { words } from "./language.js";
+import { words } from "./text/language.js";
 
 // Polled, as a browser allows six connections to a server and streams in six tabs would take all.
 const POLL_MILLISECONDS = 500;

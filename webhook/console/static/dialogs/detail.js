@@ -2,15 +2,15 @@
 
 import { cancelButton, retryButton, uncordonButton } from "./actions.js";
 import { closeButton, keepLive, openDialog } from "./dialog.js";
-import { h, update } from "./dom.js";
-import { evictedPods } from "./evicted.js";
-import { describeOptions } from "./form.js";
-import { reasonName, words } from "./language.js";
+import { h, update } from "../parts/dom.js";
+import { evictedPods } from "../parts/evicted.js";
+import { describeOptions } from "../parts/form.js";
+import { reasonName, words } from "../text/language.js";
 import { maintenanceButton } from "./maintenance.js";
-import { maintenanceOf } from "./membership.js";
-import { badge, facts, note, progress, quoted, section, time, trouble } from "./parts.js";
-import { awaitedNote } from "./requests.js";
-import { current, store, unfinishedOn } from "./store.js";
+import { maintenanceOf } from "../parts/membership.js";
+import { badge, facts, note, progress, quoted, section, time, trouble } from "../parts/pieces.js";
+import { awaitedNote } from "../parts/requests.js";
+import { current, store, unfinishedOn } from "../store.js";
 
 // More names than this under one cause would push the next cause out of view.
 const NAMES_IN_VIEW = 5;

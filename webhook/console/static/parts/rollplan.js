@@ -1,7 +1,7 @@
 // A Maintenance's plan: the verdict, each node's findings, and the nodes by zone with their turns.
 
 import { h } from "./dom.js";
-import { words } from "./language.js";
+import { words } from "../text/language.js";
 import { concerns, findingsView, verdict as verdictOf } from "./plan.js";
 import { zonesView } from "./zones.js";
 

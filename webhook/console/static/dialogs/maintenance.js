@@ -3,14 +3,14 @@
 import { uncordonButton } from "./actions.js";
 import { detailButton } from "./detail.js";
 import { closeButton, keepLive, openDialog } from "./dialog.js";
-import { h, update } from "./dom.js";
-import { describeOptions } from "./form.js";
-import { words } from "./language.js";
-import { badge, bar, facts, quoted, section, time, trouble } from "./parts.js";
-import { awaitedNote } from "./requests.js";
+import { h, update } from "../parts/dom.js";
+import { describeOptions } from "../parts/form.js";
+import { words } from "../text/language.js";
+import { badge, bar, facts, quoted, section, time, trouble } from "../parts/pieces.js";
+import { awaitedNote } from "../parts/requests.js";
 import { steeringButtons } from "./steering.js";
-import { current, store } from "./store.js";
-import { zonesView } from "./zones.js";
+import { current, store } from "../store.js";
+import { zonesView } from "../parts/zones.js";
 
 const said = words.maintenance;
 

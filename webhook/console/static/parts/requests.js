@@ -1,8 +1,8 @@
 // What has been asked of the sidecar, and has had no answer yet.
 
 import { h } from "./dom.js";
-import { words } from "./language.js";
-import { notify } from "./store.js";
+import { words } from "../text/language.js";
+import { notify } from "../store.js";
 
 // A sidecar that is running answers within a second or so.
 const ANSWER_MILLISECONDS = 5000;

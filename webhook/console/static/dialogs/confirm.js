@@ -1,10 +1,10 @@
 // The dialog through which every write goes: it is read first, and shows how the write went.
 
 import { closeButton, keepLive, openDialog } from "./dialog.js";
-import { h, update } from "./dom.js";
-import { words } from "./language.js";
-import { announce } from "./notices.js";
-import { failure, trouble } from "./parts.js";
+import { h, update } from "../parts/dom.js";
+import { words } from "../text/language.js";
+import { announce } from "../parts/notices.js";
+import { failure, trouble } from "../parts/pieces.js";
 
 // Longer than a double click, or than a second press by someone who thinks the first was missed.
 const READING_MILLISECONDS = 700;

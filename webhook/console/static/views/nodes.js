@@ -1,16 +1,16 @@
 // The nodes, each with its state, what holds its drain, and what can be done next.
 
-import { cancelButton, drainButton, uncordonButton } from "./actions.js";
-import { detailButton } from "./detail.js";
-import { h } from "./dom.js";
-import { byName } from "./filters.js";
-import { reasonName, words } from "./language.js";
-import { list } from "./list.js";
-import { maintenanceButton } from "./maintenance.js";
-import { maintenanceOn } from "./membership.js";
-import { badge, progress, quoted } from "./parts.js";
-import { awaitedTag } from "./requests.js";
-import { store, unfinishedOn } from "./store.js";
+import { cancelButton, drainButton, uncordonButton } from "../dialogs/actions.js";
+import { detailButton } from "../dialogs/detail.js";
+import { h } from "../parts/dom.js";
+import { byName } from "../parts/filters.js";
+import { reasonName, words } from "../text/language.js";
+import { list } from "../parts/list.js";
+import { maintenanceButton } from "../dialogs/maintenance.js";
+import { maintenanceOn } from "../parts/membership.js";
+import { badge, progress, quoted } from "../parts/pieces.js";
+import { awaitedTag } from "../parts/requests.js";
+import { store, unfinishedOn } from "../store.js";
 
 export const nodes = list({
   key: "nodes",

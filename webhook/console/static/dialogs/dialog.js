@@ -1,8 +1,8 @@
 // Modal dialogs. The browser traps the focus, closes on Escape and gives the focus back.
 
-import { h } from "./dom.js";
-import { words } from "./language.js";
-import { subscribe } from "./store.js";
+import { h } from "../parts/dom.js";
+import { words } from "../text/language.js";
+import { subscribe } from "../store.js";
 
 /** `kind` is a class. The dialog leaves the page when it closes. */
 export function openDialog(kind, title, body, ...buttons) {

@@ -1,10 +1,10 @@
 // A dialog with a form, and beside it the plan for exactly what the form says.
 
-import { RETRY_MILLISECONDS } from "./api.js";
+import { RETRY_MILLISECONDS } from "../api.js";
 import { openConfirmation } from "./confirm.js";
-import { h, update } from "./dom.js";
-import { words } from "./language.js";
-import { failure } from "./parts.js";
+import { h, update } from "../parts/dom.js";
+import { words } from "../text/language.js";
+import { failure } from "../parts/pieces.js";
 
 /**
  * - `makeForm({ onEdit, onRead })` gives a form like that of form.js, whose values are `options`.

@@ -1,13 +1,13 @@
 // Every Drainage that the cluster still has, newest first.
 
-import { detailButton } from "./detail.js";
-import { h } from "./dom.js";
-import { day, exact } from "./filters.js";
-import { words } from "./language.js";
-import { list } from "./list.js";
-import { maintenanceOf } from "./membership.js";
-import { badge, progress, time } from "./parts.js";
-import { store } from "./store.js";
+import { detailButton } from "../dialogs/detail.js";
+import { h } from "../parts/dom.js";
+import { day, exact } from "../parts/filters.js";
+import { words } from "../text/language.js";
+import { list } from "../parts/list.js";
+import { maintenanceOf } from "../parts/membership.js";
+import { badge, progress, time } from "../parts/pieces.js";
+import { store } from "../store.js";
 
 const OF_NODES_ONLY = ["schedulable", "cordoned"];
 

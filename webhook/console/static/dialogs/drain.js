@@ -1,12 +1,12 @@
 // The drain dialog.
 
-import * as api from "./api.js";
-import { optionsForm } from "./form.js";
-import { reasonName, words } from "./language.js";
-import { concerns, planView } from "./plan.js";
+import * as api from "../api.js";
+import { optionsForm } from "../parts/form.js";
+import { reasonName, words } from "../text/language.js";
+import { concerns, planView } from "../parts/plan.js";
 import { openPlanned } from "./planning.js";
-import { awaitingSidecar } from "./requests.js";
-import { store } from "./store.js";
+import { awaitingSidecar } from "../parts/requests.js";
+import { store } from "../store.js";
 
 /** The form starts with the options `given`. */
 export function openDrain(nodeName, given) {

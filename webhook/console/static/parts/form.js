@@ -1,10 +1,10 @@
 // The form for a drain or a Maintenance. The server describes its fields, and reads what is typed.
 
-import * as api from "./api.js";
+import * as api from "../api.js";
 import { h } from "./dom.js";
 import { input } from "./inputs.js";
-import { choiceName, fieldWords, words } from "./language.js";
-import { store } from "./store.js";
+import { choiceName, fieldWords, words } from "../text/language.js";
+import { store } from "../store.js";
 
 // Long enough that a word being typed asks for one plan, not one for each letter.
 const TYPING_MILLISECONDS = 200;

@@ -2,12 +2,12 @@
 
 import { openCancel } from "./cancel.js";
 import { tell } from "./dialog.js";
-import { h } from "./dom.js";
+import { h } from "../parts/dom.js";
 import { openDrain } from "./drain.js";
-import { words } from "./language.js";
-import { remedyLabel } from "./remedies.js";
-import { whyNot } from "./rights.js";
-import { store } from "./store.js";
+import { words } from "../text/language.js";
+import { remedyLabel } from "../parts/remedies.js";
+import { whyNot } from "../rights.js";
+import { store } from "../store.js";
 import { openUncordon } from "./uncordon.js";
 
 // Drain and Cancel share a key, so that the focus stays as one turns into the other.

@@ -1,14 +1,14 @@
 // The dialog that starts a Maintenance.
 
-import * as api from "./api.js";
+import * as api from "../api.js";
 import { objection } from "./drain.js";
-import { drainLayout, optionsForm } from "./form.js";
-import { words } from "./language.js";
-import { nodeNames } from "./membership.js";
+import { drainLayout, optionsForm } from "../parts/form.js";
+import { words } from "../text/language.js";
+import { nodeNames } from "../parts/membership.js";
 import { openPlanned } from "./planning.js";
-import { awaitingSidecar } from "./requests.js";
-import { rollConcerns, rollPlanView } from "./rollplan.js";
-import { store } from "./store.js";
+import { awaitingSidecar } from "../parts/requests.js";
+import { rollConcerns, rollPlanView } from "../parts/rollplan.js";
+import { store } from "../store.js";
 
 const said = words.maintenance;
 

@@ -1,8 +1,8 @@
 // A plan: the verdict, the findings with a button for their remedy, and what happens to each pod.
 
 import { h } from "./dom.js";
-import { words } from "./language.js";
-import { note, podName, table } from "./parts.js";
+import { words } from "../text/language.js";
+import { note, podName, table } from "./pieces.js";
 import { remedyButtons } from "./remedies.js";
 
 // What cannot be undone comes first.

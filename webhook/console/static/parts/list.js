@@ -1,10 +1,10 @@
 // A view that is a table, with a search box and filters that are kept in the address.
 
 import { h, update } from "./dom.js";
-import { words } from "./language.js";
-import { table } from "./parts.js";
+import { words } from "../text/language.js";
+import { table } from "./pieces.js";
 import { matcher } from "./search.js";
-import { notify, store } from "./store.js";
+import { notify, store } from "../store.js";
 
 // Drawing no more than this is what keeps a large cluster quick. Search and filters see all.
 const PAGE = 100;

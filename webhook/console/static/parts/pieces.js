@@ -1,8 +1,8 @@
 // The pieces that several views show in the same way.
 
 import { h } from "./dom.js";
-import { formatTime, reasonName, words } from "./language.js";
-import { store } from "./store.js";
+import { formatTime, reasonName, words } from "../text/language.js";
+import { store } from "../store.js";
 
 // These end a drain, so "stuck" would mislead.
 const REFUSALS = ["DaemonSet", "EmptyDir", "NoController"];

@@ -2,8 +2,8 @@
 
 import { h } from "./dom.js";
 import { describeOptions } from "./form.js";
-import { words } from "./language.js";
-import { store } from "./store.js";
+import { words } from "../text/language.js";
+import { store } from "../store.js";
 
 export const remedyButtons = ({ remedies }, apply) =>
   remedies.map((remedy) => h("button", { onclick: () => apply(remedy) }, remedyLabel(remedy)));

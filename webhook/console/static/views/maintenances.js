@@ -1,19 +1,19 @@
 // Every Maintenance that the cluster has, newest first.
 
-import { button } from "./actions.js";
-import { h } from "./dom.js";
-import { byName } from "./filters.js";
-import { words } from "./language.js";
-import { list } from "./list.js";
-import { maintenanceButton, nodesDone } from "./maintenance.js";
-import { nodeNames } from "./membership.js";
-import { badge, quoted, time } from "./parts.js";
-import { awaitedTag } from "./requests.js";
-import { whyNotMaintain } from "./rights.js";
-import { openRoll } from "./roll.js";
-import { steeringButtons } from "./steering.js";
-import { store } from "./store.js";
-import { zonesView } from "./zones.js";
+import { button } from "../dialogs/actions.js";
+import { h } from "../parts/dom.js";
+import { byName } from "../parts/filters.js";
+import { words } from "../text/language.js";
+import { list } from "../parts/list.js";
+import { maintenanceButton, nodesDone } from "../dialogs/maintenance.js";
+import { nodeNames } from "../parts/membership.js";
+import { badge, quoted, time } from "../parts/pieces.js";
+import { awaitedTag } from "../parts/requests.js";
+import { whyNotMaintain } from "../rights.js";
+import { openRoll } from "../dialogs/roll.js";
+import { steeringButtons } from "../dialogs/steering.js";
+import { store } from "../store.js";
+import { zonesView } from "../parts/zones.js";
 
 const said = words.maintenance;
 

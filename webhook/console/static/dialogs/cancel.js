@@ -1,12 +1,12 @@
 // The confirmation of a cancel.
 
-import * as api from "./api.js";
+import * as api from "../api.js";
 import { openConfirmation } from "./confirm.js";
-import { h, update } from "./dom.js";
-import { words } from "./language.js";
-import { cancelEffect } from "./membership.js";
-import { awaitingSidecar } from "./requests.js";
-import { current, unfinishedOn } from "./store.js";
+import { h, update } from "../parts/dom.js";
+import { words } from "../text/language.js";
+import { cancelEffect } from "../parts/membership.js";
+import { awaitingSidecar } from "../parts/requests.js";
+import { current, unfinishedOn } from "../store.js";
 
 /** With `wholeNode`, the node's other Drainages go too, unless the user says otherwise. */
 export function openCancel(drainage, { wholeNode = false } = {}) {
