@@ -52,6 +52,10 @@ class Tab:
             self.page.wait_for_timeout(50)
         raise AssertionError("it did not come")
 
+    def skip_ahead(self, look):
+        """Moves the page's clock, which the test has installed, on until `look()` is true."""
+        self.until(lambda: look() or self.page.clock.fast_forward(2000))
+
     def region(self, name):
         return self.dialog.get_by_role("region", name=name, exact=True)
 

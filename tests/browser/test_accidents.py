@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.tab import button
+from tests.support.scene import EMPTY_DIR
 from webhook.kube import paths
 
 
@@ -107,7 +108,18 @@ def test_a_mistake_stands_at_its_field_in_the_pages_language_and_starts_nothing(
         expect(field.locator("..")).to_contain_text(words)
         expect(field).to_have_value(typed)
         expect(field).to_have_attribute("aria-invalid", "true")
-    expect(button(tab.dialog, "确定")).to_be_disabled()
+    for label, _, _ in mistakes:
+        tab.dialog.get_by_label(label).clear()
+    for label, typed, words in [
+        ("超时时间", "999999h", "超过了 68 年"),
+        ("可丢弃的卷", "a_b", "只能包含小写字母"),
+        ("原因", "x" * 70_000, "已输入 70000 个字符，请缩短到 1024"),  # noqa: RUF001
+    ]:
+        field = tab.dialog.get_by_label(label)
+        field.fill(typed)
+        expect(field.locator("..")).to_contain_text(words)
+        expect(button(tab.dialog, "确定")).to_be_disabled()
+        field.clear()
 
 
 def test_harm_that_is_new_since_the_plan_was_read_stops_the_start(scene, visit):
@@ -158,3 +170,29 @@ def test_a_write_shows_that_it_is_under_way_and_how_it_ended_after_its_dialog_cl
     expect(tab.notices).to_contain_text("请求被拒绝")
     expect(tab.notices).to_contain_text("there is no node")
     expect(tab.notices).not_to_contain_text("denied the request")
+
+
+def test_a_double_click_on_a_remedy_does_not_take_the_one_that_moves_up(scene, visit):
+    node = scene.node()
+    scene.deploy("agent", kind="DaemonSet")
+    scene.deploy("cache", volumes=EMPTY_DIR)
+    tab = visit()
+    tab.press(node, "Drain")
+    ignore = button(tab.dialog, 'Turn on "Ignore DaemonSet pods"')
+    ignore.click()
+    expect(ignore).to_have_count(0)
+    tab.page.mouse.move(*centre(button(tab.dialog, 'Turn on "Delete emptyDir data"')))
+    tab.page.mouse.down(click_count=2)
+    tab.page.mouse.up(click_count=2)
+    expect(tab.dialog.get_by_label("Ignore DaemonSet pods")).to_be_checked()
+    expect(tab.dialog.get_by_label("Delete emptyDir data")).not_to_be_checked()
+
+
+def test_a_colleagues_drain_that_ends_while_the_plan_is_read_stops_the_start(scene, visit):
+    node, tab = scene.node(), visit()
+    tab.press(node, "Drain")
+    expect(button(tab.dialog, "Start drain")).to_be_enabled()
+    scene.reaches(scene.drain(node), "Succeeded")
+    tab.confirm("Start drain")
+    expect(tab.region("Plan")).to_contain_text("the plan has changed")
+    assert len(specs_of(scene, node)) == 1

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.browser.tab import button
 from tests.support.scene import until
+from webhook.console.rows import ZONE
 from webhook.kube import drainages
 from webhook.model import names
 
@@ -38,6 +39,17 @@ def test_history_combines_terms_and_filters_and_keeps_them_in_the_address(scene,
     expect(search).to_have_value(scene.name)
     page.get_by_label("To", exact=True).fill(str(day - datetime.timedelta(1)))
     expect(page.get_by_text("Nothing matches")).to_be_visible()
+
+
+def test_a_word_that_is_also_a_nodes_name_and_a_quoted_phrase_find_every_row(scene, visit):
+    word = scene.node(scene.name)
+    scene.drain(word, reason="new driver")
+    scene.drain(scene.node(f"{word}-7"), reason="New  driver, again")
+    scene.drain(scene.node(f"{word}-8"), reason="driver is not new")
+    page = visit(view="history").page
+    for query, rows in ((f'{word} "new driver"', 2), (f"{word} driver", 3), (f"{word} “is not", 1)):
+        page.get_by_role("searchbox").fill(query)
+        expect(page.get_by_role("rowheader")).to_have_count(rows)
 
 
 def test_history_keeps_the_order_within_a_second_and_names_who_uncordoned(scene, visit):
@@ -72,15 +84,18 @@ def test_back_closes_a_dialog_and_a_closed_dialog_leaves_no_step_behind(scene, v
 def test_a_narrow_window_shows_a_node_with_its_actions_and_start_with_the_warnings(
     scene, visit, width
 ):
-    node = scene.node(labels={"topology.kubernetes.io/zone": "cn-north-4a"})
+    node = scene.node(f"{scene.name}-ip-10-0-1-17.ec2.internal", {ZONE: "cn-north-4a"})
     scene.drain(node)
     tab = visit(viewport={"width": width, "height": 700})
     tab.shows(node, "Drained")
     row = tab.row(node)
+    assert row.get_by_text(node).bounding_box()["height"] < 30  # on one line
     for part in (row.get_by_text(node), row.get_by_text("cn-north-4a"), button(row, "Drain")):
         expect(part).to_be_in_viewport(ratio=1)
     scene.pod("bare", node)
     tab.press(node, "Drain")
+    tab.page.keyboard.type("5m")
+    expect(tab.dialog.get_by_label("Timeout")).to_have_value("5m")
     tab.dialog.get_by_label("Force").check()
     tab.dialog.get_by_text("More options").click()
     expect(tab.dialog.get_by_text("no controller will bring back")).to_be_in_viewport(ratio=1)

@@ -26,10 +26,20 @@ def test_search_and_filters_narrow_the_nodes_and_follow_the_cluster(scene, visit
 def test_a_long_list_is_drawn_a_page_at_a_time(scene, visit):
     for _ in range(101):
         scene.defer(scene.delete, paths.named(paths.NODES, scene.node()))
-    page = visit().page
+    tab = visit()
+    page = tab.page
     expect(page.get_by_text("Showing 100 of 101")).to_be_visible()
     button(page, "Show more").click()
     expect(page.get_by_role("rowheader")).to_have_text(scene.nodes)
+    last = tab.row(scene.nodes[-1])
+    expect(button(last, "Drain")).to_be_focused()
+
+    tab.press(scene.nodes[-1], "Drain")
+    tab.confirm("Start drain")
+    expect(tab.notices).to_contain_text("The drain of")
+    page.evaluate("scrollTo(0, document.body.scrollHeight)")
+    row = last.bounding_box()
+    assert row["y"] + row["height"] <= tab.notices.bounding_box()["y"]
 
 
 def test_an_abandoned_drain_is_noted_on_its_node_and_kept_in_the_history(scene, visit):

@@ -7,12 +7,8 @@ from playwright.sync_api import expect
 
 from tests.browser.tab import button
 from tests.support.maintenances import Roll
-from tests.support.scene import until
 from webhook.console.rows import ZONE
 from webhook.kube import paths
-from webhook.kube.client import JSON_PATCH
-
-CRD = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/maintenances.node.cce.io"
 
 
 @pytest.fixture
@@ -213,18 +209,3 @@ def test_a_user_who_may_not_list_them_is_told_so_on_a_live_page(scene, start_con
     expect(tab.page.get_by_text("You may not list Maintenances")).to_be_visible()
     expect(tab.page.get_by_text("Live", exact=True)).to_be_visible()
     expect(button(tab.page, "New Maintenance")).to_have_count(0)
-
-
-def test_a_cluster_without_the_resource_says_so_on_a_live_page_until_it_comes(scene, visit):
-    def serve(served):
-        change = {"op": "replace", "path": "/spec/versions/0/served", "value": served}
-        scene.admin.patch(CRD, [change], JSON_PATCH)
-        until("the change", lambda: bool(scene.admin.find(paths.MAINTENANCES)) == served)
-
-    tab = visit(view="maintenances")
-    scene.defer(serve, True)
-    serve(False)
-    expect(tab.page.get_by_text("This cluster has no Maintenance resource")).to_be_visible()
-    expect(tab.page.get_by_text("Live", exact=True)).to_be_visible()
-    serve(True)
-    expect(button(tab.page, "New Maintenance")).to_be_enabled()

@@ -71,6 +71,7 @@ def test_a_write_whose_reply_is_lost_is_reported_as_what_it_was(scene, visit):
     node = scene.node()
     scene.held(node)
     tab = visit()
+    tab.page.clock.install()
     tab.expect_failed_requests("net::ERR_")
 
     def lose_reply(route):
@@ -86,6 +87,8 @@ def test_a_write_whose_reply_is_lost_is_reported_as_what_it_was(scene, visit):
     tab.press(node, "Cancel drain")
     tab.confirm("Cancel drain")
     expect(tab.dialog).to_contain_text("No clear answer came")
+    tab.skip_ahead(tab.dialog.get_by_text("Not cancelled: the drain goes on").is_visible)
+    expect(tab.dialog).to_contain_text(f"kubectl uncordon {node}")
     tab.page.route("**/cancel", lose_reply)
     tab.confirm("Cancel drain")
     expect(tab.notices).to_contain_text(f"The drain of {node} is cancelled")
@@ -114,9 +117,16 @@ def test_a_cancel_that_the_sidecar_does_not_answer_says_so(scene, visit):
         tab.press(node, "Cancel drain")
         tab.confirm("Cancel drain")
         expect(button(tab.row(node), "Cancelling…")).to_be_disabled()
-        tab.page.clock.fast_forward(5000)
-        expect(tab.row(node)).to_contain_text("Cancel requested: the sidecar has not answered")
+        tab.skip_ahead(tab.row(node).get_by_text("the sidecar has not answered").is_visible)
         expect(tab.notices).to_contain_text("takes effect when it is back")
+
+        # With its own link down, the page cannot know.
+        tab.expect_failed_requests("net::ERR_")
+        tab.page.route("**/api/changes*", lambda route: route.abort())
+        expect(tab.banners).to_contain_text("does not answer")
+        tab.page.clock.fast_forward(10_000)
+        expect(tab.page.locator("body")).not_to_contain_text("sidecar")
+        tab.page.unroute("**/api/changes*")
     finally:
         restart(sidecars)
     expect(tab.notices).to_contain_text(f"The drain of {node} is cancelled")
@@ -158,3 +168,19 @@ def test_a_dropped_plan_is_asked_for_again_and_nothing_starts_without_it(scene, 
     expect(button(tab.dialog, "Start drain")).to_be_disabled()
     held[1].continue_()
     expect(button(tab.dialog, "Start drain")).to_be_enabled()
+
+
+def test_an_old_blocker_is_told_once_as_the_past_and_an_idle_uncordon_as_what_it_was(scene, visit):
+    node = scene.node()
+    scene.held(node)
+    name = scene.drain(node, timeout=2)
+    scene.fails(name, "Timeout")
+    scene.cordon(node, False)
+    scene.uncordon(name)
+    tab = visit(view="history")
+    expect(tab.row(node)).to_contain_text("Uncordon requested by: editor (Already schedulable)")
+    tab.press(node, "Details")
+    expect(tab.region("What held it at the time")).to_contain_text("PodDisruptionBudget")
+    said = tab.dialog.inner_text()
+    assert (said.count(f"Budget {scene.name}/held"), said.count("Stuck")) == (1, 0), said
+    assert "Uncordoned by" not in said

@@ -23,6 +23,7 @@ def test_a_viewer_sees_the_drain_and_is_told_why_the_actions_are_off(scene, star
     scene.drain(done)
     tab = visit(start_console("viewer"))
     expect(tab.banners).to_contain_text("Read-only")
+    expect(tab.banners).to_have_css("position", "static")  # it scrolls away with the list
     for node, name in ((busy, "Cancel drain"), (done, "Enable scheduling"), (done, "Drain")):
         action = button(tab.row(node), name)
         expect(action).to_be_disabled()
@@ -33,6 +34,16 @@ def test_a_viewer_sees_the_drain_and_is_told_why_the_actions_are_off(scene, star
     button(tab.dialog, "Close").click()
     tab.press(busy, "Details")
     expect(tab.region("Blockers")).to_contain_text("PodDisruptionBudget")
+
+
+def test_the_buttons_are_off_until_the_rights_are_known(scene, visit):
+    node, tab = scene.node(), visit()
+    held = tab.hold("**/api/access")
+    tab.page.reload()
+    expect(button(tab.row(node), "Drain")).to_be_disabled()
+    tab.until(lambda: held)
+    held[0].continue_()
+    expect(button(tab.row(node), "Drain")).to_be_enabled()
 
 
 def test_a_user_confined_to_some_nodes_can_drain_just_those(scene, start_console, visit):
@@ -55,7 +66,9 @@ def test_an_auditor_has_a_live_history_and_is_told_why_there_are_no_nodes(
     scene, start_console, visit
 ):
     node = scene.node()
-    tab = visit(start_console("auditor"), view="history")
+    auditor = start_console("auditor")
+    tab = visit(auditor, view="history")
+    tab.page.goto(auditor.origin)
     scene.drain(node)
     tab.shows(node, "Drained")
     expect(tab.page.get_by_text("Live", exact=True)).to_be_visible()
@@ -110,6 +123,8 @@ def test_a_chinese_browser_gets_cces_steps_in_cces_terms(scene, visit):
     tab.dialog.get_by_label("超时时间").fill("600")
     tab.dialog.get_by_label("强制排水").check()
     expect(tab.region("排水计划").get_by_role("table")).to_contain_text("驱逐")
+    expect(tab.region("排水计划").get_by_text("目前不允许驱逐")).to_be_visible()
+    expect(tab.region("排水计划").locator("[lang=en]:visible")).to_have_count(0)
     button(tab.dialog, "确定").click()
     tab.shows(node, "排水中")
     tab.press(node, "取消排水")

@@ -15,9 +15,6 @@ from webhook.model.maintenance import Maintenance
 from webhook.model.meta import Json
 from webhook.model.node import Node
 
-# Answers that mean a cluster or a user without Maintenances, and no lost connection.
-_BARS = {403: "forbidden", 404: "notInstalled"}
-
 
 class ChangeLog:
     """Three watches serve every open page, and a page is sent only what changed."""
@@ -63,7 +60,7 @@ class ChangeLog:
         # An auditor may read Drainages but no nodes, and still has a live History.
         nodes_forbidden = self._nodes.error is not None and self._nodes.error.code == 403
         failure = self._maintenances.error
-        barred = _BARS.get(failure.code, "") if failure else ""
+        barred = failure is not None and failure.code == 403
         errors = [
             self._drainages.error,
             None if nodes_forbidden else self._nodes.error,

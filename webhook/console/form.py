@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
-from webhook.model.duration import parse_duration
+from webhook.model.duration import DurationTooLong, parse_duration
 from webhook.model.meta import Json
 from webhook.model.selector import SelectorError, parse_selector
 from webhook.model.spec import DEFAULTS, FIELDS, MAX_NAMES, Field, Kind, Spec
@@ -29,6 +29,7 @@ def describe(fields: Mapping[str, Field] = OPTIONS, defaults: Json = DEFAULTS) -
             "label": field.label,
             "help": field.help,
             "choices": field.values,
+            "most": field.most,
             "default": defaults.get(name),
         }
         for name, field in fields.items()
@@ -79,6 +80,8 @@ def _value(field: Field, given: Any) -> Any:
 def _seconds(field: Field, text: str) -> int:
     try:
         seconds = parse_duration(text)
+    except DurationTooLong:
+        raise Mistake("durationTooLong") from None
     except ValueError:
         raise Mistake("duration") from None
     if seconds < (field.least or 0):

@@ -110,7 +110,7 @@ def _mistakes(spec: Json, has_selector: bool) -> Iterator[tuple[str, Mistake]]:
     elif not (names or has_selector):
         yield "nodeNames", Mistake("noNodes")
     elif len(names) > MAX_NODES:
-        yield "nodeNames", Mistake("tooManyNodes")
+        yield "nodeNames", Mistake("TooManyNodes")
     try:
         parse_limit(spec.get("maxUnavailable", 1), 0)
     except ValueError:

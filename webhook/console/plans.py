@@ -38,7 +38,7 @@ def _refusal(error: ApiError) -> Json:
     if error.code not in _REFUSALS:
         raise error
     words = "; ".join(c.message for c in error.field_causes) if error.is_denial else error.message
-    return {"refusal": words, "causes": list(error.causes)}
+    return {"refusal": words, "causes": [each._asdict() for each in error.field_causes]}
 
 
 def _explain(plan: Json) -> None:

@@ -24,7 +24,8 @@ READ = [
 ]
 MISTAKES = [
     *(("timeout", text, "duration") for text in ("thirty", "-5", "1 5", "5mm", "5M", "1 month")),
-    ("timeout", str(2**31), "duration"),
+    *(("timeout", text, "durationTooLong") for text in (str(2**31), "999999h", "9" * 30)),
+    ("timeout", "1.2.3h", "duration"),
     ("gracePeriodSeconds", "0", "tooShort"),
     ("reason", "x" * 1025, "tooLong"),
     ("podSelector", "app in (", "selector"),

@@ -8,7 +8,7 @@ NODES = {"nodeNames": ["a", "b"]}
 MISTAKES = [
     ({"nodeNames": []}, {"nodeNames": "noNodes"}),
     ({"nodeNames": "a"}, {"nodeNames": "invalid"}),
-    ({"nodeNames": ["a"] * 1001}, {"nodeNames": "tooManyNodes"}),
+    ({"nodeNames": ["a"] * 1001}, {"nodeNames": "TooManyNodes"}),
     ({"nodeSelector": "pool=web"}, {"nodeSelector": "nodesTwice"}),
     ({"nodeNames": [], "nodeSelector": "pool in ("}, {"nodeSelector": "selector"}),
     *(({"maxUnavailable": text}, {"maxUnavailable": "limit"}) for text in ("0", "101%", "two")),

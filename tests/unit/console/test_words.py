@@ -25,3 +25,12 @@ def test_every_reason_of_a_finding_a_blocker_or_an_uncordon_has_words():
     english = (SOURCE / "console/static/text/en.js").read_text()
     worded = re.findall(r'(\w+): "', english.partition("  reasons: {")[2])
     assert given.union(Uncordon) - set(worded) == set()
+
+
+def test_every_reason_of_a_finding_is_explained_in_chinese():
+    given = {
+        reason for path in (SOURCE / "policy/plan").rglob("*.py") for reason in reasons_in(path)
+    }
+    chinese = (SOURCE / "console/static/text/zh.js").read_text()
+    assert "Downtime" in given
+    assert given - set(re.findall(r'(\w+): "', chinese.partition("const meanings")[2])) == set()

@@ -1,13 +1,13 @@
 // The frame of the page: its views, the state of the connection, and the banners.
 
 import { h, update } from "./parts/dom.js";
-import { records } from "./views/history.js";
-import { language, words } from "./text/language.js";
-import { maintenances } from "./views/maintenances.js";
-import { nodes } from "./views/nodes.js";
 import { trouble } from "./parts/pieces.js";
 import { isViewer } from "./rights.js";
 import { follow, store, subscribe } from "./store.js";
+import { language, words } from "./text/language.js";
+import { records } from "./views/history.js";
+import { maintenances } from "./views/maintenances.js";
+import { nodes } from "./views/nodes.js";
 
 // A view is what list.js returns. Its address is `#key?parameters`.
 const views = [nodes, maintenances, records];
@@ -25,7 +25,7 @@ function navigate() {
 }
 
 function render() {
-  const current = addressed().view ?? views.find((view) => !view.barred?.());
+  const current = addressed().view ?? (nodes.barred() ? records : nodes);
   const tab = (view) =>
     h("a", { href: view.address(), "aria-current": view === current && "page" }, view.title);
   update(byId("tabs"), views.map(tab));
@@ -44,6 +44,21 @@ function connection() {
   return !store.loading && h("span.tag.good", {}, words.live);
 }
 
+// The second click of a double click is aimed at what the first one hit. If that has gone, moved
+// or turned into something else, the click is for nothing.
+let firstHit = {};
+
+function dropStrayClick(event) {
+  const element = event.target.closest("button, a, summary, label, input") ?? event.target;
+  const label = element.matches("button") && element.textContent;
+  if (event.type === "mousedown" && event.detail === 1) firstHit = { element, label };
+  if (event.detail > 1 && (element !== firstHit.element || label !== firstHit.label)) {
+    event.preventDefault();
+    event.stopPropagation();
+  }
+}
+
+for (const type of ["mousedown", "click"]) addEventListener(type, dropStrayClick, true);
 document.documentElement.lang = language;
 document.querySelector("main").append(...views.map((view) => view.element));
 addEventListener("hashchange", navigate);

@@ -1,8 +1,8 @@
 // What the user may do, asked only for the nodes that are on show.
 
 import * as api from "./api.js";
+import { notify, store, subscribe } from "./store.js";
 import { words } from "./text/language.js";
-import { notify, store } from "./store.js";
 
 // So that a role that is granted or taken away shows without a reload.
 const REFRESH_MILLISECONDS = 30_000;
@@ -17,7 +17,7 @@ const wanted = new Set();
 
 export const isViewer = () => rights?.drain === false;
 
-/** Why the user may not `verb` a Drainage of this node, or "" if nothing is known against it. */
+/** Why the user may not `verb` a Drainage of this node, or "" if they may. */
 export function whyNot(verb, node) {
   const why = whyNotDrain(node);
   return rights?.drainages[verb] === false ? words.needsEditor : why;
@@ -26,15 +26,17 @@ export function whyNot(verb, node) {
 /** The same for a Maintenance of these nodes. */
 export function whyNotMaintain(verb, nodes = []) {
   want(""); // the rights that concern no node
-  if (isViewer() || rights?.maintenances[verb] === false) return words.maintenance.needsEditor;
-  if (!rights || rights.drain === true) return "";
+  if (!rights) return words.checkingRights;
+  if (isViewer() || !rights.maintenances[verb]) return words.maintenance.needsEditor;
+  if (rights.drain === true) return "";
   const existing = nodes.filter((node) => store.nodes.has(node));
   return existing.map(whyNotDrain).find(Boolean) ?? "";
 }
 
 function whyNotDrain(node) {
   want(node);
-  return mayDrain.get(node) === false ? words.notYourNode(node) : "";
+  if (rights?.drain === true || mayDrain.get(node)) return "";
+  return mayDrain.has(node) ? words.notYourNode(node) : words.checkingRights;
 }
 
 function want(node) {
@@ -45,7 +47,7 @@ function want(node) {
 }
 
 async function ask() {
-  if (asking || !wanted.size) return;
+  if (asking || !wanted.size || store.trouble) return;
   asking = true;
   const nodes = [...wanted].slice(0, NODES_AT_ONCE);
   for (const node of nodes) wanted.delete(node);
@@ -54,13 +56,15 @@ async function ask() {
     const allowed = rights.drain === true ? nodes : rights.drain || [];
     for (const node of nodes) mayDrain.set(node, allowed.includes(node));
   } catch {
-    // The next refresh asks again. Until then the API server refuses what it must.
+    for (const node of nodes) wanted.add(node);
+    await new Promise((resolve) => setTimeout(resolve, api.RETRY_MILLISECONDS));
   }
   asking = false;
   notify();
   ask();
 }
 
+subscribe(ask);
 setInterval(() => {
   asked.clear();
   notify();

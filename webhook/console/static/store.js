@@ -15,7 +15,7 @@ export const store = {
   cluster: "",
   loading: true,
   nodesForbidden: false, // the user may read Drainages only
-  maintenancesBarred: "", // or "forbidden", or "notInstalled"
+  maintenancesBarred: false,
   trouble: "", // why the copy may be out of date
 };
 
@@ -44,9 +44,15 @@ export function notify() {
   for (const listener of listeners) listener();
 }
 
+const readers = [];
+
+/** Resolves once the cluster has been read afresh. Never, if the very next try fails. */
+export const nextRead = () => new Promise((resolve) => readers.push(resolve));
+
 export async function follow() {
   let revision = 0;
   while (api.hasToken()) {
+    const waiting = readers.splice(0);
     try {
       store.fields ??= await api.fields();
       store.maintenanceFields ??= await api.maintenances.fields();
@@ -63,6 +69,7 @@ export async function follow() {
       store.cluster = changes.cluster;
       store.nodesForbidden = changes.nodesForbidden;
       report(changes.trouble && words.clusterLost(changes.trouble), changes.loading, changed);
+      if (!changes.trouble) for (const resolve of waiting) resolve();
     } catch (error) {
       if (error.status === 401) break;
       report(error.message);

@@ -1,13 +1,13 @@
 // The buttons that lead to a write. None acts by itself: each opens a dialog.
 
-import { openCancel } from "./cancel.js";
-import { tell } from "./dialog.js";
 import { h } from "../parts/dom.js";
-import { openDrain } from "./drain.js";
-import { words } from "../text/language.js";
 import { remedyLabel } from "../parts/remedies.js";
 import { whyNot } from "../rights.js";
 import { store } from "../store.js";
+import { words } from "../text/language.js";
+import { openCancel } from "./cancel.js";
+import { tell } from "./dialog.js";
+import { openDrain } from "./drain.js";
 import { openUncordon } from "./uncordon.js";
 
 // Drain and Cancel share a key, so that the focus stays as one turns into the other.

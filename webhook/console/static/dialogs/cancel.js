@@ -1,12 +1,12 @@
 // The confirmation of a cancel.
 
 import * as api from "../api.js";
-import { openConfirmation } from "./confirm.js";
 import { h, update } from "../parts/dom.js";
-import { words } from "../text/language.js";
 import { cancelEffect } from "../parts/membership.js";
 import { awaitingSidecar } from "../parts/requests.js";
 import { current, unfinishedOn } from "../store.js";
+import { words } from "../text/language.js";
+import { openConfirmation } from "./confirm.js";
 
 /** With `wholeNode`, the node's other Drainages go too, unless the user says otherwise. */
 export function openCancel(drainage, { wholeNode = false } = {}) {
@@ -69,6 +69,7 @@ function write(drainage, others) {
     },
     happened: () => current(drainage)?.cancelAsked && others.every(isStopping),
     progress: () => progress(drainage.node, current(drainage)),
+    otherwise: words.notCancelled(drainage.node, drainage.name),
   };
 }
 

@@ -1,10 +1,11 @@
 // The dialog through which every write goes: it is read first, and shows how the write went.
 
-import { closeButton, keepLive, openDialog } from "./dialog.js";
 import { h, update } from "../parts/dom.js";
-import { words } from "../text/language.js";
 import { announce } from "../parts/notices.js";
 import { failure, trouble } from "../parts/pieces.js";
+import { hasLasted } from "../parts/requests.js";
+import { words } from "../text/language.js";
+import { closeButton, keepLive, openDialog } from "./dialog.js";
 
 // Longer than a double click, or than a second press by someone who thinks the first was missed.
 const READING_MILLISECONDS = 700;
@@ -18,7 +19,8 @@ const READING_MILLISECONDS = 700;
  * `prepare()` is called on a press. It gives null to stop, or else the write:
  * - `send()` makes it;
  * - `happened()` tells whether the cluster shows it, since a reply may be lost;
- * - `progress()` describes it from then on, as a notice on `subject`.
+ * - `progress()` describes it from then on, as a notice on `subject`;
+ * - `otherwise`, if given, says what to do once it is known that it was not made.
  */
 export function openConfirmation({ kind, title, subject, body, labels, render, prepare }) {
   const said = h("div.said");
@@ -58,7 +60,13 @@ export function openConfirmation({ kind, title, subject, body, labels, render, p
     }, READING_MILLISECONDS);
   }
 
-  const problemView = () => problem && failure(problem.title, problem.message);
+  /** A write with no clear answer has failed once the cluster has gone on without it. */
+  function problemTitle() {
+    if (!write) return words.refused;
+    return hasLasted(problem) ? (write.otherwise ?? words.notDone) : words.noAnswer;
+  }
+
+  const problemView = () => problem && failure(problemTitle(), problem.message);
 
   async function press() {
     if (confirm.getAttribute("aria-disabled") === "true") return;
@@ -78,9 +86,8 @@ export function openConfirmation({ kind, title, subject, body, labels, render, p
       if (write) finish();
     } catch (error) {
       if (!write) return; // the cluster has shown it already
-      const refused = error.status < 500;
-      problem = { title: refused ? words.refused : words.noAnswer, message: error.message };
-      if (refused) write = null;
+      problem = error;
+      if (error.status < 500) write = null;
       if (!dialog.open) announceUnfinished();
     }
   }
@@ -95,7 +102,7 @@ export function openConfirmation({ kind, title, subject, body, labels, render, p
   function announceUnfinished() {
     announce(subject, () => {
       if (write?.happened()) return write.progress();
-      const parts = problem ? [problem.title, problem.message] : [labels.busy];
+      const parts = problem ? [problemTitle(), problem.message] : [labels.busy];
       const text = [subject, ...parts].join(words.colon);
       return { tone: problem ? "bad" : "info", text, pending: Boolean(write) };
     });

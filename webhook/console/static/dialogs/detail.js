@@ -1,19 +1,17 @@
 // One Drainage in full, live.
 
-import { cancelButton, retryButton, uncordonButton } from "./actions.js";
-import { closeButton, keepLive, openDialog } from "./dialog.js";
 import { h, update } from "../parts/dom.js";
 import { evictedPods } from "../parts/evicted.js";
 import { describeOptions } from "../parts/form.js";
-import { reasonName, words } from "../text/language.js";
-import { maintenanceButton } from "./maintenance.js";
 import { maintenanceOf } from "../parts/membership.js";
-import { badge, facts, note, progress, quoted, section, time, trouble } from "../parts/pieces.js";
+import {
+  badge, facts, nameList, note, progress, quoted, section, time, trouble, uncordoning,
+} from "../parts/pieces.js";
 import { awaitedNote } from "../parts/requests.js";
 import { current, store, unfinishedOn } from "../store.js";
-
-// More names than this under one cause would push the next cause out of view.
-const NAMES_IN_VIEW = 5;
+import { reasonName, words } from "../text/language.js";
+import { cancelButton, retryButton, uncordonButton } from "./actions.js";
+import { closeButton, keepLive, openDialog } from "./dialog.js";
 
 export function detailButton(drainage, label = words.details, key = "detail") {
   return h("button.link", { "data-key": key, onclick: () => openDetail(drainage) }, label);
@@ -44,6 +42,7 @@ function sections(drainage, evicted) {
   const since = whatChanged(drainage);
   // What a drain said of its node as it ended may no longer be so.
   const message = !since && drainage.message;
+  const blockers = drainage.blockers.map((each) => (since ? { ...each, isPast: true } : each));
   const others = unfinishedOn(drainage.node).filter((each) => each.uid !== drainage.uid);
   return [
     h("div.headline", {}, badge(state), h("code.muted", {}, drainage.name)),
@@ -53,12 +52,12 @@ function sections(drainage, evicted) {
     section("progress", [
       progress(drainage),
       pods?.ignored > 0 && h("p.muted", {}, words.ignored(pods.ignored)),
-      message && quoted(message),
+      message && !(drainage.ended && blockers.length) && quoted(message),
       state === "partial" && options.podSelector && h("p.note.warn", {}, words.onlySelected),
     ]),
-    causes("blockers", drainage, drainage.blockedPods),
-    causes("leftBehind", drainage, pods?.remaining),
-    attachedVolumes.length > 0 && section("attachedVolumes", names(attachedVolumes)),
+    causes(since ? "pastBlockers" : "blockers", blockers, drainage, drainage.blockedPods),
+    causes("leftBehind", drainage.leftBehind, drainage, pods?.remaining),
+    attachedVolumes.length > 0 && section("attachedVolumes", nameList(attachedVolumes)),
     others.length > 0 && section("others", others.map(other)),
     section("timeline", timeline(drainage, message)),
     section("request", request(drainage)),
@@ -77,48 +76,43 @@ function whatChanged({ name, node: nodeName, nodeUid, ended, touchedNode }) {
 
 function membership(drainage) {
   const maintenance = maintenanceOf(drainage);
-  if (maintenance) return h("p", {}, maintenanceButton(maintenance, maintenance.name));
+  if (maintenance) return h("a", { href: `#maintenances?q=${maintenance.name}` }, maintenance.name);
   const { unreadable, deleted } = words.maintenance;
   return h("p.muted", {}, store.maintenancesBarred ? unreadable : deleted);
 }
 
 /** A status has room for only so much, so the causes may not account for all `podsInAll`. */
-function causes(key, drainage, podsInAll = 0) {
+function causes(key, listed, drainage, podsInAll = 0) {
   const item = (cause) => {
     const remedies = cause.remedies.map((remedy) => retryButton(drainage, remedy));
-    return note(cause, remedies, names(cause.pods, cause.count));
+    return note(cause, remedies, nameList(cause.pods, cause.count));
   };
-  const rest = drainage[key].reduce((left, cause) => left - cause.count, podsInAll);
+  const rest = listed.reduce((left, cause) => left - cause.count, podsInAll);
   const cut = rest > 0 && h("p.muted", {}, words.notListed(rest));
-  const items = drainage[key].map(item);
+  const items = listed.map(item);
   return items.length > 0 && section(key, [h("ul.notes", {}, items), cut]);
-}
-
-/** Says so if there are `count` in all, and not each has its name here. */
-function names(listed, count = listed.length) {
-  const cut = count > listed.length && h("span.muted", {}, words.notListed(count - listed.length));
-  const all = h("p.pods", {}, listed.map((name) => [h("code", {}, name), " "]), cut);
-  if (listed.length <= NAMES_IN_VIEW) return all;
-  return h("details", {}, h("summary", {}, words.showNames(listed.length, count)), all);
 }
 
 const other = (drainage) =>
   h("p", {}, badge(drainage.state), " ", detailButton(drainage, drainage.name));
 
-function timeline({ created, timeline }, shownAbove) {
+function timeline({ created, timeline, outcome, blockers }, shownAbove) {
   const step = (seconds, title, message) => {
     const said = message && message !== shownAbove && quoted(message);
     return h("li", {}, h("strong", {}, title), time(seconds), said);
   };
-  const steps = timeline.map((each) => step(each.time, reasonName(each.reason), each.message));
+  // The message of a drain's end repeats its blockers.
+  const news = ({ reason, message }) => !(reason === outcome && blockers.length) && message;
+  const steps = timeline.map((each) => step(each.time, reasonName(each.reason), news(each)));
   return h("ol.timeline", {}, step(created, words.requested), steps);
 }
 
-function request({ requestedBy, cancelledBy, uncordonedBy, options }) {
+function request(drainage) {
+  const { requestedBy, cancelledBy, options } = drainage;
   return facts([
     [words.columns.requester, requestedBy],
     ...describeOptions(options),
     [words.cancelledBy, cancelledBy],
-    [words.uncordonedBy, uncordonedBy],
+    uncordoning(drainage),
   ]);
 }

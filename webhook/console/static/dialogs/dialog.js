@@ -1,8 +1,8 @@
 // Modal dialogs. The browser traps the focus, closes on Escape and gives the focus back.
 
 import { h } from "../parts/dom.js";
-import { words } from "../text/language.js";
 import { subscribe } from "../store.js";
+import { words } from "../text/language.js";
 
 /** `kind` is a class. The dialog leaves the page when it closes. */
 export function openDialog(kind, title, body, ...buttons) {
@@ -52,18 +52,3 @@ addEventListener("popstate", () => {
   matchHistory();
 });
 matchHistory(); // a reload closes every dialog
-
-// If the first click of a double click opens or closes a dialog, the second is aimed at nothing.
-
-let firstClicked = null;
-
-function dropStrayClick(event) {
-  const top = openDialogs().at(-1);
-  if (event.type === "mousedown" && event.detail === 1) firstClicked = top;
-  if (event.detail > 1 && top !== firstClicked) {
-    event.preventDefault();
-    event.stopPropagation();
-  }
-}
-
-for (const type of ["mousedown", "click"]) addEventListener(type, dropStrayClick, true);

@@ -2,11 +2,11 @@
 
 import * as api from "../api.js";
 import { optionsForm } from "../parts/form.js";
-import { reasonName, words } from "../text/language.js";
 import { concerns, planView } from "../parts/plan.js";
-import { openPlanned } from "./planning.js";
 import { awaitingSidecar } from "../parts/requests.js";
 import { store } from "../store.js";
+import { reasonName, words } from "../text/language.js";
+import { openPlanned } from "./planning.js";
 
 /** The form starts with the options `given`. */
 export function openDrain(nodeName, given) {
@@ -26,7 +26,7 @@ export function openDrain(nodeName, given) {
 }
 
 export const objection = (options, plan) =>
-  options.onHarm === "Refuse" && plan.safe === false && words.refusesHarm;
+  options.onHarm === "Refuse" && !plan.safe && words.refusesHarm;
 
 function write(nodeName, options) {
   const onNode = () => [...store.drainages.values()].filter((each) => each.node === nodeName);

@@ -1,16 +1,16 @@
 // One Maintenance in full, live.
 
+import { h, update } from "../parts/dom.js";
+import { describeOptions } from "../parts/form.js";
+import { badge, bar, facts, quoted, section, time, trouble } from "../parts/pieces.js";
+import { awaitedNote } from "../parts/requests.js";
+import { zonesView } from "../parts/zones.js";
+import { current, store } from "../store.js";
+import { words } from "../text/language.js";
 import { uncordonButton } from "./actions.js";
 import { detailButton } from "./detail.js";
 import { closeButton, keepLive, openDialog } from "./dialog.js";
-import { h, update } from "../parts/dom.js";
-import { describeOptions } from "../parts/form.js";
-import { words } from "../text/language.js";
-import { badge, bar, facts, quoted, section, time, trouble } from "../parts/pieces.js";
-import { awaitedNote } from "../parts/requests.js";
 import { steeringButtons } from "./steering.js";
-import { current, store } from "../store.js";
-import { zonesView } from "../parts/zones.js";
 
 const said = words.maintenance;
 
@@ -42,9 +42,9 @@ function openMaintenance(opened) {
   const [body, actions] = [h("div.body", { tabindex: 0 }), h("div.actions")];
   const dialog = openDialog("detail.broad", opened.name, body, actions, closeButton(words.close));
   keepLive(dialog, () => {
-    const barred = said.barred[store.maintenancesBarred];
+    const barred = store.maintenancesBarred && said.forbidden;
     const maintenance = !barred && current(opened, store.maintenances);
-    const gone = h("p", {}, barred ?? said.deleted);
+    const gone = h("p", {}, barred || said.deleted);
     update(body, trouble(), maintenance ? sections(maintenance) : gone);
     update(actions, maintenance && steeringButtons(maintenance));
   });

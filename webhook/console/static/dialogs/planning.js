@@ -1,10 +1,10 @@
 // A dialog with a form, and beside it the plan for exactly what the form says.
 
-import { RETRY_MILLISECONDS } from "../api.js";
-import { openConfirmation } from "./confirm.js";
+import * as api from "../api.js";
 import { h, update } from "../parts/dom.js";
-import { words } from "../text/language.js";
 import { failure } from "../parts/pieces.js";
+import { words } from "../text/language.js";
+import { openConfirmation } from "./confirm.js";
 
 /**
  * - `makeForm({ onEdit, onRead })` gives a form like that of form.js, whose values are `options`.
@@ -62,7 +62,7 @@ export function openPlanned(parts) {
     } catch (error) {
       if (!isWanted(read)) return;
       show(null, failure(words.planLost, error.message));
-      setTimeout(() => isWanted(read) && fetchPlan(read), RETRY_MILLISECONDS);
+      setTimeout(() => isWanted(read) && fetchPlan(read), api.RETRY_MILLISECONDS);
     }
   }
 

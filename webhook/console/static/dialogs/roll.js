@@ -1,14 +1,14 @@
 // The dialog that starts a Maintenance.
 
 import * as api from "../api.js";
-import { objection } from "./drain.js";
-import { drainLayout, optionsForm } from "../parts/form.js";
-import { words } from "../text/language.js";
+import { optionsForm } from "../parts/form.js";
 import { nodeNames } from "../parts/membership.js";
-import { openPlanned } from "./planning.js";
 import { awaitingSidecar } from "../parts/requests.js";
 import { rollConcerns, rollPlanView } from "../parts/rollplan.js";
 import { store } from "../store.js";
+import { words } from "../text/language.js";
+import { objection } from "./drain.js";
+import { openPlanned } from "./planning.js";
 
 const said = words.maintenance;
 
@@ -32,18 +32,6 @@ const layout = () => ({
   fields: store.maintenanceFields,
   inView: ["nodeNames", "nodeSelector", "maxUnavailable", "topologyKey", "then", "reason"],
   read: api.maintenances.options,
-  causes(typed) {
-    const nodes = typed.nodeNames.length ? "nodeNames" : "nodeSelector";
-    return {
-      ...drainLayout().causes(),
-      NoNodes: [nodes, "noneSelected"],
-      TooManyNodes: [nodes, "tooManyNodes"],
-      NodeNotFound: [nodes, "nodeGone"],
-      Overlap: [nodes, "overlap"],
-      Forbidden: [nodes, "notYourNodes"],
-      TopologyKeyMissing: ["topologyKey", "labelMissing"],
-    };
-  },
 });
 
 /** With the plan's names beside a selector, the webhook refuses if that now matches others. */

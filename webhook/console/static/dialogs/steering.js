@@ -1,14 +1,14 @@
 // Pausing, resuming and cancelling a Maintenance: the buttons, and their confirmations.
 
-import { button } from "./actions.js";
 import * as api from "../api.js";
-import { openConfirmation } from "./confirm.js";
 import { h, update } from "../parts/dom.js";
-import { words } from "../text/language.js";
 import { nodeNames } from "../parts/membership.js";
 import { awaitingSidecar } from "../parts/requests.js";
 import { whyNotMaintain } from "../rights.js";
 import { current, store } from "../store.js";
+import { words } from "../text/language.js";
+import { button } from "./actions.js";
+import { openConfirmation } from "./confirm.js";
 
 const said = words.maintenance;
 

@@ -1,13 +1,13 @@
 // The confirmation of "Enable scheduling".
 
 import * as api from "../api.js";
-import { openConfirmation } from "./confirm.js";
 import { h, update } from "../parts/dom.js";
-import { reasonName, words } from "../text/language.js";
 import { uncordonEffect } from "../parts/membership.js";
 import { facts, time } from "../parts/pieces.js";
 import { awaitingSidecar } from "../parts/requests.js";
 import { current, store } from "../store.js";
+import { reasonName, words } from "../text/language.js";
+import { openConfirmation } from "./confirm.js";
 
 /** `drainage` is the one whose cordon it is. */
 export function openUncordon(drainage) {

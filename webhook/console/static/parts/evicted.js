@@ -1,10 +1,10 @@
 // The pods that a drain evicted. No row carries them, so they are fetched for the details on show.
 
 import * as api from "../api.js";
-import { h } from "./dom.js";
-import { words } from "../text/language.js";
-import { failure, podName, table, time } from "./pieces.js";
 import { notify } from "../store.js";
+import { words } from "../text/language.js";
+import { h } from "./dom.js";
+import { failure, podName, table, time } from "./pieces.js";
 
 /** Gives the function that draws them for one Drainage, and fetches them again as they grow. */
 export function evictedPods() {

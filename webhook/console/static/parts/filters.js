@@ -1,7 +1,7 @@
 // The controls that narrow a list. `name` is each one's parameter in the address.
 
-import { h, update } from "./dom.js";
 import { words } from "../text/language.js";
+import { h, update } from "./dom.js";
 
 export const { compare: byName } = new Intl.Collator("en", { numeric: true });
 

@@ -1,25 +1,26 @@
 // The form for a drain or a Maintenance. The server describes its fields, and reads what is typed.
 
 import * as api from "../api.js";
+import { store } from "../store.js";
+import { choiceName, fieldWords, words } from "../text/language.js";
 import { h } from "./dom.js";
 import { input } from "./inputs.js";
-import { choiceName, fieldWords, words } from "../text/language.js";
-import { store } from "../store.js";
 
 // Long enough that a word being typed asks for one plan, not one for each letter.
 const TYPING_MILLISECONDS = 200;
 
+// With room for every text that a field takes. The server refuses a request that is far longer.
+const MOST_CHARACTERS = 4096;
+
 /**
  * The `layout` of a form has its `fields`, the names of those `inView` while the rest are folded,
- * the request that will `read` them, and `causes(typed)`: by the webhook's cause for a refusal,
- * the field and the key of its mistake.
+ * and the request that will `read` them.
  */
 export const drainLayout = () => ({
   fields: store.fields,
   // Those of CCE's own dialog, and what whoever enables scheduling will read.
   inView: ["timeout", "force", "reason"],
   read: api.options,
-  causes: () => ({ SurgeUnavailable: ["strategy", "noSurge"] }),
 });
 
 /**
@@ -38,6 +39,7 @@ export function optionsForm({ layout = drainLayout(), given = {}, onEdit, onRead
   const element = h("form", { oninput: edited, onsubmit }, elements(inView), fold);
   for (const [name, value] of Object.entries(given)) inputs.get(name).write(value);
   fold.open = others.some((name) => name in given);
+  element.querySelector("input, select, textarea").autofocus = true;
   let timer = setTimeout(read);
 
   function edited() {
@@ -48,7 +50,7 @@ export function optionsForm({ layout = drainLayout(), given = {}, onEdit, onRead
 
   async function read() {
     const turn = timer;
-    const answer = await layout.read(typed()).catch(() => null);
+    const answer = overlong() ?? (await layout.read(typed()).catch(() => null));
     if (turn !== timer || !element.isConnected) return;
     if (!answer) {
       timer = setTimeout(read, api.RETRY_MILLISECONDS);
@@ -59,15 +61,30 @@ export function optionsForm({ layout = drainLayout(), given = {}, onEdit, onRead
     onRead(answer.options, mistaken.map((field) => fieldWords(field).label));
   }
 
+  /** Like the server's answer, for texts that are too long to send. */
+  function overlong() {
+    const mistakes = {};
+    for (const { name, kind, most } of fields) {
+      const value = inputs.get(name).read();
+      const length = typeof value === "string" ? [...value.trim()].length : 0;
+      const detail = { length, most: kind === "text" ? most : MOST_CHARACTERS };
+      if (length > MOST_CHARACTERS) mistakes[name] = { key: "tooLong", detail };
+    }
+    return Object.keys(mistakes).length ? { options: null, mistakes } : null;
+  }
+
   function showMistake(name, mistake) {
-    inputs.get(name).showMistake(mistake && words.mistakes[mistake.key](mistake.detail));
+    const text = mistake && (words.mistakes[mistake.key]?.(mistake.detail) ?? mistake.message);
+    inputs.get(name).showMistake(text);
     if (mistake && others.includes(name)) fold.open = true;
   }
 
   /** Puts at their field those of the webhook's causes for a refusal that only it can know. */
   function showCauses(causes) {
-    for (const [cause, [name, key]] of Object.entries(layout.causes(typed()))) {
-      if (causes.includes(cause)) showMistake(name, { key });
+    for (const { reason, field, message } of causes) {
+      let name = field.split(".").at(-1);
+      if (name === "nodeNames" && typed().nodeSelector) name = "nodeSelector";
+      if (inputs.has(name)) showMistake(name, { key: reason, message });
     }
   }
 

@@ -1,7 +1,7 @@
 // One input for each kind of field. Each can read and write its value, and show a mistake.
 
-import { h, update } from "./dom.js";
 import { choiceName, fieldWords, words } from "../text/language.js";
+import { h, update } from "./dom.js";
 import { nodePicker } from "./picker.js";
 
 /** `field` is as the server describes it. */

@@ -1,10 +1,10 @@
 // A view that is a table, with a search box and filters that are kept in the address.
 
-import { h, update } from "./dom.js";
+import { notify, store } from "../store.js";
 import { words } from "../text/language.js";
+import { h, update } from "./dom.js";
 import { table } from "./pieces.js";
 import { matcher } from "./search.js";
-import { notify, store } from "../store.js";
 
 // Drawing no more than this is what keeps a large cluster quick. Search and filters see all.
 const PAGE = 100;
@@ -90,6 +90,7 @@ export function list({ key, states, flags = {}, filters = [], barred, ...content
     const onclick = () => {
       limit += PAGE;
       render();
+      results.querySelectorAll("tbody tr")[limit - PAGE]?.querySelector("button").focus();
     };
     const more = [words.showing(limit, matches.length), h("button", { onclick }, words.showMore)];
     return [table(title, columns, rows), matches.length > limit && h("p.more", {}, more)];

@@ -1,7 +1,7 @@
 // Which Maintenance a node or a Drainage belongs to, and what acting on it does to that.
 
-import { words } from "../text/language.js";
 import { store } from "../store.js";
+import { words } from "../text/language.js";
 
 export const nodeNames = (maintenance) => maintenance.nodes.map((each) => each.name);
 

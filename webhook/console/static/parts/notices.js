@@ -1,8 +1,8 @@
 // How the user's writes are going, and how they ended. They float, so that no row moves.
 
-import { h, update } from "./dom.js";
-import { words } from "../text/language.js";
 import { subscribe } from "../store.js";
+import { words } from "../text/language.js";
+import { h, update } from "./dom.js";
 
 // Time to read a sentence twice. Only good news leaves by itself.
 const GOOD_NEWS_MILLISECONDS = 8000;

@@ -1,10 +1,10 @@
 // The input that chooses nodes.
 
+import { store } from "../store.js";
+import { words } from "../text/language.js";
 import { h, update } from "./dom.js";
 import { byName } from "./filters.js";
-import { words } from "../text/language.js";
 import { matcher } from "./search.js";
-import { store } from "../store.js";
 import { zonesView } from "./zones.js";
 
 /** It lists the nodes that there were when it opened, so that none moves under the pointer. */

@@ -1,8 +1,8 @@
 // The pieces that several views show in the same way.
 
-import { h } from "./dom.js";
-import { formatTime, reasonName, words } from "../text/language.js";
 import { store } from "../store.js";
+import { formatTime, meaningOf, reasonName, words } from "../text/language.js";
+import { h } from "./dom.js";
 
 // These end a drain, so "stuck" would mislead.
 const REFUSALS = ["DaemonSet", "EmptyDir", "NoController"];
@@ -14,6 +14,16 @@ export const time = (seconds) =>
 
 /** The cluster's words are English in either language, which a screen reader needs to know. */
 export const quoted = (message) => h("p", { lang: "en" }, message);
+
+/** In another language than English, what the reason means comes before the cluster's words. */
+export function explained(reason, message) {
+  const meaning = meaningOf(reason);
+  if (!meaning) return quoted(message);
+  return [h("p", {}, meaning), h("details", {}, h("summary", {}, words.original), quoted(message))];
+}
+
+/** A name or an address, which is broken only if it is longer than a line. */
+export const whole = (name) => h("span.name", {}, name);
 
 export const failure = (title, message) =>
   h("div.note.bad", { role: "alert" }, h("strong", {}, title), quoted(message));
@@ -48,15 +58,15 @@ export function bar(state, value, max, text) {
 }
 
 /** A cause that holds pods or left them behind, or a plan's finding. `more` goes beneath it. */
-export function note({ reason, stuck, harm, count, message }, ...more) {
+export function note({ reason, stuck, harm, count, message, isPast }, ...more) {
   return h(
-    `li.note.${stuck || harm ? "bad" : "warn"}`,
+    `li.note.${isPast ? "plain" : stuck || harm ? "bad" : "warn"}`,
     {},
     h("strong", {}, reasonName(reason)),
     count > 0 && h("b.count", {}, words.podCount(count)),
-    stuck && !REFUSALS.includes(reason) && h("span.tag.bad", {}, words.stuck),
+    stuck && !isPast && !REFUSALS.includes(reason) && h("span.tag.bad", {}, words.stuck),
     harm && h("span.tag.bad", {}, words.harm),
-    quoted(message),
+    explained(reason, message),
     more,
   );
 }
@@ -65,4 +75,22 @@ export function table(label, columns, rows) {
   const heads = columns.map((key) => h(`th.${key}`, { scope: "col" }, words.columns[key]));
   const head = h("thead", {}, h("tr", {}, heads));
   return h("table", { "aria-label": label }, head, h("tbody", {}, rows));
+}
+
+/** Who asked for a Drainage's cordon to be lifted, as a label and a value that tell how it went. */
+export function uncordoning({ uncordonedBy, uncordonAnswer: answer }) {
+  if (!uncordonedBy || answer?.reason === "Uncordoned") return [words.uncordonedBy, uncordonedBy];
+  const outcome = answer ? reasonName(answer.reason) : words.notAnswered;
+  return [words.uncordonAskedBy, `${uncordonedBy} (${outcome})`];
+}
+
+// More names than this under one cause would push the next cause out of view.
+const NAMES_IN_VIEW = 5;
+
+/** Says so if there are `count` in all, and not each has its name here. */
+export function nameList(listed, count = listed.length) {
+  const cut = count > listed.length && h("span.muted", {}, words.notListed(count - listed.length));
+  const all = h("p.pods", {}, listed.map((name) => [h("code", {}, name), " "]), cut);
+  if (listed.length <= NAMES_IN_VIEW) return all;
+  return h("details", {}, h("summary", {}, words.showNames(listed.length, count)), all);
 }

@@ -1,8 +1,8 @@
 // A plan: the verdict, the findings with a button for their remedy, and what happens to each pod.
 
+import { meaningOf, words } from "../text/language.js";
 import { h } from "./dom.js";
-import { words } from "../text/language.js";
-import { note, podName, table } from "./pieces.js";
+import { nameList, note, podName, table, whole } from "./pieces.js";
 import { remedyButtons } from "./remedies.js";
 
 // What cannot be undone comes first.
@@ -13,7 +13,7 @@ const VERDICT_TONES = {
 };
 
 // No harm is known, but whoever has not read these does not know what they start.
-const CAVEATS = ["Unchecked", "AlreadyDraining"];
+const CAVEATS = ["Unchecked", "AlreadyDraining", "AlreadyCordoned"];
 
 const losesData = (finding) => finding.reason === "DataLoss";
 
@@ -37,7 +37,9 @@ export function planView(plan, apply) {
 }
 
 export function findingsView(findings, apply) {
-  const item = (finding) => note(finding, remedyButtons(finding, apply));
+  // In English, the message names the pods.
+  const pods = (finding) => meaningOf(finding.reason) && nameList(finding.pods);
+  const item = (finding) => note(finding, pods(finding), remedyButtons(finding, apply));
   return findings.length > 0 && h("ul.notes", {}, findings.map(item));
 }
 
@@ -48,21 +50,22 @@ export function concerns(plan) {
   const about = ({ reason, pods, message }) =>
     // Where some names are left out, the message still counts them.
     (plan.truncated || !pods.length ? [message] : pods).map((each) => `${reason} ${each}`);
-  const caveats = plan.findings.map((each) => each.reason).filter((each) => CAVEATS.includes(each));
-  return [...grave.flatMap(about), ...caveats];
+  const caveats = plan.findings.filter((each) => CAVEATS.includes(each.reason));
+  // A message about the node itself says whose drain or cordon it is.
+  const caveat = ({ reason, pods, message }) => (pods.length ? reason : message);
+  return [...grave.flatMap(about), ...caveats.map(caveat)];
 }
 
 function verdictView(plan) {
-  const key = verdict(plan);
+  const key = verdictOf(plan);
   const [tone, word] = plan.safe ? ["good", words.safe] : [VERDICT_TONES[key], words.notSafe];
-  // A webhook of an earlier release does not say.
-  const safety = "safe" in plan && h(`span.tag.${tone}`, {}, word);
+  const safety = h(`span.tag.${tone}`, {}, word);
   return h(`p.verdict.${VERDICT_TONES[key]}`, { role: "status" }, safety, words.verdicts[key]);
 }
 
-export function verdict({ outcome, safe, findings }) {
+export function verdictOf({ outcome, safe, findings }) {
   if (outcome !== "Clear") return outcome;
-  if (safe !== false) return findings.length ? "Noted" : "Clear";
+  if (safe) return findings.length ? "Noted" : "Clear";
   return findings.some((each) => each.harm) ? "Harmful" : "Unchecked";
 }
 
@@ -77,6 +80,6 @@ function row(pod, losesItsData) {
     h("td", {}, h("code", {}, podName(pod))),
     h("td.muted", {}, pod.owner || words.noOwner),
     h("td", {}, tag(pod), " ", losesItsData && h("span.tag.bad", {}, words.losesData)),
-    h("td", {}, pod.to),
+    h("td", {}, whole(pod.to)),
   );
 }

@@ -1,9 +1,9 @@
 // The buttons for the changes of a spec that would lift a finding or a blocker.
 
+import { store } from "../store.js";
+import { words } from "../text/language.js";
 import { h } from "./dom.js";
 import { describeOptions } from "./form.js";
-import { words } from "../text/language.js";
-import { store } from "../store.js";
 
 export const remedyButtons = ({ remedies }, apply) =>
   remedies.map((remedy) => h("button", { onclick: () => apply(remedy) }, remedyLabel(remedy)));

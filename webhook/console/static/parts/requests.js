@@ -1,27 +1,35 @@
 // What has been asked of the sidecar, and has had no answer yet.
 
-import { h } from "./dom.js";
+import { nextRead, notify, store, subscribe } from "../store.js";
 import { words } from "../text/language.js";
-import { notify } from "../store.js";
+import { h } from "./dom.js";
 
 // A sidecar that is running answers within a second or so.
 const ANSWER_MILLISECONDS = 5000;
 
-const isOverdue = new Map();
+const waits = new Map();
+subscribe(() => store.trouble && waits.clear());
 
-/** Whether this page has seen the request of a Drainage or a Maintenance wait for too long. */
-export function overdue({ uid, awaited, resumes }) {
-  if (!awaited) return false;
-  const key = [uid, awaited, resumes].join(); // a Maintenance can be paused more than once
-  if (!isOverdue.has(key)) {
-    isOverdue.set(key, false);
-    setTimeout(() => {
-      isOverdue.set(key, true);
+/**
+ * Whether an answer is overdue that has been awaited since the first call with this `key`. Only
+ * time in which the page can read the cluster counts, or it would blame others for its own link.
+ */
+export function hasLasted(key) {
+  if (store.trouble) return false;
+  if (!waits.has(key)) {
+    const wait = { isOver: false };
+    waits.set(key, wait);
+    setTimeout(async () => {
+      await nextRead();
+      wait.isOver = true;
       notify();
     }, ANSWER_MILLISECONDS);
   }
-  return isOverdue.get(key);
+  return waits.get(key).isOver;
 }
+
+// A roll can be paused more than once.
+const overdue = ({ uid, awaited, resumes }) => awaited && hasLasted([uid, awaited, resumes].join());
 
 /** For a row. */
 export function awaitedTag(record) {
@@ -34,7 +42,7 @@ export function awaitedTag(record) {
 export function awaitedNote(record) {
   const late = overdue(record);
   const title = h("strong", {}, words.awaiting[record.awaited]);
-  const text = [title, late ? words.sidecarSilent : words.unanswered];
+  const text = [title, late ? words.sidecarSilent : !store.trouble && words.unanswered];
   return h(`p.note.${late ? "warn" : "info"}`, { "data-key": "awaited" }, text);
 }
 

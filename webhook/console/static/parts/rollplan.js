@@ -1,8 +1,8 @@
 // A Maintenance's plan: the verdict, each node's findings, and the nodes by zone with their turns.
 
-import { h } from "./dom.js";
 import { words } from "../text/language.js";
-import { concerns, findingsView, verdict as verdictOf } from "./plan.js";
+import { h } from "./dom.js";
+import { concerns, findingsView, verdictOf } from "./plan.js";
 import { zonesView } from "./zones.js";
 
 // A finding names no more pods than this, but its message counts them all.

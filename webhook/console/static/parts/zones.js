@@ -1,9 +1,9 @@
 // Nodes drawn zone by zone.
 
+import { store } from "../store.js";
+import { words } from "../text/language.js";
 import { h } from "./dom.js";
 import { byName } from "./filters.js";
-import { words } from "../text/language.js";
-import { store } from "../store.js";
 
 // A Maintenance records a zone only if it goes by one.
 const zoneOf = ({ name, zone }) => zone || store.nodes.get(name)?.zone || "";

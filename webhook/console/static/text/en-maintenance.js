@@ -12,10 +12,7 @@ export default {
     waiting: "Waiting", draining: "Draining", drained: "Drained", recovering: "Recovering",
     done: "Done", skipped: "Skipped", failed: "Failed",
   },
-  barred: {
-    forbidden: "You may not list Maintenances. Ask an admin for the drainage-viewer ClusterRole.",
-    notInstalled: "This cluster has no Maintenance resource. Ask an admin to upgrade Drainage.",
-  },
+  forbidden: "You may not list Maintenances. Ask an admin for the drainage-viewer ClusterRole.",
   needsEditor:
     "To start, pause, resume or cancel a Maintenance, " +
     "ask an admin for the drainage-editor ClusterRole.",

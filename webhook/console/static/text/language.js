@@ -1,7 +1,7 @@
 // The page's words and times, in the first of the browser's languages that it has.
 
 import en from "./en.js";
-import zh, { fields as zhFields } from "./zh.js";
+import zh, { fields as zhFields, meanings } from "./zh.js";
 import { fields as zhSettings } from "./zh-maintenance.js";
 
 const preferred = navigator.languages.find((tag) => /^(en|zh)\b/i.test(tag)) ?? "en";
@@ -26,3 +26,6 @@ export const choiceName = (choice) => words.choices[choice] ?? choice;
 
 /** A newer sidecar may give a reason that this page has no words for. */
 export const reasonName = (reason) => words.reasons[reason] ?? reason;
+
+/** What a reason means, for those who are not reading the cluster's messages in their language. */
+export const meaningOf = (reason) => chinese && meanings[reason];

@@ -10,10 +10,7 @@ export default {
     waiting: "等待中", draining: "排水中", drained: "已排水", recovering: "恢复中",
     done: "已完成", skipped: "已跳过", failed: "失败",
   },
-  barred: {
-    forbidden: "您无权查看维护任务。请向管理员申请 drainage-viewer 权限。",
-    notInstalled: "该集群没有 Maintenance 资源。请联系管理员升级 Drainage。",
-  },
+  forbidden: "您无权查看维护任务。请向管理员申请 drainage-viewer 权限。",
   needsEditor: "如需创建、暂停、继续或取消维护任务，请向管理员申请 drainage-editor 权限。",
   done: (done, total) => `已完成 ${done} / ${total}`,
   noZone: "无可用区",

@@ -3,11 +3,11 @@
 import { detailButton } from "../dialogs/detail.js";
 import { h } from "../parts/dom.js";
 import { day, exact } from "../parts/filters.js";
-import { words } from "../text/language.js";
 import { list } from "../parts/list.js";
 import { maintenanceOf } from "../parts/membership.js";
-import { badge, progress, time } from "../parts/pieces.js";
+import { badge, progress, time, uncordoning, whole } from "../parts/pieces.js";
 import { store } from "../store.js";
+import { words } from "../text/language.js";
 
 const OF_NODES_ONLY = ["schedulable", "cordoned"];
 
@@ -35,13 +35,14 @@ export const records = list({
   nodeOf: (each) => each.node,
   row: (each) => [
     h("td", {}, time(each.created)),
-    h("th", { scope: "row" }, each.node),
+    h("th", { scope: "row" }, whole(each.node)),
     h("td", {}, badge(each.state)),
     h("td", {}, progress(each)),
-    h("td", {}, each.requestedBy, by("cancelledBy", each), by("uncordonedBy", each)),
+    h("td", {}, whole(each.requestedBy), others(each)),
     h("td.wide", {}, each.reason && h("p.clipped", { title: each.reason }, each.reason)),
     h("td", {}, h("div.actions", {}, detailButton(each))),
   ],
 });
 
-const by = (act, each) => each[act] && h("p.muted", {}, words[act], words.colon, each[act]);
+const by = (act, user) => user && h("p.muted", {}, act, words.colon, whole(user));
+const others = (each) => [by(words.cancelledBy, each.cancelledBy), by(...uncordoning(each))];

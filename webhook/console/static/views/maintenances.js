@@ -1,19 +1,19 @@
 // Every Maintenance that the cluster has, newest first.
 
 import { button } from "../dialogs/actions.js";
+import { maintenanceButton, nodesDone } from "../dialogs/maintenance.js";
+import { openRoll } from "../dialogs/roll.js";
+import { steeringButtons } from "../dialogs/steering.js";
 import { h } from "../parts/dom.js";
 import { byName } from "../parts/filters.js";
-import { words } from "../text/language.js";
 import { list } from "../parts/list.js";
-import { maintenanceButton, nodesDone } from "../dialogs/maintenance.js";
 import { nodeNames } from "../parts/membership.js";
 import { badge, quoted, time } from "../parts/pieces.js";
 import { awaitedTag } from "../parts/requests.js";
-import { whyNotMaintain } from "../rights.js";
-import { openRoll } from "../dialogs/roll.js";
-import { steeringButtons } from "../dialogs/steering.js";
-import { store } from "../store.js";
 import { zonesView } from "../parts/zones.js";
+import { whyNotMaintain } from "../rights.js";
+import { store } from "../store.js";
+import { words } from "../text/language.js";
 
 const said = words.maintenance;
 
@@ -23,7 +23,7 @@ export const maintenances = list({
   key: "maintenances",
   states: Object.keys(said.phases),
   stateNames: said.phases,
-  barred: () => said.barred[store.maintenancesBarred],
+  barred: () => store.maintenancesBarred && said.forbidden,
   action: () => button("create", said.create, whyNotMaintain("create"), openRoll),
   columns: ["maintenance", "state", "progress", "requester", "actions"],
   items: () => [...store.maintenances.values()].sort(newestFirst),

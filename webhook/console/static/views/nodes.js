@@ -2,15 +2,15 @@
 
 import { cancelButton, drainButton, uncordonButton } from "../dialogs/actions.js";
 import { detailButton } from "../dialogs/detail.js";
+import { maintenanceButton } from "../dialogs/maintenance.js";
 import { h } from "../parts/dom.js";
 import { byName } from "../parts/filters.js";
-import { reasonName, words } from "../text/language.js";
 import { list } from "../parts/list.js";
-import { maintenanceButton } from "../dialogs/maintenance.js";
 import { maintenanceOn } from "../parts/membership.js";
-import { badge, progress, quoted } from "../parts/pieces.js";
+import { badge, progress, quoted, whole } from "../parts/pieces.js";
 import { awaitedTag } from "../parts/requests.js";
 import { store, unfinishedOn } from "../store.js";
+import { reasonName, words } from "../text/language.js";
 
 export const nodes = list({
   key: "nodes",
@@ -38,7 +38,7 @@ function row(node) {
   const queued = behind.length > 0 && detailButton(behind[0], words.queued(behind.length), "next");
   const about = [drainage && summary(node, drainage), queued, membership(node)].filter(Boolean);
   return [
-    h("th", { scope: "row" }, node.name),
+    h("th", { scope: "row" }, whole(node.name)),
     h("td.zone.muted", {}, node.zone),
     h("td", {}, node.ready ? words.ready : h("span.tag.bad", {}, words.notReady)),
     h("td", {}, badge(node.state)),
