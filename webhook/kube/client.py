@@ -14,6 +14,7 @@ import urllib3
 
 from webhook import __version__
 from webhook.kube.clock import Clock
+from webhook.kube.direct import Direct
 from webhook.kube.errors import ApiError, Unreachable
 from webhook.kube.transport import Request, Transport, unreachable
 from webhook.model.meta import Json
@@ -47,16 +48,11 @@ class Client:
 
     @classmethod
     def from_kubeconfig(cls, agent: str, path: str) -> Self:
-        # Imported here, since the plugin does without the slow `kubernetes` package.
-        from webhook.kube.direct import Direct
-
         return cls(Direct.from_kubeconfig(path), agent)
 
     @classmethod
     def for_server(cls, agent: str) -> Self:
         """`KUBECONFIG` when it is set, else the pod's own ServiceAccount."""
-        from webhook.kube.direct import Direct
-
         if path := os.environ.get("KUBECONFIG"):
             return cls.from_kubeconfig(agent, path)
         return cls(Direct.in_cluster(), agent)
