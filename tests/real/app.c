@@ -1,7 +1,8 @@
 // The workload of the tests on real nodes, and their pause container.
 //
-//   app           waits for SIGTERM
-//   app SECONDS   answers HTTP on port 8080, and goes on for so long after SIGTERM
+//   app                 waits for SIGTERM
+//   app SECONDS         answers HTTP on port 8080, and goes on for so long after SIGTERM
+//   app sleep SECONDS   ends with 0 after so long
 //
 // `GET /finish` ends it with 0, as a Job that is done. A signal ends it with 143.
 #include <netinet/in.h>
@@ -38,6 +39,7 @@ int main(int count, char **arguments) {
   signal(SIGTERM, on_signal);
   signal(SIGALRM, on_signal);
   while (count == 1) pause();
+  if (count == 3) return sleep(atoi(arguments[2]));
   serve_on_seconds = atoi(arguments[1]);
   return serve();
 }

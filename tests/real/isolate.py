@@ -17,7 +17,7 @@ from tests.real import cgroups
 from tests.support import debian
 from webhook.sandbox import binaries
 
-APP = "localhost/app:test"
+APP, ETCD = "localhost/app:test", "localhost/etcd:test"
 # How the module hears of the images, the CNI plugins and the name of the nodes' cgroup.
 VARIABLE = "DRAINAGE_REAL_NODES"
 PACKAGES = ["containerd", "runc", "containernetworking-plugins", "iptables", "conntrack"]
@@ -52,7 +52,9 @@ def build_images():
         source = Path(__file__).with_name("app.c")
         builder.run("gcc", "-static", "-O2", "-o", f"{folder}/entrypoint", source)
         builder.from_folder(APP, Path(folder))
-    return [str(builder.export(name)) for name in (APP, PRODUCT)]
+        shutil.copy(binaries.fetch() / "etcd", f"{folder}/entrypoint")
+        builder.from_folder(ETCD, Path(folder))
+    return [str(builder.export(name)) for name in (APP, ETCD, PRODUCT)]
 
 
 def prepare(cgroup):

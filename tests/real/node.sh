@@ -62,5 +62,8 @@ if [ ! -e imported ]; then
 fi
 kubelet --config=kubelet.json --kubeconfig="$kubeconfig" --node-ip="$address" &>>kubelet.log &
 kube-proxy --config=../kube-proxy.json &>>kube-proxy.log &
+# This shell plays systemd, which is asked to reboot by this signal. nodes.py does the rest.
+printf systemd >/proc/self/comm
+trap 'touch wants-reboot; sleep infinity' RTMIN+5
 # If one of the three ends, so does the node, and the tests hear of it.
 wait -n || tail -n 4 containerd.log kubelet.log kube-proxy.log

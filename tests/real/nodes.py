@@ -28,6 +28,7 @@ class Node:
         self.name, self.link = f"node-{number}", network.Link(number)
         self.folder = processes.folder / self.name
         self.static_pods = self.folder / "static-pods"
+        self.wants_reboot = self.folder / "wants-reboot"  # its first process has been asked to
         self.is_on = False
         self._processes, self._kubeconfig, self._given = processes, kubeconfig, given
         self._cgroup = f"{given['cgroup']}/{self.name}"
@@ -55,6 +56,15 @@ class Node:
         self._processes.stop(self.name)
         cgroups.remove(self._cgroup)
         self.is_on = False
+
+    def reboot(self):
+        self.power_off()
+        self.wants_reboot.unlink(missing_ok=True)
+        self.power_on()
+
+    def require_reboot(self):
+        """As a package's install does."""
+        Path(f"/proc/{self._processes.pid(self.name)}/root/run/reboot-required").touch()
 
     def _write_configuration(self):
         self.static_pods.mkdir(parents=True)

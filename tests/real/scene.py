@@ -20,7 +20,8 @@ class RealScene(Scene):
                 node.power_on()
             self.cordon(node.name, False)
         # The namespace's controller would get to them only after 5 s.
-        self.delete(paths.within(self.name, "deployments", "apps/v1"))
+        for plural in ("deployments", "statefulsets"):
+            self.delete(paths.within(self.name, plural, "apps/v1"))
         self.delete(paths.named("/api/v1/namespaces", self.name))
         self.wait_for("the scene's pods to go", lambda: not self.pods())
         self.sandbox.wait_until_whole()
