@@ -5,14 +5,19 @@ metadata:
 rules:
   # Follow drains and read their record.
   - apiGroups: [node.cce.io]
-    resources: [drainages, maintenances]
+    resources: [drainages, maintenances, maintenancepolicies]
     verbs: [get, list, watch]
   # Work out who may drain, view, delete records, or remove pods by other means.
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [clusterroles, clusterrolebindings, roles, rolebindings]
     verbs: [get, list]
-  # See whether the fence and Surge's policy are in force.
+  # See whether the fence and the policies of Surge and the agent are in force.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
-    resourceNames: [drainage-fence, drainage-surge]
+    resourceNames: [drainage-fence, drainage-surge, drainage-agent]
     verbs: [get]
+  # See whether a sidecar is there to act, and to vouch for a drained node.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [drainage-sidecar]
+    verbs: [get, list]

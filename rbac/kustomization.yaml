@@ -4,6 +4,7 @@ resources:
   - viewer.yaml
   - editor.yaml
   - cluster-admin.yaml
+  - rebooter.yaml
   - auditor.yaml
   - service-account.yaml
   - plan.yaml

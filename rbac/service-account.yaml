@@ -11,13 +11,13 @@ kind: ClusterRole
 metadata:
   name: drainage
 rules:
-  # Follow Drainages and Maintenances, and read one afresh before acting on it.
+  # Follow Drainages and rolls, and read one afresh before acting on it.
   - apiGroups: [node.cce.io]
-    resources: [drainages, maintenances]
+    resources: [drainages, maintenances, maintenancepolicies]
     verbs: [get, list, watch]
   # Report progress.
   - apiGroups: [node.cce.io]
-    resources: [drainages/status, maintenances/status]
+    resources: [drainages/status, maintenances/status, maintenancepolicies/status]
     verbs: [patch]
   # Start, cancel and uncordon the Drainages of a Maintenance. The webhook admits no other.
   - apiGroups: [node.cce.io]
@@ -51,6 +51,10 @@ rules:
   - apiGroups: [""]
     resources: [replicationcontrollers]
     verbs: [list, watch]
+  # Stop waiting for the pod of a DaemonSet that has gone.
+  - apiGroups: [apps]
+    resources: [daemonsets]
+    verbs: [get]
   # Wait for a drained node's volumes to detach.
   - apiGroups: [storage.k8s.io]
     resources: [volumeattachments]
@@ -59,7 +63,7 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
-  # Ask whether a caller may drain a node.
+  # Ask whether a caller may drain or reboot a node.
   - apiGroups: [authorization.k8s.io]
     resources: [subjectaccessreviews]
     verbs: [create]

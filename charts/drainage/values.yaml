@@ -51,6 +51,8 @@ groups:
   editor: []
   clusterAdmin: []
   auditor: []
+  # These may ask the agent for a reboot, if they are editors too.
+  rebooter: []
 
 # These two need the Prometheus Operator. The labels are those by which your Prometheus selects.
 podMonitor:

@@ -18,7 +18,7 @@ webhooks:
     rules:
       - apiGroups: [node.cce.io]
         apiVersions: [v1]
-        resources: [drainages, maintenances]
+        resources: [drainages, maintenances, maintenancepolicies]
         operations: [CREATE, UPDATE]
         scope: Cluster
 ---
@@ -41,6 +41,6 @@ webhooks:
     rules:
       - apiGroups: [node.cce.io]
         apiVersions: [v1]
-        resources: [drainages, maintenances]
+        resources: [drainages, maintenances, maintenancepolicies]
         operations: [CREATE, UPDATE]
         scope: Cluster

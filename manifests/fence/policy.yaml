@@ -50,13 +50,21 @@ spec:
         variables.labels.map(each, each.filter(key,
           key == 'node.kubernetes.io/exclude-from-external-load-balancers' &&
           each[key] != 'node.cce.io').map(key, each[key]))
+    # The annotations that keep autoscalers off a node, unless `kept` lists them as ours.
+    - name: keepOff
+      expression: "['cluster-autoscaler.kubernetes.io/scale-down-disabled', 'karpenter.sh/do-not-disrupt']"
+    - name: othersKeepOff
+      expression: |-
+        variables.annotations.map(each, variables.keepOff.map(key,
+          key in each && !(key in each[?'node.cce.io/kept'].orValue('').split(' ')) ? [each[key]] : []))
     - name: ourLabels
       expression: |-
         variables.kind != 'Node' ? [] : ['node.cce.io/cordoned-by',
           'node.kubernetes.io/exclude-from-external-load-balancers']
     - name: ourAnnotations
       expression: |-
-        variables.kind == 'Node' ? ['node.cce.io/marked-by', 'node.cce.io/released-pods'] :
+        variables.kind == 'Node' ? variables.keepOff + ['node.cce.io/marked-by',
+          'node.cce.io/released-pods', 'node.cce.io/kept', 'node.cce.io/reboot'] :
         variables.kind == 'Drainage' ? ['node.cce.io/drainage-disable', 'node.cce.io/cancelled-by',
           'node.cce.io/drainage-uncordon', 'node.cce.io/uncordoned-by'] : []
   validations:
@@ -90,6 +98,9 @@ spec:
       reason: Forbidden
     - expression: variables.othersExclusion[0] == variables.othersExclusion[1]
       message: Drainage may change only an exclusion from load balancers that is marked as its own
+      reason: Forbidden
+    - expression: variables.othersKeepOff[0] == variables.othersKeepOff[1]
+      message: Drainage may change only an annotation against autoscalers that is marked as its own
       reason: Forbidden
     - expression: |-
         variables.kind != 'Node' || (

@@ -41,7 +41,7 @@ spec:
           verbs: [get, list]
           clusterScope: true
         - apiGroups: [node.cce.io]
-          resources: [maintenances]
+          resources: [maintenances, maintenancepolicies]
           verbs: [get, list]
           clusterScope: true
         - apiGroups: [admissionregistration.k8s.io]

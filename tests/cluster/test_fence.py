@@ -15,6 +15,7 @@ RBAC = "/apis/rbac.authorization.k8s.io/v1"
 EXCLUDE = "node.kubernetes.io/exclude-from-external-load-balancers"
 GPU = {"key": "gpu", "effect": "NoSchedule"}
 RETIRING = {"key": "node.cce.io/retiring", "effect": "PreferNoSchedule"}
+KEEP_OFF = dict.fromkeys(names.KEEP_OFF, "true")
 OWNER = {"apiVersion": "v1", "kind": "Namespace", "name": "gone", "uid": "gone"}
 
 
@@ -58,6 +59,8 @@ def test_on_a_node_it_may_set_and_remove_its_own_marks(scene, token):
         labels({EXCLUDE: None}),
         annotations({names.MARKED_BY: "x", names.RELEASED_PODS: "x"}),
         annotations({names.MARKED_BY: None, names.RELEASED_PODS: None}),
+        annotations({names.REBOOT: "x", names.KEPT: " ".join(KEEP_OFF), **KEEP_OFF}),
+        annotations(dict.fromkeys((names.REBOOT, names.KEPT, *KEEP_OFF))),
         taints(GPU, RETIRING),
         taints(GPU),
         {"spec": {"unschedulable": True}},
@@ -84,7 +87,8 @@ def test_on_a_node_it_may_change_nothing_else(scene, token):
         (labels({"scene": "other"}), "no label"),
         (labels({"scene": None}), "no label"),
         (labels({EXCLUDE: "true"}), "marked as its own"),
-        (annotations({"a": "b"}), "no annotation"),
+        (annotations(KEEP_OFF), "marked as its own"),
+        (annotations({"a": "b", names.KEPT: "a"}), "no annotation"),
         (annotations({names.CANCEL: "true"}), "no annotation"),
         (metadata(finalizers=["example.com/hold"]), "finalizers"),
         (metadata(ownerReferences=[OWNER]), "owners"),
@@ -114,6 +118,14 @@ def test_it_may_neither_lift_nor_claim_anothers_exclusion_from_load_balancers(sc
     for change in ({EXCLUDE: None}, {EXCLUDE: ""}, {EXCLUDE: "node.cce.io"}):
         assert_fenced(token, path, labels(change), "marked as its own")
     token.patch(path, {"spec": {"unschedulable": True}})
+
+
+def test_it_may_neither_lift_nor_claim_anothers_annotation_against_autoscalers(scene, node, token):
+    path, (theirs, free) = paths.named(paths.NODES, node), KEEP_OFF
+    scene.admin.patch(path, annotations({theirs: "true"}))
+    for change in ({theirs: None}, {theirs: "false"}, {names.KEPT: theirs}):
+        assert_fenced(token, path, annotations(change), "marked as its own")
+    token.patch(path, annotations({free: "true", names.KEPT: free}))
 
 
 @pytest.mark.parametrize("kind", ["mutating", "validating"])

@@ -72,7 +72,10 @@ def test_the_documented_table_is_what_the_roles_allow(scene, node):
     scene.reaches(drainage, "Succeeded")
     scene.pod("pod", node)
     roll = Roll(scene, nodeNames=[scene.node()])
-    users = {**{role: user for user, role in USERS.items()}, "ServiceAccount": "product"}
+    users = {
+        **{roles[0]: user for user, roles in USERS.items() if len(roles) == 1},
+        "ServiceAccount": "product",
+    }
 
     def allowed(attempt, user):
         try:

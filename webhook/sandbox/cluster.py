@@ -137,10 +137,10 @@ class Sandbox:
             "the default namespace", lambda: self.admin.get("/api/v1/namespaces/default")
         )
         self.install()
-        for user, role in USERS.items():
-            objects.create(
-                self.admin, objects.binding(f"sandbox-{user}", role, {"kind": "User", "name": user})
-            )
+        for user, roles in USERS.items():
+            for role in roles:
+                subject = {"kind": "User", "name": user}
+                objects.create(self.admin, objects.binding(f"sandbox-{user}-{role}", role, subject))
 
         def running() -> list[str] | None:
             pods = map(Pod.parse, self.admin.items(paths.within(self.namespace, "pods")))

@@ -16,10 +16,11 @@ LOOPBACK = "127.0.0.1"
 COMPONENTS = ("controller-manager", "scheduler", "kubelets")
 # The roles that the sandbox binds to each user, who has no other rights.
 USERS = {
-    "editor": "drainage-editor",
-    "viewer": "drainage-viewer",
-    "auditor": "drainage-auditor",
-    "drainage-admin": "drainage-cluster-admin",
+    "editor": ["drainage-editor"],
+    "rebooter": ["drainage-editor", "drainage-rebooter"],
+    "viewer": ["drainage-viewer"],
+    "auditor": ["drainage-auditor"],
+    "drainage-admin": ["drainage-cluster-admin"],
 }
 _AUDIT_POLICY = {
     "apiVersion": "audit.k8s.io/v1",

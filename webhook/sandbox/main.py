@@ -74,7 +74,7 @@ def main(
 def _greeting(sandbox: Sandbox) -> str:
     users = "\n".join(
         f"export KUBECONFIG={shlex.quote(str(sandbox.plane.kubeconfig(user)))}  # {user}"
-        for user in ("admin", "auditor", "viewer", "editor")
+        for user in ("admin", "auditor", "viewer", "rebooter", "editor")
     )
     return f"""\
 The sandbox is at {sandbox.plane.server}. Its logs are in {sandbox.processes.folder}.
