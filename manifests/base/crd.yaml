@@ -26,6 +26,8 @@ spec:
         - {name: Progress, type: string, jsonPath: .status.progress}
         - {name: Requester, type: string, jsonPath: .metadata.annotations.node\.cce\.io/requested-by}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+        - {name: Outage, type: string, jsonPath: .status.outage.state}
+        - {name: Waits, type: string, jsonPath: ".status.outage.waitingFor[0].reason"}
         - {name: Message, type: string, jsonPath: .status.message, priority: 1}
       schema:
         openAPIV3Schema:
@@ -138,6 +140,49 @@ spec:
                   description: >-
                     Take the node out of external load balancers with the cordon, and wait this
                     many seconds before the first eviction. By default it is not taken out.
+                accept:
+                  type: array
+                  maxItems: 64
+                  items:
+                    type: string
+                    enum: [DataLoss, Downtime, JobFails, MistypedMark, NoPlaceToGo, NoRoom,
+                           Protected, Quorum, Tight, Unchecked]
+                  description: Findings that do not count against a safe plan.
+                then:
+                  type: string
+                  enum: [AwaitRelease, AwaitReboot, Reboot, StayCordoned]
+                  description: >-
+                    What the drained node waits for. AwaitRelease: until someone uncordons
+                    it. AwaitReboot: until it has a new boot ID. Reboot: the agent reboots
+                    it. StayCordoned: nothing, for a node that is retired. Without it, the
+                    Drainage ends with the node drained and cordoned.
+                awaitCommand:
+                  type: boolean
+                  description: The node is done only with a recorded good result of --exec.
+                returnSeconds:
+                  type: integer
+                  format: int32
+                  minimum: 0
+                  maximum: 2147483647
+                  description: >-
+                    Seconds from drained until the node must be whole again. By default 3600
+                    where a reboot or a command is awaited, and else no limit. 0 sets no
+                    limit.
+                recoverSeconds:
+                  type: integer
+                  format: int32
+                  minimum: 0
+                  maximum: 2147483647
+                  description: >-
+                    Seconds that the workloads which the node displaced get to be as
+                    available as before. 900 by default. 0 does not wait for them.
+                soakSeconds:
+                  type: integer
+                  format: int32
+                  minimum: 0
+                  maximum: 2147483647
+                  description: >-
+                    A further wait after that, before the node is done.
             status:
               type: object
               description: How far the drain has come. Only the sidecar writes it.
@@ -258,6 +303,68 @@ spec:
                       name: {type: string, description: The pod's name.}
                       reason: {type: string, description: "Returns, Unconfirmed or LastDrainer."}
                       message: {type: string, description: The cause and the remedy.}
+                outage:
+                  type: object
+                  description: The node's whole time out of service, of which the drain is the start.
+                  required: [state]
+                  properties:
+                    state:
+                      type: string
+                      enum: [Waiting, Draining, Drained, Returning, Recovering, Done, Skipped, Failed]
+                      description: How far the node has come.
+                    message: {type: string, description: "Why it failed, or how the node is left."}
+                    waitingFor:
+                      type: array
+                      maxItems: 20
+                      description: What holds it. Those that need a person come first.
+                      items:
+                        type: object
+                        required: [reason, object, message]
+                        properties:
+                          reason: {type: string, description: One word for programs.}
+                          object:
+                            type: object
+                            description: What is waited for.
+                            properties:
+                              kind: {type: string, description: Its kind.}
+                              namespace: {type: string, description: "Its namespace, if it has one."}
+                              name: {type: string, description: Its name.}
+                          message: {type: string, description: A sentence for people.}
+                          until:
+                            type: string
+                            format: date-time
+                            description: When the wait ends, is given up or turns stuck.
+                          stuck: {type: boolean, description: True if it needs a person.}
+                    cordonedAt: {type: string, format: date-time, description: When it began.}
+                    drainedAt: {type: string, format: date-time, description: When it was empty.}
+                    returnedAt: {type: string, format: date-time, description: When it was back.}
+                    closedAt: {type: string, format: date-time, description: Absent while open.}
+                    claimable: {type: boolean, description: A claim of --exec would be granted now.}
+                    command:
+                      type: object
+                      description: The claim of --exec that was granted, and its result.
+                      properties:
+                        id: {type: string, description: The claim's ID.}
+                        user: {type: string, description: Who runs the command.}
+                        host: {type: string, description: Where it runs.}
+                        startedAt: {type: string, format: date-time, description: The grant.}
+                        endedAt: {type: string, format: date-time, description: The result.}
+                        exitCode: {type: integer, description: Absent while the claim is open.}
+                        failed: {type: boolean, description: True if the result is bad.}
+                        rerun: {type: boolean, description: Someone has asked for another try.}
+                    reboot:
+                      type: object
+                      description: The request to the node's agent.
+                      properties:
+                        bootID: {type: string, description: The boot that is to end.}
+                        askedAt: {type: string, format: date-time, description: When it was made.}
+                        notAfter: {type: string, format: date-time, description: When it lapses.}
+                    replacedBy: {type: string, description: The node that stands in for a deleted one.}
+                    again: {type: boolean, description: Its roll is to take the node anew.}
+                    checkpoint:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      description: "Internal: how the node was found. Dropped when the outage closes."
                 checkpoint:
                   type: object
                   description: >-

@@ -5,7 +5,8 @@ import yaml
 
 from tests.support.servers import ROOT
 from webhook.model.explanation import Explanation, Remedy
-from webhook.model.spec import DEFAULTS, FIELDS, MAX_NAMES, Kind, Spec
+from webhook.model.fields import MAX_NAMES, Kind
+from webhook.model.spec import DEFAULTS, FIELDS, Spec
 
 CRD = yaml.safe_load((ROOT / "manifests/base/crd.yaml").read_text())
 SCHEMA = CRD["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"]

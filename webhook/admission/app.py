@@ -19,9 +19,9 @@ from webhook.admission.review import Answer, Malformed, Review
 from webhook.admission.webhooks import Webhooks
 from webhook.kube.errors import ApiError
 from webhook.model import names
-from webhook.model.drainage import is_set
 from webhook.model.maintenance_names import PAUSED
 from webhook.model.meta import Json
+from webhook.model.request import is_set
 from webhook.policy.admission.request import Cause
 
 log = logging.getLogger(__name__)

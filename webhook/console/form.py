@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from webhook.model.duration import DurationTooLong, parse_duration
+from webhook.model.fields import MAX_NAMES, Field, Kind
 from webhook.model.meta import Json
 from webhook.model.selector import SelectorError, parse_selector
-from webhook.model.spec import DEFAULTS, FIELDS, MAX_NAMES, Field, Kind, Spec
+from webhook.model.spec import DEFAULTS, FIELDS, Spec
 from webhook.policy.admission.shape import fits
 
 OPTIONS = {name: field for name, field in FIELDS.items() if name != "nodeName"}

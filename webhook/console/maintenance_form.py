@@ -8,9 +8,10 @@ from webhook.console import form
 from webhook.console.form import Mistake
 from webhook.console.rows import ZONE
 from webhook.model import window
+from webhook.model.fields import INT32_MAX, Field, Kind
 from webhook.model.maintenance import MAX_NODES, MaintenanceSpec, OnFailure, Then, parse_limit
 from webhook.model.meta import Json
-from webhook.model.spec import INT32_MAX, Field, Kind, Spec
+from webhook.model.spec import Spec
 
 Day = StrEnum("Day", {day: day[:3] for day in window.DAYS})  # type: ignore[misc]
 

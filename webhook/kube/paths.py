@@ -3,14 +3,20 @@
 from urllib.parse import quote
 
 from webhook.model import names
+from webhook.model.roll_spec import RollKind
 
 DRAINAGES = f"/apis/{names.API_VERSION}/drainages"
 MAINTENANCES = f"/apis/{names.API_VERSION}/maintenances"
+POLICIES = f"/apis/{names.API_VERSION}/maintenancepolicies"
 NODES = "/api/v1/nodes"
 PODS = "/api/v1/pods"
 BUDGETS = "/apis/policy/v1/poddisruptionbudgets"
 ATTACHMENTS = "/apis/storage.k8s.io/v1/volumeattachments"
 ADMISSION = "/apis/admissionregistration.k8s.io/v1"
+
+
+def rolls(kind: RollKind) -> str:
+    return POLICIES if kind is RollKind.POLICY else MAINTENANCES
 
 
 def named(collection: str, name: str) -> str:

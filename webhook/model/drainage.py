@@ -1,56 +1,76 @@
 """A Drainage: what was asked for, by whom, and how far it has come."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self, TypeVar
 
 from webhook.model import names
-from webhook.model.maintenance_names import MAINTENANCE_UID
-from webhook.model.meta import Json, Resource, identity, parse_time
+from webhook.model.meta import NEVER, Json, identity, parse_time
 from webhook.model.node import Node
+from webhook.model.outage import ExecClaim, ExecResult, Outage, Ref
+from webhook.model.request import Requested, request_fields
+from webhook.model.roll_spec import RollKind
+from webhook.model.signal import Signal
 from webhook.model.spec import Spec
 from webhook.model.status import Phase, Status
+from webhook.model.stored import Stored
+
+T = TypeVar("T", bound=Stored)
 
 
-def is_set(annotations: Mapping[str, str], key: str) -> bool:
-    return annotations.get(key, "").lower() == "true"
+class Link(NamedTuple):
+    """The roll that made a Drainage."""
 
+    kind: RollKind
+    name: str
+    uid: str
 
-def request_fields(meta: Json) -> Json:
-    """Who asked for a Drainage or a Maintenance and when, and whether it is called off."""
-    annotations = meta.get("annotations") or {}
-    return {
-        "created": parse_time(meta["creationTimestamp"]),
-        "requested_by": annotations.get(names.REQUESTED_BY, ""),
-        "cancelled_by": annotations.get(names.CANCELLED_BY, ""),
-        "cancel": is_set(annotations, names.CANCEL) or "deletionTimestamp" in meta,
-    }
+    @classmethod
+    def parse(cls, meta: Json) -> Self | None:
+        labels, annotations = meta.get("labels") or {}, meta.get("annotations") or {}
+        for kind in RollKind:
+            label, annotation = kind.link
+            if label in labels or annotation in annotations:
+                return cls(kind, annotations.get(annotation, ""), labels.get(label, ""))
+        return None
+
+    @property
+    def ref(self) -> Ref:
+        return Ref(self.kind, self.name)
 
 
 @dataclass(frozen=True, slots=True)
-class Drainage(Resource):
-    created: float
+class Drainage(Requested):
     spec: Spec
     status: Status
-    requested_by: str
-    cancelled_by: str
-    cancel: bool  # also when it is deleted but someone's finalizer keeps it in view
-    uncordon: bool
     uncordoned_by: str = ""
-    maintenance_uid: str = ""  # of the Maintenance that made it
+    roll: Link | None = None
+    signal: Signal | None = None  # for which a policy made it
+    window_closes: float = NEVER
+    claim: ExecClaim | None = None  # as asked for; the status has the one that was granted
+    result: ExecResult | None = None
+    rerun: str = ""
 
     @classmethod
     def parse(cls, obj: Json) -> Self:
-        meta = obj["metadata"]
-        annotations = meta.get("annotations") or {}
+        annotations = obj["metadata"].get("annotations") or {}
+        status = Status.parse(obj.get("status") or {})
+        migrated = status.outage.checkpoint.spec if status.outage else {}
+        closes = annotations.get(names.WINDOW_CLOSES)
+        claim = _read(ExecClaim, annotations, names.EXEC_CLAIM)
         return cls(
             *identity(obj),
-            **request_fields(meta),
-            spec=Spec.parse(obj["spec"]),
-            status=Status.parse(obj.get("status") or {}),
-            uncordon=is_set(annotations, names.UNCORDON),
+            **request_fields(obj),
+            spec=Spec.parse({**migrated, **obj["spec"]}),
+            status=status,
             uncordoned_by=annotations.get(names.UNCORDONED_BY, ""),
-            maintenance_uid=(meta.get("labels") or {}).get(MAINTENANCE_UID, ""),
+            roll=Link.parse(obj["metadata"]),
+            signal=_read(Signal, annotations, names.SIGNAL),
+            window_closes=parse_time(closes) if closes else NEVER,
+            claim=claim and claim.but(user=annotations.get(names.EXEC_BY, claim.user)),
+            result=_read(ExecResult, annotations, names.EXEC_RESULT),
+            rerun=annotations.get(names.EXEC_RERUN, ""),
         )
 
     @classmethod
@@ -64,6 +84,19 @@ class Drainage(Resource):
         return replace(drainage, status=counted)
 
     @property
+    def ref(self) -> Ref:
+        return Ref("Drainage", self.name)
+
+    @property
+    def outage(self) -> Outage | None:
+        """None until the sidecar has answered, and in a record of format 1 or 2."""
+        return self.status.outage
+
+    @property
+    def maintenance_uid(self) -> str:
+        return self.roll.uid if self.roll else ""
+
+    @property
     def age_order(self) -> tuple[float, int]:
         """Sorts oldest first."""
         return self.created, self.status.checkpoint.order or self.version
@@ -74,13 +107,22 @@ class Drainage(Resource):
         return self.created + self.spec.timeout + 1 if self.spec.timeout > 0 else None
 
     @property
+    def is_open(self) -> bool:
+        """Whether its outage is under way, waits to be tried again, or still holds the cordon."""
+        if self.restored:
+            return False
+        return not self.status.phase.ended or bool(self.outage and not self.outage.closed_at)
+
+    @property
     def settled(self) -> bool:
-        """Whether it has ended and every request on it has been answered."""
+        """Whether the drain has ended and every request on it has been answered."""
         status = self.status
-        return (
-            status.phase.ended
-            and (not self.cancel or status.phase is Phase.CANCELLED)
-            and (not self.uncordon or status.condition("Uncordoned") is not None)
+        return status.phase.ended and (
+            self.restored
+            or (
+                (not self.cancel or status.phase is Phase.CANCELLED)
+                and (not self.uncordon or status.condition("Uncordoned") is not None)
+            )
         )
 
     def is_for(self, node: Node) -> bool:
@@ -88,3 +130,11 @@ class Drainage(Resource):
         if self.status.node_uid:
             return node.uid == self.status.node_uid
         return node.name == self.spec.node_name and node.created <= self.created
+
+
+def _read(kind: type[T], annotations: Mapping[str, str], key: str) -> T | None:
+    """The webhook refuses a new one that cannot be read."""
+    try:
+        return kind.parse(json.loads(annotations[key])) if key in annotations else None
+    except (TypeError, ValueError):
+        return None

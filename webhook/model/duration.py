@@ -6,7 +6,7 @@ import re
 
 import durationpy
 
-from webhook.model.spec import INT32_MAX
+from webhook.model.fields import INT32_MAX
 
 # Go's units, with days and weeks. The library would also read the slip `5mm` as five months.
 _DURATION = re.compile(r"(([0-9]+\.?|[0-9]*\.[0-9]+)([nuµm]s|[smhdw]))+")

@@ -6,19 +6,14 @@ from enum import StrEnum
 from typing import Self
 
 from webhook.model import maintenance_names
-from webhook.model.drainage import is_set, request_fields
 from webhook.model.maintenance_status import MaintenanceStatus
 from webhook.model.meta import Json, Resource, identity
 from webhook.model.node import Node
+from webhook.model.request import is_set, request_fields
+from webhook.model.spec import Then as Then
 from webhook.model.window import Window
 
 MAX_NODES = 1000
-
-
-class Then(StrEnum):
-    AWAIT_RELEASE = "AwaitRelease"
-    AWAIT_REBOOT = "AwaitReboot"
-    STAY_CORDONED = "StayCordoned"
 
 
 class OnFailure(StrEnum):
@@ -82,7 +77,7 @@ class Maintenance(Resource):
         annotations = meta.get("annotations") or {}
         return cls(
             *identity(obj),
-            **request_fields(meta),
+            **{k: v for k, v in request_fields(obj).items() if k not in ("uncordon", "restored")},
             spec=MaintenanceSpec.parse(obj["spec"]),
             status=MaintenanceStatus.parse(obj.get("status") or {}),
             paused=is_set(annotations, maintenance_names.PAUSED),

@@ -23,6 +23,28 @@ REQUESTED_BY = f"{GROUP}/requested-by"
 CANCELLED_BY = f"{GROUP}/cancelled-by"
 UNCORDONED_BY = f"{GROUP}/uncordoned-by"
 PLAN = f"{GROUP}/plan"
+# When the webhook admitted it. A copy that is created later is a restored record, and no order.
+ADMITTED_AT = f"{GROUP}/admitted-at"
+RESTORED_BY = f"{GROUP}/restored-by"
+# `--exec`: the plugin's claim, its result, and the ID of a claim that someone has given up on.
+EXEC_CLAIM = f"{GROUP}/exec-claim"
+EXEC_RESULT = f"{GROUP}/exec-result"
+EXEC_RERUN = f"{GROUP}/exec-rerun"
+EXEC_BY = f"{GROUP}/exec-by"
+
+# On a roll's Drainages, by its kind: a label to find them by, and an annotation, as a name may not
+# fit in a label.
+MAINTENANCE_UID, MAINTENANCE = f"{GROUP}/maintenance-uid", f"{GROUP}/maintenance"
+POLICY_UID, POLICY = f"{GROUP}/policy-uid", f"{GROUP}/policy"
+SIGNAL = f"{GROUP}/signal"
+WINDOW_CLOSES = f"{GROUP}/window-closes"
+
+# Annotations on a roll. The webhook turns `PAUSED: false` into one more of `RESUMES`.
+PAUSED = f"{GROUP}/paused"
+RESUMES = f"{GROUP}/resumes"
+# The requester's groups and extras, with which each node's permission is asked again.
+REQUESTER = f"{GROUP}/requester"
+STEERED = f"{GROUP}/steered"
 
 # Marks on a Node: a label, two conditions, and the annotation that says whose they are.
 CORDONED_BY = f"{GROUP}/cordoned-by"
@@ -33,6 +55,14 @@ MARKED_BY = f"{GROUP}/marked-by"
 EXCLUDED, EXCLUDED_BY_US = "node.kubernetes.io/exclude-from-external-load-balancers", GROUP
 # The pods that Surge may have released, in a place that a pod's owner cannot write.
 RELEASED_PODS = f"{GROUP}/released-pods"
+# The PreferNoSchedule taint on a node that is to be retired. Its value is the Maintenance's UID.
+RETIRING = f"{GROUP}/retiring"
+# These keep autoscalers off a node that is to return. `KEPT` lists those that are ours.
+KEEP_OFF = ("cluster-autoscaler.kubernetes.io/scale-down-disabled", "karpenter.sh/do-not-disrupt")
+KEPT = f"{GROUP}/kept"
+# The name of a Drainage whose status asks the agent for a reboot, and the agent's own condition.
+REBOOT = f"{GROUP}/reboot"
+REBOOT_REQUIRED = "RebootRequired"
 
 # Marks on a pod that Surge has released: a label to find it by, an annotation to undo it with.
 RELEASED_BY = f"{GROUP}/released-by"

@@ -2,11 +2,10 @@
 
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 from webhook.model import names, node_marks
-from webhook.model.maintenance_names import RETIRING
 from webhook.model.meta import (
     Condition,
     Json,
@@ -24,6 +23,16 @@ class Taint(NamedTuple):
     effect: str
 
 
+class Reading(NamedTuple):
+    """A condition, whoever's it is."""
+
+    type: str
+    status: str
+    since: str  # as written: few are ever needed as a time
+
+
+_ANNOTATIONS = (*names.KEEP_OFF, names.KEPT, names.REBOOT)
+_CONTROL_PLANE = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master")
 CORDON_TAINT = Taint("node.kubernetes.io/unschedulable", "", "NoSchedule")
 _NO_PODS: frozenset[str] = frozenset()
 
@@ -48,6 +57,17 @@ class Node(Resource):
     detaching: tuple[str, ...] = ()  # in-tree volumes that are attached and no longer mounted
     boot_id: str = ""
     retiring_for: str = ""  # the UID of the Maintenance whose taint it has
+    taint_keys: tuple[str, ...] = ()  # of every effect
+    readings: tuple[Reading, ...] = ()
+    annotations: Mapping[str, str] = field(default_factory=dict)  # those that an outage sets
+
+    @property
+    def is_control_plane(self) -> bool:
+        return any(label in self.labels for label in _CONTROL_PLANE)
+
+    @property
+    def has_agent(self) -> bool:
+        return any(r.type == names.REBOOT_REQUIRED and r.status != "Unknown" for r in self.readings)
 
     @property
     def cordon_label(self) -> str | None:
@@ -75,7 +95,8 @@ class Node(Resource):
         ours = unschedulable and node_marks.may_be_ours(clients)
         present = [kind for kind in node_marks.CONDITIONS if kind in conditions]
         own = [kind for kind in present if node_marks.is_our_condition(obj, kind)]
-        released = obj["metadata"].get("annotations", {}).get(names.RELEASED_PODS)
+        annotations = obj["metadata"].get("annotations", {})
+        released = annotations.get(names.RELEASED_PODS)
         return cls(
             *identity(obj),
             created=parse_time(obj["metadata"]["creationTimestamp"]),
@@ -95,13 +116,23 @@ class Node(Resource):
             marked_by=node_marks.MarkedBy.parse(obj).drainage_uid,
             released_pods=frozenset(released.split()) if released else _NO_PODS,
             boot_id=obj.get("status", {}).get("nodeInfo", {}).get("bootID", ""),
-            retiring_for=next((t.get("value", "") for t in taints if t["key"] == RETIRING), ""),
+            retiring_for=next(
+                (t.get("value", "") for t in taints if t["key"] == names.RETIRING), ""
+            ),
+            taint_keys=tuple(each["key"] for each in taints),
+            readings=tuple(map(_reading, conditions.values())),
+            annotations={key: annotations[key] for key in _ANNOTATIONS if key in annotations},
             detaching=_detaching(obj.get("status", {})),
             allocatable=tuple(
                 (sys.intern(name), sys.intern(amount))
                 for name, amount in obj.get("status", {}).get("allocatable", {}).items()
             ),
         )
+
+
+def _reading(condition: Json) -> Reading:
+    kind, status = sys.intern(condition["type"]), sys.intern(condition["status"])
+    return Reading(kind, status, sys.intern(condition.get("lastTransitionTime") or ""))
 
 
 def _detaching(status: Json) -> tuple[str, ...]:

@@ -74,6 +74,8 @@ class Pod(Resource):
     placement: Placement
     unschedulable: bool
     trouble: str  # the scheduler's or the kubelet's words on why it is not Ready
+    runs_to_completion: bool = False
+    started_at: float = 0  # of the container that has run longest, by its node's clock
 
     @property
     def token(self) -> str:
@@ -159,6 +161,8 @@ class Pod(Resource):
             placement=Placement.parse(obj),
             unschedulable=conditions.get("PodScheduled", {}).get("reason") == "Unschedulable",
             trouble=_trouble(status, conditions),
+            runs_to_completion=spec.get("restartPolicy", "Always") != "Always",
+            started_at=_started_at(status),
         )
 
 
@@ -198,6 +202,12 @@ def _workload(meta: Json, owner: Owner | None, template_hash: str | None) -> Wor
     if owner.kind == "ReplicaSet" and template_hash and owner.name.endswith(f"-{template_hash}"):
         return WorkloadId(namespace, "Deployment", owner.name.removesuffix(f"-{template_hash}"))
     return WorkloadId(namespace, owner.kind, owner.name)
+
+
+def _started_at(status: Json) -> float:
+    states = (each.get("state", {}) for each in status.get("containerStatuses", ()))
+    first = min((each.get("running", {}).get("startedAt") or "" for each in states), default="")
+    return parse_time(first) if first else 0
 
 
 def _trouble(status: Json, conditions: dict[str, Json]) -> str:

@@ -1,17 +1,24 @@
-"""A Drainage's spec, and the one description of each of its fields.
-
-The parser, the webhook's hints, the plugin's flags and the console's form follow from `FIELDS`,
-and a test holds the CRD against it.
-"""
+"""A Drainage's spec."""
 
 import dataclasses
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Self
 
+from webhook.model.fields import (
+    INT32_MAX,
+    MAX_NAMES,
+    Kind,
+    defaults_of,
+    described,
+    fields_of,
+    read_fields,
+    seconds,
+)
 from webhook.model.meta import Json
 
-INT32_MAX = 2**31 - 1
+# Long enough for a slow machine's firmware and a package upgrade; short of a whole night.
+RETURN_SECONDS = 3600
 
 
 class Strategy(StrEnum):
@@ -30,135 +37,161 @@ class WaitFor(StrEnum):
     JOBS = "Jobs"
 
 
-class Kind(StrEnum):
-    BOOLEAN = "boolean"
-    SECONDS = "seconds"
-    TEXT = "text"
-    CHOICE = "choice"
-    CHOICES = "choices"  # a list of them
-    NAMES = "names"  # a list of free names
-
-
-@dataclass(frozen=True)
-class Field:
-    name: str  # in the API
-    kind: Kind
-    flag: str  # the plugin's; empty if it has none
-    label: str
-    help: str
-    hint: str = ""  # what to write in place of a value that the schema refuses
-    effect: str = ""  # completes "set it to ...", where a remedy needs saying
-    least: int | None = None  # bounds a number, or the length of a text or a name
-    most: int | None = None
-    choices: type[StrEnum] | None = None
+class Then(StrEnum):
+    AWAIT_RELEASE = "AwaitRelease"
+    AWAIT_REBOOT = "AwaitReboot"
+    REBOOT = "Reboot"
+    STAY_CORDONED = "StayCordoned"
 
     @property
-    def values(self) -> list[str]:
-        """What a choice may be."""
-        return [each.value for each in self.choices or ()]
+    def reboots(self) -> bool:
+        return self in (Then.AWAIT_REBOOT, Then.REBOOT)
 
 
-def _described(default: Any, *about: Any, **more: Any) -> Any:
-    return dataclasses.field(default=default, metadata={"field": Field(*about, **more)})
+class Harm(StrEnum):
+    """The findings that `accept` takes."""
 
-
-def _seconds(default: int | None, name: str, *about: str, least: int | None = 0) -> Any:
-    return _described(default, name, Kind.SECONDS, *about, least=least, most=INT32_MAX)
-
-
-MAX_NAMES = 64
+    DATA_LOSS = "DataLoss"
+    DOWNTIME = "Downtime"
+    JOB_FAILS = "JobFails"
+    MISTYPED_MARK = "MistypedMark"
+    NO_PLACE_TO_GO = "NoPlaceToGo"
+    NO_ROOM = "NoRoom"
+    PROTECTED = "Protected"
+    QUORUM = "Quorum"
+    TIGHT = "Tight"
+    UNCHECKED = "Unchecked"
 
 
 @dataclass(frozen=True, slots=True)
 class Spec:
-    node_name: str = _described(
+    node_name: str = described(
         "", "nodeName", Kind.TEXT, "", "Node", "The node's name.",
         "write a name from `kubectl get nodes`, in quotes if it is like 1.10 or no",
         least=1, most=253,
     )  # fmt: skip
-    force: bool = _described(
+    force: bool = described(
         False, "force", Kind.BOOLEAN, "--force", "Force",
         "Ignores DaemonSet pods, deletes pods with no controller for good, and evicts pods with "
         "emptyDir volumes, whose data is lost. It never overrides a disruption budget.",
         effect="delete them for good",
     )  # fmt: skip
     # The schema lets a negative one by, so that the webhook refuses it with the other causes.
-    timeout: int = _seconds(
+    timeout: int = seconds(
         0, "timeout", "--timeout", "Timeout",
-        "The drain fails after this long, time in the queue included. 0 sets no limit.",
+        "The drain fails this long after its Drainage is created. 0 sets no limit.",
         f"write whole seconds below {INT32_MAX + 1}, such as 300, or 0 for no limit",
         least=None,
     )  # fmt: skip
-    ignore_daemon_sets: bool = _described(
+    ignore_daemon_sets: bool = described(
         False, "ignoreDaemonSets", Kind.BOOLEAN, "--ignore-daemonsets", "Ignore DaemonSet pods",
         "Leaves DaemonSet pods in place. Most nodes need this.",
         effect="leave them in place",
     )  # fmt: skip
-    delete_empty_dir_data: bool = _described(
+    delete_empty_dir_data: bool = described(
         False, "deleteEmptyDirData", Kind.BOOLEAN, "--delete-emptydir-data", "Delete emptyDir data",
         "Evicts pods with emptyDir volumes. That data is lost.",
         effect="evict them and lose that data",
     )  # fmt: skip
-    grace_period_seconds: int | None = _seconds(
+    grace_period_seconds: int | None = seconds(
         None, "gracePeriodSeconds", "--grace-period", "Grace period",
         "The time that each pod gets to stop. By default, the pod's own.",
         "write whole seconds, at least 1, or leave it out",
         least=1,
     )  # fmt: skip
-    pod_selector: str = _described(
+    pod_selector: str = described(
         "", "podSelector", Kind.TEXT, "--pod-selector", "Pod selector",
         "Drains only the pods that match, such as app=web,tier!=db.",
         "write one string, such as app=web,tier!=db",
-        most=4096,
+        most=4096, parse=str.strip,
     )  # fmt: skip
-    reason: str = _described(
+    reason: str = described(
         "", "reason", Kind.TEXT, "--reason", "Reason",
         "Kept in the record, and shown on the node.",
         "write one string of at most 1,024 characters",
         most=1024,
     )  # fmt: skip
-    strategy: Strategy = _described(
+    strategy: Strategy = described(
         Strategy.PARALLEL, "strategy", Kind.CHOICE, "--strategy", "Strategy",
         "How a workload's pods leave. Rolling and Surge wait for replacements to be Ready.",
         choices=Strategy,
     )  # fmt: skip
-    on_harm: OnHarm = _described(
+    on_harm: OnHarm = described(
         OnHarm.WARN, "onHarm", Kind.CHOICE, "--on-harm", "If the plan is not safe",
         "Warn goes ahead with a drain whose plan is not safe. Refuse does not.",
         choices=OnHarm,
     )  # fmt: skip
-    wait_for: tuple[WaitFor, ...] = _described(
+    wait_for: tuple[WaitFor, ...] = described(
         (), "waitFor", Kind.CHOICES, "--wait-for", "Leave to finish",
         "Pods that are left to finish: those marked as not to be disrupted, and those of Jobs.",
         choices=WaitFor,
     )  # fmt: skip
-    wait_seconds: int | None = _seconds(
+    wait_seconds: int | None = seconds(
         None, "waitSeconds", "--wait-seconds", "Longest wait for them",
         "How long after the start such pods are evicted after all. By default, never.",
         "write whole seconds, 0 to wait for no pod, or leave it out",
     )  # fmt: skip
-    disposable_volumes: tuple[str, ...] = _described(
+    disposable_volumes: tuple[str, ...] = described(
         (), "disposableVolumes", Kind.NAMES, "--disposable-volumes", "Disposable volumes",
         "Names of emptyDir volumes whose data may be lost, such as istio-*.",
         f"write a list of at most {MAX_NAMES} volume names, such as [istio-*, tmp]",
         least=1, most=63,
     )  # fmt: skip
-    volume_detach_seconds: int = _seconds(
+    volume_detach_seconds: int = seconds(
         120, "volumeDetachSeconds", "--volume-detach-seconds", "Wait for volumes",
         "How long to wait for volumes to detach once the pods have gone. 2m by default.",
         "write whole seconds, or 0 not to wait",
     )  # fmt: skip
-    load_balancer_seconds: int | None = _seconds(
+    load_balancer_seconds: int | None = seconds(
         None, "loadBalancerSeconds", "--load-balancer-seconds", "Leave load balancers first",
         "Takes the node out of external load balancers this long before the first eviction.",
         "write whole seconds, or leave it out",
     )  # fmt: skip
+    accept: tuple[Harm, ...] = described(
+        (), "accept", Kind.CHOICES, "--accept", "Accept",
+        "Findings that do not count against a safe plan. Only this lifts Quorum.",
+        choices=Harm,
+    )  # fmt: skip
+    then: Then | None = described(
+        None, "then", Kind.CHOICE, "--then", "Then",
+        "What a drained node waits for: to be uncordoned, to reboot, for the agent to reboot it, "
+        "or nothing, as it stays cordoned.",
+        choices=Then,
+    )  # fmt: skip
+    await_command: bool = described(
+        False, "awaitCommand", Kind.BOOLEAN, "", "Await a command",
+        "The node is done only once a command of --exec has ended well for it.",
+    )  # fmt: skip
+    return_seconds: int | None = seconds(
+        None, "returnSeconds", "--return-seconds", "Wait for the node",
+        "How long a drained node gets to be whole again. 1h by default where a reboot or a "
+        "command is awaited. 0 sets no limit.",
+        "write whole seconds, such as 3600, or 0 for no limit",
+    )  # fmt: skip
+    recover_seconds: int = seconds(
+        900, "recoverSeconds", "--recover-seconds", "Wait for workloads",
+        "How long displaced workloads get to be as available as before. 15m by default. 0 does "
+        "not wait.",
+        "write whole seconds, such as 900",
+    )  # fmt: skip
+    soak_seconds: int = seconds(
+        0, "soakSeconds", "--soak-seconds", "Soak",
+        "A further wait after that, before the node is done.",
+        "write whole seconds, such as 60",
+    )  # fmt: skip
 
     @classmethod
     def parse(cls, obj: Json) -> Self:
-        given = {key: each for key, each in _BY_ATTRIBUTE.items() if each.name in obj}
-        spec = cls(**{key: _value(each, obj[each.name]) for key, each in given.items()})
-        return dataclasses.replace(spec, pod_selector=spec.pod_selector.strip())
+        return cls(**read_fields(cls, obj))
+
+    @property
+    def returns(self) -> bool:
+        """Whether the node is expected back."""
+        return self.then not in (None, Then.STAY_CORDONED)
+
+    @property
+    def reboots(self) -> bool:
+        return self.then is not None and self.then.reboots
 
     def value(self, name: str) -> Any:
         """Of the field with this name in the API."""
@@ -166,7 +199,7 @@ class Spec:
 
     def changed(self, name: str, value: Any) -> Self:
         """With one field, named and written as in the API, set to another value."""
-        return dataclasses.replace(self, **{_ATTRIBUTES[name]: _value(FIELDS[name], value)})
+        return dataclasses.replace(self, **{_ATTRIBUTES[name]: FIELDS[name].read(value)})
 
     def options(self) -> Json:
         """The fields but `nodeName` that differ from their defaults, as in the API."""
@@ -178,14 +211,16 @@ class Spec:
         }
 
 
-def _value(field: Field, given: Any) -> Any:
-    convert = field.choices or (lambda each: each)
-    if field.kind in (Kind.CHOICES, Kind.NAMES):
-        return tuple(map(convert, given))
-    return convert(given)
-
-
-_BY_ATTRIBUTE: dict[str, Field] = {f.name: f.metadata["field"] for f in dataclasses.fields(Spec)}
-_ATTRIBUTES = {each.name: key for key, each in _BY_ATTRIBUTE.items()}
-FIELDS = {each.name: each for each in _BY_ATTRIBUTE.values()}
-DEFAULTS: Json = {f.metadata["field"].name: f.default for f in dataclasses.fields(Spec)}
+_ATTRIBUTES = {each.name: key for key, each in fields_of(Spec).items()}
+FIELDS = {each.name: each for each in fields_of(Spec).values()}
+DEFAULTS = defaults_of(Spec)
+# What follows the drain. A roll has these beside its `drain`, and the others in it.
+OUTAGE_FIELDS = {
+    name: FIELDS[name]
+    for name in ("then", "awaitCommand", "returnSeconds", "recoverSeconds", "soakSeconds")
+}
+DRAIN_FIELDS = {
+    name: each
+    for name, each in FIELDS.items()
+    if name not in (*OUTAGE_FIELDS, "nodeName", "podSelector")
+}

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 from webhook.model.checkpoint import NO_CHECKPOINT, Checkpoint
 from webhook.model.explanation import Explanation
 from webhook.model.meta import Condition, Json, format_time, parse_time, without_empty
+from webhook.model.outage import Outage
 
 
 class Phase(StrEnum):
@@ -113,6 +114,7 @@ class Status:
     evicted: tuple[Eviction, ...] = ()
     evicted_omitted: int = 0
     attached_volumes: tuple[str, ...] = ()
+    outage: Outage | None = None
 
     def condition(self, kind: str) -> Condition | None:
         return next((each for each in self.conditions if each.type == kind), None)
@@ -151,6 +153,7 @@ class Status:
             tuple(map(Eviction.parse, obj.get("evicted", ()))),
             obj.get("evictedOmitted", 0),
             tuple(obj.get("attachedVolumes", ())),
+            Outage.parse(obj["outage"]) if "outage" in obj else None,
         )
 
     def to_json(self) -> Json:
@@ -172,4 +175,5 @@ class Status:
             evicted=[each.to_json() for each in self.evicted],
             evictedOmitted=self.evicted_omitted,
             attachedVolumes=list(self.attached_volumes),
+            outage=self.outage and self.outage.to_json(),
         )

@@ -6,8 +6,9 @@ from typing import Any
 import click
 
 from webhook.model.duration import parse_duration
+from webhook.model.fields import Field, Kind
 from webhook.model.meta import Json
-from webhook.model.spec import FIELDS, Field, Kind
+from webhook.model.spec import FIELDS, OUTAGE_FIELDS
 from webhook.plugin.flags import Decorator, together
 
 
@@ -42,7 +43,7 @@ def _settings(field: Field) -> dict[str, Any]:
             return {"type": choice}
         case Kind.CHOICES:
             return _list_of(choice, field.values)
-        case Kind.NAMES:
+        case _:
             return _list_of(str, ["NAME", "..."])
 
 
@@ -64,4 +65,10 @@ def _grace_period(text: str) -> int | None:
 
 def options(*without: str) -> Decorator:
     """For each field that has a flag, but those named."""
-    return together(*(_option(f) for f in FIELDS.values() if f.flag and f.name not in without))
+    return together(
+        *(
+            _option(f)
+            for f in FIELDS.values()
+            if f.flag and f.name not in (*without, *OUTAGE_FIELDS)
+        )
+    )

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from webhook.model import names
 from webhook.model.explanation import Explanation, Remedy
+from webhook.model.fields import MAX_NAMES
 from webhook.model.meta import NEVER
 from webhook.model.pod import Pod
 from webhook.model.selector import parse_selector
-from webhook.model.spec import MAX_NAMES, Spec
+from webhook.model.spec import Spec
 from webhook.model.text import some
 from webhook.policy.protection import Protection, protection
 

@@ -133,7 +133,7 @@ class Runner:
         match self._context.maintenance.spec.then:
             case Then.AWAIT_RELEASE:
                 return f"finish by hand and run `{kubectl_line('drainage', 'uncordon', *nodes)}`"
-            case Then.AWAIT_REBOOT:
+            case Then.AWAIT_REBOOT | Then.REBOOT:
                 return f"reboot {some(nodes)} by hand"
             case Then.STAY_CORDONED:
                 return f"retire {some(nodes)} by hand"

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from webhook.model import names
-from webhook.model.drainage import Drainage, is_set
+from webhook.model.drainage import Drainage
 from webhook.model.maintenance_names import MAINTENANCE, MAINTENANCE_UID
 from webhook.model.node import Node
+from webhook.model.request import is_set
 from webhook.model.selector import SelectorError, parse_selector
 from webhook.model.spec import Spec, Strategy
 from webhook.model.text import count, one_line

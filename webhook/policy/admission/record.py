@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from webhook.model import names
-from webhook.model.drainage import is_set
 from webhook.model.meta import Json
+from webhook.model.request import is_set
 from webhook.model.text import one_line
 from webhook.policy.admission.request import Cause, Change, Facts
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from webhook.model import names
-from webhook.model.drainage import is_set
 from webhook.model.maintenance_names import MAINTENANCE, MAINTENANCE_UID
 from webhook.model.meta import Json
 from webhook.model.node import Node
+from webhook.model.request import is_set
 
 
 class Cause(NamedTuple):

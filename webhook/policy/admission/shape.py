@@ -1,6 +1,7 @@
 """Hints for a spec of the wrong shape, which the schema refuses without saying what to write."""
 
-from webhook.model.spec import FIELDS, MAX_NAMES, Field, Kind
+from webhook.model.fields import MAX_NAMES, Field, Kind
+from webhook.model.spec import FIELDS
 from webhook.model.text import either
 
 

@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator, Sequence
 
 from webhook.model import maintenance_names, names
-from webhook.model.drainage import is_set
 from webhook.model.maintenance import Maintenance
 from webhook.model.maintenance_status import MaintenanceStatus
 from webhook.model.meta import Json
+from webhook.model.request import is_set
 from webhook.model.text import one_line
 from webhook.policy.admission import checks, record
 from webhook.policy.admission.request import Cause, Change, Facts

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from webhook.model import window
+from webhook.model.fields import INT32_MAX
 from webhook.model.maintenance import MAX_NODES, Maintenance, OnFailure, Then, parse_limit
 from webhook.model.meta import Json
 from webhook.model.node import Node
-from webhook.model.spec import FIELDS, INT32_MAX, Spec
+from webhook.model.spec import FIELDS, Spec
 from webhook.model.text import either, one_line, some
 from webhook.policy.admission import checks, shape
 from webhook.policy.admission.request import Cause, Facts

@@ -1,0 +1,52 @@
+"""Who asked for a Drainage or a roll, and what has been asked of it since."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from webhook.model import names
+from webhook.model.meta import Json, Resource, parse_time
+
+# A create is stored within the API server's minute for a request, or not at all.
+ADMISSION_SECONDS = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Requested(Resource):
+    created: float
+    requested_by: str
+    cancelled_by: str
+    cancel: bool  # also when it is deleted but someone's finalizer keeps it in view
+    uncordon: bool
+    restored: bool  # the webhook did not admit it as an order, so it is a record alone
+
+
+def is_set(annotations: Mapping[str, str], key: str) -> bool:
+    return annotations.get(key, "").lower() == "true"
+
+
+def request_fields(obj: Json) -> Json:
+    meta = obj["metadata"]
+    annotations, created = meta.get("annotations") or {}, parse_time(meta["creationTimestamp"])
+    admitted = annotations.get(names.ADMITTED_AT, "")
+    is_old_copy = bool(admitted) and created > parse_time(admitted) + ADMISSION_SECONDS
+    is_new = not (obj.get("status") or {}).get("phase")
+    return {
+        "created": created,
+        "requested_by": annotations.get(names.REQUESTED_BY, ""),
+        "cancelled_by": annotations.get(names.CANCELLED_BY, ""),
+        "cancel": is_set(annotations, names.CANCEL) or "deletionTimestamp" in meta,
+        "uncordon": is_set(annotations, names.UNCORDON),
+        "restored": names.RESTORED_BY in annotations
+        or is_old_copy
+        or (is_new and not _was_admitted(meta)),
+    }
+
+
+def _was_admitted(meta: Json) -> bool:
+    """What a webhook adds has no manager. An annotation that came with the file has one."""
+    owned = (
+        each.get("fieldsV1", {}).get("f:metadata", {}).get("f:annotations", ())
+        for each in meta.get("managedFields") or ()
+    )
+    stamped = names.REQUESTED_BY in (meta.get("annotations") or ())
+    return stamped and not any(f"f:{names.REQUESTED_BY}" in each for each in owned)

@@ -1,0 +1,194 @@
+"""The spec of a roll: a Maintenance or a MaintenancePolicy."""
+
+import dataclasses
+import math
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Self
+
+from webhook.model import names
+from webhook.model.fields import (
+    Field,
+    Kind,
+    defaults_of,
+    described,
+    fields_of,
+    read_fields,
+    seconds,
+)
+from webhook.model.meta import Json
+from webhook.model.signal import Signal
+from webhook.model.spec import DEFAULTS, OUTAGE_FIELDS, OnHarm, Spec, Strategy, Then, WaitFor
+from webhook.model.window import Window
+
+MAX_NODES = 1000
+
+
+class RollKind(StrEnum):
+    MAINTENANCE = "Maintenance"
+    POLICY = "MaintenancePolicy"
+
+    @property
+    def plural(self) -> str:
+        return "maintenancepolicies" if self is RollKind.POLICY else "maintenances"
+
+    @property
+    def short(self) -> str:
+        """As in the plugin's `policy/NAME`."""
+        return "policy" if self is RollKind.POLICY else "maintenance"
+
+    @property
+    def link(self) -> tuple[str, str]:
+        """The label and the annotation on its Drainages."""
+        if self is RollKind.POLICY:
+            return names.POLICY_UID, names.POLICY
+        return names.MAINTENANCE_UID, names.MAINTENANCE
+
+
+class OnFailure(StrEnum):
+    PAUSE = "Pause"
+    CONTINUE = "Continue"
+
+
+@dataclass(frozen=True, slots=True)
+class Share:
+    """A number of nodes, or a percentage of them."""
+
+    number: int
+    is_percentage: bool = False
+
+    @classmethod
+    def parse(cls, given: int | str) -> Self:
+        match = re.fullmatch(r"\s*(\d{1,9})\s*(%?)\s*", str(given), re.ASCII)
+        number, is_percentage = (int(match[1]), bool(match[2])) if match else (0, False)
+        if number < 1 or (is_percentage and number > 100):
+            raise ValueError(_SHARE)
+        return cls(number, is_percentage)
+
+    def of(self, nodes: int, round_up: bool = False) -> int:
+        if not self.is_percentage:
+            return self.number
+        return max(1, (math.ceil if round_up else math.floor)(nodes * self.number / 100))
+
+    def __str__(self) -> str:
+        return f"{self.number}{'%' * self.is_percentage}"
+
+
+_SHARE = "write a number from 1, or a percentage from 1% to 100%"
+_NODES = "write a list of names, each in quotes if it is like 1.10 or no"
+
+
+@dataclass(frozen=True, slots=True)
+class RollSpec:
+    # As it goes into each Drainage: `drain`, and the outage's fields.
+    handed_down: Json
+    node_selector: str = described(
+        "", "nodeSelector", Kind.TEXT, "", "Node selector",
+        "A label selector, as kubectl -l takes it.",
+        "write one string, such as pool=web",
+        most=4096, parse=str.strip,
+    )  # fmt: skip
+    node_names: tuple[str, ...] = described(
+        (), "nodeNames", Kind.NAMES, "", "Nodes", "The nodes, in the order of their turns.",
+        _NODES, items=2**31,  # a pool that is too large has a refusal of its own
+    )  # fmt: skip
+    max_unavailable: Share = described(
+        Share(1), "maxUnavailable", Kind.LIMIT, "--max-unavailable", "Nodes out at once",
+        "A number or a percentage. It counts nodes that are cordoned or not Ready, whoever did it.",
+        _SHARE, parse=Share.parse,
+    )  # fmt: skip
+    topology_key: str = described(
+        "", "topologyKey", Kind.TEXT, "--by", "Group by",
+        "A node label. The nodes of one value are finished before the next.",
+        "write a node label's key, such as topology.kubernetes.io/zone",
+        most=317, parse=str.strip,
+    )  # fmt: skip
+    window: Window | None = described(
+        None, "window", Kind.WINDOW, "--window", "Window",
+        "No eviction, command or reboot begins outside it. Such as 'Sat,Sun 01:00-05:00 "
+        "Europe/Berlin'.",
+        'write days, start, end and timeZone under it, with times in quotes, such as "22:00"',
+        parse=Window.parse,
+    )  # fmt: skip
+    on_failure: OnFailure = described(
+        OnFailure.PAUSE, "onFailure", Kind.CHOICE, "--on-failure", "If a node fails",
+        "Pause starts no more until it is resumed. Continue gives back a node that could not be "
+        "drained, and goes on.",
+        choices=OnFailure,
+    )  # fmt: skip
+    skip: tuple[str, ...] = described(
+        (), "skip", Kind.NAMES, "", "Skip", "Nodes that are given up, and hold no place.",
+        _NODES, least=1, most=253, items=MAX_NODES,
+    )  # fmt: skip
+    hold_while: tuple[str, ...] = described(
+        (), "holdWhile", Kind.TEXTS, "--hold-while", "Hold while",
+        "A PromQL query. No node starts while it has an answer, or cannot be asked.",
+        "write a list of at most 16 PromQL queries, each of at most 4,096 characters",
+        least=1, most=4096, items=16,
+    )  # fmt: skip
+    when: tuple[Signal, ...] = described(
+        (), "when", Kind.SIGNALS, "", "Signals", "A node is taken when it has any of these.",
+        "write a list of at most 16, each with one of condition, label and taint, such as "
+        '[{condition: RebootRequired}]; a status is "True", "False" or "Unknown", in quotes',
+        items=16, parse=Signal.parse,
+    )  # fmt: skip
+    for_seconds: int = seconds(
+        300, "forSeconds", "", "Signal stands for", "How long a signal must have stood.",
+        "write whole seconds, such as 300",
+    )  # fmt: skip
+    max_matching: Share = described(
+        Share(25, True), "maxMatching", Kind.LIMIT, "", "Most nodes signalling",
+        "With more nodes signalling a fault, the cause is not the nodes, and none is taken.",
+        _SHARE, parse=Share.parse,
+    )  # fmt: skip
+    cooldown_seconds: int = seconds(
+        86400, "cooldownSeconds", "", "Cooldown", "A node is not taken again so soon.",
+        "write whole seconds, such as 86400",
+    )  # fmt: skip
+
+    @classmethod
+    def parse(cls, obj: Json) -> Self:
+        outage = {name: obj[name] for name in OUTAGE_FIELDS if name in obj}
+        handed_down = {**obj.get("drain", {}), "then": Then.AWAIT_RELEASE.value, **outage}
+        return cls(handed_down, **read_fields(cls, obj))
+
+    @property
+    def then(self) -> Then:
+        return Then(self.handed_down["then"])
+
+    @property
+    def retires(self) -> bool:
+        return self.then is Then.STAY_CORDONED
+
+    def for_node(self, name: str) -> Spec:
+        return dataclasses.replace(Spec.parse(self.handed_down), node_name=name)
+
+
+def drain_defaults(has_surge: bool) -> Json:
+    """What the webhook writes into a roll's `drain`, so that a stored one keeps its meaning."""
+    return {
+        "ignoreDaemonSets": True,
+        "waitFor": [WaitFor.PROTECTED.value, WaitFor.JOBS.value],
+        "strategy": (Strategy.SURGE if has_surge else Strategy.ROLLING).value,
+        "onHarm": OnHarm.REFUSE.value,
+    }
+
+
+def _without(*others: str) -> dict[str, Field]:
+    own = {each.name: each for each in fields_of(RollSpec).values() if each.name not in others}
+    return own | OUTAGE_FIELDS
+
+
+# Beside these, each kind has `drain`, with `DRAIN_FIELDS` in it.
+ROLL_FIELDS = {
+    RollKind.MAINTENANCE: _without("when", "forSeconds", "maxMatching", "cooldownSeconds"),
+    RollKind.POLICY: _without("nodeNames"),
+}
+ROLL_DEFAULTS = {
+    **defaults_of(RollSpec),
+    **{name: DEFAULTS[name] for name in OUTAGE_FIELDS},
+    "then": Then.AWAIT_RELEASE,
+}
+# The fields that a Maintenance keeps from its creation on.
+FIXED = ("nodeSelector", "nodeNames", "topologyKey", "then")

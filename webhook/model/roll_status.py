@@ -1,0 +1,85 @@
+"""The status of a roll. It only sums up: each node's outage is on its Drainage."""
+
+from enum import StrEnum
+from typing import Any
+
+import msgspec
+
+from webhook.model.outage import State, Wait
+from webhook.model.stored import Stored, Time
+
+
+class RollPhase(StrEnum):
+    NEW = ""  # the sidecar has not answered yet
+    RUNNING = "Running"
+    PAUSED = "Paused"
+    SUCCEEDED = "Succeeded"
+    FAILED = "Failed"
+    CANCELLED = "Cancelled"
+
+    @property
+    def ended(self) -> bool:
+        return self in ("Succeeded", "Failed", "Cancelled")
+
+
+class RollCondition(Stored, frozen=True):
+    type: str
+    status: str
+    reason: str
+    message: str
+    last_transition_time: Time
+
+
+class NodeStatus(Stored, frozen=True):
+    name: str
+    state: State
+    zone: str = ""
+    drainage: str = ""  # its latest
+    message: str = ""
+    replaced_by: str = ""
+    # Only until it is done: its cordon is then known for ours, even once the Drainage is deleted.
+    drainage_uid: str = msgspec.field(name="drainageUID", default="")
+    signal: str = ""  # of a policy, like the next two
+    since: Time | None = None  # when the signal was raised
+    done_at: Time | None = None
+    checkpoint: dict[str, Any] | None = None  # only in format 2, which kept the outage here
+
+
+class RollCheckpoint(Stored, frozen=True):
+    out_at_start: tuple[str, ...] = ()  # cordoned or not Ready then, and ever since
+    resumes: int = 0  # how many have been acted on
+    progress_at: int = 0  # when a node's state last changed, or the window opened
+
+
+class Tally(Stored, frozen=True):
+    """A policy's nodes, for `kubectl get`."""
+
+    matching: int
+    signalling: int
+    out: int
+    failed: int
+
+
+class RollStatus(Stored, frozen=True):
+    phase: RollPhase = RollPhase.NEW
+    message: str = ""
+    progress: str = ""
+    counts: Tally | None = None
+    waiting_for: tuple[Wait, ...] = ()
+    conditions: tuple[RollCondition, ...] = ()
+    observed_generation: int = 0
+    start_time: Time | None = None
+    completion_time: Time | None = None
+    next_window: Time | None = None
+    nodes: tuple[NodeStatus, ...] = ()
+    checkpoint: RollCheckpoint = RollCheckpoint()
+
+    def in_state(self, *states: State) -> list[NodeStatus]:
+        return [each for each in self.nodes if each.state in states]
+
+    def condition(self, kind: str) -> RollCondition | None:
+        return next((each for each in self.conditions if each.type == kind), None)
+
+    def holds(self, kind: str) -> bool:
+        """Whether `Ready`, `Reconciling` or `Stalled` is True."""
+        return (condition := self.condition(kind)) is not None and condition.status == "True"

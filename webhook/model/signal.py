@@ -1,0 +1,29 @@
+"""What a policy looks for on a node."""
+
+from webhook.model.meta import parse_time
+from webhook.model.node import Node
+from webhook.model.selector import parse_selector
+from webhook.model.stored import Stored
+
+
+class Signal(Stored, frozen=True):
+    """Exactly one of a condition, a label selector and a taint's key."""
+
+    condition: str = ""
+    status: str = "True"
+    label: str = ""
+    taint: str = ""
+
+    def since(self, node: Node) -> float | None:
+        """None if it does not stand, and 0 if the node does not say since when it does."""
+        if self.condition:
+            found = (r for r in node.readings if r[:2] == (self.condition, self.status))
+            return next((parse_time(each.since) if each.since else 0 for each in found), None)
+        if self.taint:
+            return 0 if self.taint in node.taint_keys else None
+        return 0 if parse_selector(self.label).matches(node.labels) else None
+
+    def __str__(self) -> str:
+        if self.condition:
+            return f"condition {self.condition}={self.status}"
+        return f"taint {self.taint}" if self.taint else f"label {self.label}"
