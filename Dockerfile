@@ -16,5 +16,5 @@ FROM ${BASE_IMAGE}
 COPY --from=build /opt/drainage /opt/drainage
 ENV PATH=/opt/drainage/bin:/usr/local/bin:/usr/bin:/bin
 USER 65532:65532
-EXPOSE 9443 8080 8081
+EXPOSE 9443 8080 8081 8082
 CMD ["drainage-webhook"]

@@ -16,7 +16,7 @@ demo: $(INSTALLED)
 	$(BIN)/python examples/demo.py
 
 sandbox: $(INSTALLED)
-	$(BIN)/drainage-sandbox --surge
+	$(BIN)/drainage-sandbox --surge --agent
 
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses=3 tests/cluster tests/unit

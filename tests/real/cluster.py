@@ -78,9 +78,9 @@ class RealCluster(Sandbox):
     def wait_for(self, what, look):
         return self.processes.wait_for(what, look, PATIENCE)
 
-    def install(self, image=PRODUCT):
+    def install(self, image=PRODUCT, flags=()):
         """As the README says, with Surge."""
-        manifests = self.kubectl("drainage", "manifests", "--image", image, "--surge")
+        manifests = self.kubectl("drainage", "manifests", "--image", image, "--surge", *flags)
         self.kubectl("apply", "-f", "-", stdin=manifests.stdout)
 
     def wait_until_whole(self):

@@ -28,7 +28,7 @@ def pytest_runtest_makereport(item):
     if report.failed and (cluster := item.funcargs.get("cluster")):
         pods = cluster.kubectl("get", "pods", "--all-namespaces", "--output=wide", check=False)
         report.sections.append(("Pods", pods.stdout))
-        for log in cluster.processes.folder.glob("node-*/log/pods/drainage-system_*/*/*.log"):
+        for log in cluster.processes.folder.glob("node-*/log/pods/drainage-*/*/*.log"):
             last_lines = log.read_text().splitlines()[-30:]
             report.sections.append(("/".join(log.parts[-3:]), "\n".join(last_lines)))
     return report

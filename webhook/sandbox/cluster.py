@@ -1,5 +1,6 @@
 """The sandbox as a whole: a control plane, the shipped install, and the product running on it."""
 
+import json
 import os
 import subprocess
 import sysconfig
@@ -7,6 +8,8 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Self
+
+import yaml
 
 from webhook import shipped
 from webhook.kube import drainages, paths
@@ -16,7 +19,7 @@ from webhook.model.pod import Pod
 from webhook.model.version import Version
 from webhook.sandbox import binaries, objects, product, reboot
 from webhook.sandbox.control_plane import LOOPBACK, USERS, ControlPlane
-from webhook.sandbox.processes import Processes, free_port
+from webhook.sandbox.processes import Processes, free_port, python
 from webhook.sandbox.product import Server
 from webhook.sandbox.relay import Relay
 from webhook.sandbox.waiting import SandboxError
@@ -38,8 +41,13 @@ class Sandbox:
         fence: bool = True,
         namespace: str = names.DEFAULT_NAMESPACE,
         etcd: Path | None = None,
+        agent: bool = False,
     ) -> None:
-        """The fence is applied only where the version has ValidatingAdmissionPolicy."""
+        """The fence is applied only where the version has ValidatingAdmissionPolicy.
+
+        The agent runs only on nodes with the labels `objects.WITH_AGENT`.
+        """
+        self._agent = agent
         self.namespace, self._fence, self._etcd = namespace, fence, etcd
         self.binaries = binaries.fetch(version)
         self._delays, self._replicas, self._surge = (start_seconds, stop_seconds), replicas, surge
@@ -100,9 +108,7 @@ class Sandbox:
         return result
 
     def token_of(self, namespace: str, service_account: str) -> str:
-        path = paths.named(paths.within(namespace, "serviceaccounts"), service_account)
-        reply = self.admin.post(f"{path}/token", {"spec": {"expirationSeconds": 30 * 86400}})
-        return str(reply["status"]["token"])
+        return objects.token_of(self.admin, namespace, service_account)
 
     def wait_for_admission(self) -> None:
         editor, spec = self.plane.client("editor"), {"nodeName": SYSTEM_NODE}
@@ -127,8 +133,14 @@ class Sandbox:
             namespace=self.namespace,
             kubectl=str(self.binaries / "kubectl"),
             version=version,
+            agent=self._agent,
         )
-        self.kubectl("apply", "-f", "-", stdin=install)
+        found = list(yaml.load_all(install, yaml.CSafeLoader))
+        for each in found:
+            if each["kind"] == "DaemonSet":
+                each["spec"]["template"]["spec"]["nodeSelector"] |= objects.WITH_AGENT
+        listed = {"apiVersion": "v1", "kind": "List", "items": found}
+        self.kubectl("apply", "-f", "-", stdin=json.dumps(listed))
 
     def _set_up(self) -> list[str]:
         """Returns the names of the product's pods."""
@@ -137,6 +149,11 @@ class Sandbox:
             "the default namespace", lambda: self.admin.get("/api/v1/namespaces/default")
         )
         self.install()
+        if self._agent:
+            down_seconds = sum(self._delays)
+            arguments = (self.plane.server, self.plane.ca_file, str(down_seconds))
+            token = {"TOKEN": self.plane.tokens["kubelets"]}
+            self.processes.start("agents", [*python("webhook.sandbox.agents"), *arguments], token)
         for user, roles in USERS.items():
             for role in roles:
                 subject = {"kind": "User", "name": user}

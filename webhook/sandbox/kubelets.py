@@ -20,7 +20,7 @@ from webhook.kube.errors import ApiError
 from webhook.kube.informer import Informer
 from webhook.model.meta import NEVER, Json, Resource, conditions_of, format_time, identity
 from webhook.model.node import CORDON_TAINT
-from webhook.sandbox.objects import REBOOTING
+from webhook.sandbox.objects import REBOOTING, WANTS_REBOOT
 
 START_SECONDS = "sandbox.node.cce.io/start-seconds"
 STOP_SECONDS = "sandbox.node.cce.io/stop-seconds"
@@ -42,6 +42,7 @@ class SimulatedNode(Resource):
     boot_id: str
     unschedulable: bool
     taints: list[Json]
+    wants_reboot: str | None
 
     @classmethod
     def parse(cls, obj: Json) -> Self:
@@ -53,6 +54,7 @@ class SimulatedNode(Resource):
             obj["status"]["nodeInfo"]["bootID"],
             obj["spec"].get("unschedulable", False),
             obj["spec"].get("taints", []),
+            obj["metadata"].get("annotations", {}).get(WANTS_REBOOT),
         )
 
 

@@ -23,6 +23,7 @@ from webhook.sandbox.waiting import SandboxError
     "--replicas", type=click.IntRange(1, 2), default=1, help="Of the webhook and sidecar."
 )
 @click.option("--surge", is_flag=True, help="Also apply the Surge overlay.")
+@click.option("--agent", is_flag=True, help="Also run a stand-in for the agent, on the pool web.")
 @click.option("--fence/--no-fence", default=True, help="Confine the ServiceAccount, from 1.30.")
 @click.option(
     "--version-gate",
@@ -42,6 +43,7 @@ def main(
     stop_seconds: float,
     replicas: int,
     surge: bool,
+    agent: bool,
     fence: bool,
     version_gate: str,
     etcd: Path | None,
@@ -62,6 +64,7 @@ def main(
                 flags,
                 fence=fence,
                 etcd=etcd,
+                agent=agent,
             ) as sandbox,
         ):
             seed.seed(sandbox.admin)

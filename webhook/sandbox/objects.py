@@ -11,6 +11,10 @@ from webhook.sandbox.waiting import wait_for
 
 FIRST_BOOT = "first-boot"
 REBOOTING = "Rebooting"
+# The agent runs on the nodes that have this label.
+WITH_AGENT = {"sandbox.node.cce.io/agent": "true"}
+# On a Node: the ID of the boot in which it has /run/reboot-required.
+WANTS_REBOOT, EVERY_BOOT = "sandbox.node.cce.io/wants-reboot", "always"
 _UP = ("True", "KubeletReady")
 
 
@@ -29,6 +33,15 @@ def create_namespace(client: Client, name: str) -> None:
     wait_for(f"the ServiceAccount of {name}", lambda: client.find(account), every=0.02)
 
 
+def token_of(client: Client, namespace: str, service_account: str, pod_name: str = "") -> str:
+    """With a pod, the token that the kubelet would give it."""
+    spec: Json = {"expirationSeconds": 30 * 86400}
+    if pod_name:
+        spec["boundObjectRef"] = {"apiVersion": "v1", "kind": "Pod", "name": pod_name}
+    path = paths.named(paths.within(namespace, "serviceaccounts"), service_account)
+    return str(client.post(f"{path}/token", {"spec": spec})["status"]["token"])
+
+
 def set_ready(client: Client, node_name: str, ready: bool) -> None:
     """Brings a node to life, or kills it."""
     _report(client, node_name, *(_UP if ready else ("Unknown", "NodeStatusUnknown")))
@@ -42,6 +55,13 @@ def shut_down(client: Client, node_name: str) -> None:
 def boot(client: Client, node_name: str) -> None:
     """Brings a node up with a new boot ID."""
     _report(client, node_name, *_UP, nodeInfo={"bootID": str(uuid.uuid4())})
+
+
+def require_reboot(client: Client, node_name: str, always: bool = False) -> None:
+    """As an update does. The next reboot clears it, unless it is to stand `always`."""
+    path = paths.named(paths.NODES, node_name)
+    boot_id = EVERY_BOOT if always else client.get(path)["status"]["nodeInfo"]["bootID"]
+    client.patch(path, {"metadata": {"annotations": {WANTS_REBOOT: boot_id}}})
 
 
 def _report(client: Client, node_name: str, ready: str, reason: str, **status: Json) -> None:

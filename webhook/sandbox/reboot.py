@@ -25,11 +25,15 @@ def install(folder: Path, kubeconfig: Path) -> None:
 @click.command()
 @click.argument("node")
 @click.option("--seconds", type=click.FloatRange(0), default=2, help="How long it is down.")
+@click.option("--required", is_flag=True, help="Only give it /run/reboot-required, for the agent.")
 @click.option("--kubeconfig", required=True, hidden=True)
-def main(node: str, seconds: float, kubeconfig: str) -> None:
+def main(node: str, seconds: float, required: bool, kubeconfig: str) -> None:
     """Make a node of the sandbox not Ready, and then Ready with a new boot ID."""
     client = Client.from_kubeconfig(NAME, kubeconfig)
     try:
+        if required:
+            objects.require_reboot(client, node)
+            return
         objects.shut_down(client, node)
         click.echo(f"{node} is rebooting")
         time.sleep(seconds)

@@ -48,7 +48,8 @@ def _seed_pool(admin: Client) -> None:
     objects.create_namespace(admin, POOL_NAMESPACE)
     taint = {"key": "pool", "value": "web", "effect": "NoSchedule"}
     for node, zone in POOL.items():
-        objects.create(admin, objects.node(node, {"pool": "web", ZONE: zone}, taints=[taint]))
+        labels = {"pool": "web", ZONE: zone, **objects.WITH_AGENT}
+        objects.create(admin, objects.node(node, labels, taints=[taint]))
     pages = objects.template("pages", nodeSelector={"pool": "web"}, tolerations=[taint])
     objects.create(admin, objects.workload("Deployment", pages, replicas=3), POOL_NAMESPACE)
     objects.create(admin, objects.budget("pages", "pages", maxUnavailable=1), POOL_NAMESPACE)

@@ -38,16 +38,17 @@ def render(
     kubectl: str = "kubectl",
     flow_control: bool = True,
     version: Version = POLICIES_SINCE,
+    agent: bool = False,
 ) -> str:
     """The install as YAML, built by the same `kubectl kustomize` that `apply -k` runs.
 
     The fence and flow control are left out where the cluster's version lacks their kinds.
     """
     _check_namespace(namespace)
-    if surge and version < POLICIES_SINCE:
+    if (surge or agent) and version < POLICIES_SINCE:
         raise RenderError(
-            f"Surge needs Kubernetes 1.30 to confine its rights, and this is for {version}; "
-            "upgrade the cluster, or leave Surge out"
+            f"{'Surge' if surge else 'the agent'} needs Kubernetes 1.30 to confine its rights, and "
+            f"this install is for {version}; upgrade the cluster, or leave it out"
         )
     fence &= version >= POLICIES_SINCE
     flow_control &= version >= FLOW_CONTROL_SINCE
@@ -67,7 +68,11 @@ def render(
         for name in ("manifests", "rbac", "certs"):
             shutil.copytree(ROOT / name, top / name)
         _write(top / "manifests", {"resources": [part for part in parts if parts[part]]})
-        return _kustomize(kubectl, _write(top / "install", install))
+        builds = [_write(top / "install", install)]
+        if agent:  # apart, since it keeps its own namespace
+            own = {"resources": ["../manifests/agent"], "images": install["images"]}
+            builds.append(_write(top / "agent", {**own, "sortOptions": {"order": "fifo"}}))
+        return "---\n".join(_kustomize(kubectl, each) for each in builds)
 
 
 def _write(folder: Path, kustomization: Json) -> Path:

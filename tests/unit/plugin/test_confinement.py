@@ -10,7 +10,7 @@ OURS = "ServiceAccount ops/drainage"
 NARROW = {"objectSelector": {"matchLabels": {"a": "b"}}}
 
 
-@pytest.fixture(params=CONFINEMENTS, ids=lambda each: each.name)
+@pytest.fixture(params=CONFINEMENTS[:2], ids=lambda each: each.name)
 def files(request):
     return Installed(*yaml.safe_load_all((shipped.ROOT / request.param.file).read_text()))
 

@@ -28,6 +28,7 @@ def _version(context: click.Context, parameter: click.Parameter, text: str) -> V
 )
 @click.option("--ca-file", type=click.File("rb"), help="With own-secret: its CA, as PEM.")
 @click.option("--surge", is_flag=True, help="Add the overlay that --strategy Surge needs.")
+@click.option("--agent", is_flag=True, help="Add the DaemonSet that reboots nodes.")
 @click.option(
     "--kube-version",
     default="1.30",
@@ -47,6 +48,7 @@ def manifests(
     certificates: str,
     ca_file: BinaryIO | None,
     surge: bool,
+    agent: bool,
     kube_version: Version,
     fence: bool,
     flow_control: bool,
@@ -67,5 +69,6 @@ def manifests(
         namespace,
         flow_control=flow_control,
         version=kube_version,
+        agent=agent,
     )
     click.echo(install, nl=False)

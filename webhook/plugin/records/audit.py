@@ -33,7 +33,7 @@ _MAY_NOT_LOOK = (
     "you may not read the policy; ask for get on validatingadmissionpolicies and "
     "validatingadmissionpolicybindings"
 )
-_ROLE_FILES = ("rbac/*.yaml", "certs/self-managed/roles.yaml", "manifests/surge/grant.yaml")
+_ROLE_FILES = ("rbac/*.yaml", "certs/self-managed/roles.yaml", "manifests/*/grant.yaml")
 
 
 def run(client: Client, output: str | None) -> int:

@@ -1,4 +1,4 @@
-"""Whether the fence and Surge's policy bind the accounts that hold the grants. No I/O."""
+"""Whether the shipped admission policies bind the accounts that hold the grants. No I/O."""
 
 import re
 from collections.abc import Sequence
@@ -15,8 +15,9 @@ class Confinement(NamedTuple):
     name: str
     file: str
     roles: tuple[str, ...]
-    # The policy applies to a ServiceAccount of our name that holds this right.
+    # The policy applies to a ServiceAccount of this name that holds this right.
     right: rbac.Right
+    account: str = names.SERVICE_ACCOUNT
 
 
 class Installed(NamedTuple):
@@ -36,6 +37,13 @@ CONFINEMENTS = (
         "manifests/surge/policy.yaml",
         ("drainage-surge",),
         rbac.Right("get", "admissionregistration.k8s.io", "validatingadmissionpolicybindings"),
+    ),
+    Confinement(
+        "drainage-agent",
+        "manifests/agent/policy.yaml",
+        ("drainage-agent",),
+        rbac.Right("patch", "", "nodes/status"),
+        "drainage-agent",
     ),
 )
 # What the API server fills in where a policy says nothing.
@@ -66,8 +74,9 @@ def gap(installed: Installed, shipped: Json, account: str, matched: Sequence[str
         return None if named == account else f"the policy names another account, {named}"
     if changed:
         return f"the policy differs from this version's in {', '.join(changed)}"
-    if not re.fullmatch(f"ServiceAccount [^/]+/{names.SERVICE_ACCOUNT}", account):
-        return f"the policy binds only a ServiceAccount named {names.SERVICE_ACCOUNT}"
+    name = next(each.account for each in CONFINEMENTS if each.name == shipped["metadata"]["name"])
+    if not re.fullmatch(f"ServiceAccount [^/]+/{name}", account):
+        return f"the policy binds only a ServiceAccount named {name}"
     if account not in matched:
         return "the account lacks the right by which the policy knows it"
     return None

@@ -33,7 +33,7 @@ BYPASS = [
     Right("delete", "", "pods"),
     Right("deletecollection", "", "pods"),
 ]
-_OPTIONAL, _EMPTIED = "drainage-surge", "drainage-certificates"
+_OPTIONAL, _EMPTIED = ("drainage-surge", "drainage-agent"), "drainage-certificates"
 
 
 def allows(rule: Json, right: Right) -> bool:
@@ -82,7 +82,7 @@ def drift(shipped: Iterable[Json], installed: Iterable[Json]) -> Iterator[str]:
     for role in shipped:
         key, name, want = _key(role), role["metadata"]["name"], _rights(role)
         if key not in have:
-            if name != _OPTIONAL:
+            if name not in _OPTIONAL:
                 yield f"{key} is missing"
         elif have[key] or name != _EMPTIED:
             yield from (f"{key} adds: {each}" for each in sorted(have[key] - want))
