@@ -45,6 +45,26 @@ flowControl:
 surge:
   enabled: false
 
+# Allows `then: Reboot`: a DaemonSet in the namespace drainage-agent, which the chart makes. The
+# imagePullSecrets must be there too. It is refused before 1.30.
+agent:
+  enabled: false
+  nodeSelector:
+    kubernetes.io/os: linux
+  tolerations:
+    - operator: Exists
+  resources:
+    requests: {cpu: 5m, memory: 32Mi}
+    limits: {cpu: 500m, memory: 64Mi}
+
+# Whom the sidecar asks the queries of `holdWhile`.
+prometheus:
+  # Such as http://prometheus-operated.monitoring:9090.
+  url: ""
+  # A bearer token and a CA, each from a Secret in the release's namespace.
+  token: {secretName: "", key: token}
+  ca: {secretName: "", key: ca.crt}
+
 # The groups to bind to each role.
 groups:
   viewer: []
@@ -61,3 +81,5 @@ podMonitor:
 prometheusRule:
   enabled: false
   labels: {}
+  # Where people can browse this repository, for each alert's link to its runbook.
+  repositoryURL: ""

@@ -13,3 +13,42 @@
 {{- define "drainage.hasPolicies" -}}
 {{- if semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version }}true{{ end -}}
 {{- end }}
+
+{{/* Puts the values into a pod's spec. Takes (list $ SPEC VALUES); the last says where it runs. */}}
+{{- define "drainage.pod" -}}
+{{- $top := first . -}}
+{{- $pod := index . 1 -}}
+{{- $given := merge (pick (last .) "tolerations" "nodeSelector") (pick $top.Values "imagePullSecrets") -}}
+{{- range $key := list "imagePullSecrets" "tolerations" "nodeSelector" -}}
+  {{- $_ := unset $pod $key -}}
+  {{- with get $given $key }}{{ $_ := set $pod $key . }}{{ end -}}
+{{- end -}}
+{{- $values := $top.Values.image -}}
+{{- $image := printf "%s:%s" $values.repository ($values.tag | default $top.Chart.AppVersion) -}}
+{{- with $values.digest }}{{ $image = printf "%s@%s" $values.repository . }}{{ end -}}
+{{- range $container := $pod.containers -}}
+  {{- $_ := set $container "image" $image -}}
+  {{- with $values.pullPolicy }}{{ $_ := set $container "imagePullPolicy" . }}{{ end -}}
+  {{- $_ := set $container "resources" ((get $top.Values $container.name).resources | default dict) -}}
+{{- end -}}
+{{- end }}
+
+{{/* Points the sidecar at Prometheus. Takes (list VALUES POD CONTAINER). */}}
+{{- define "drainage.prometheus" -}}
+{{- $values := first . -}}
+{{- $pod := index . 1 -}}
+{{- $sidecar := last . -}}
+{{- with $values.url }}{{ $_ := set $sidecar "args" (list (printf "--prometheus-url=%s" .)) }}{{ end -}}
+{{- range $file := list "token" "ca" -}}
+  {{- $secret := get $values $file -}}
+  {{- if $secret.secretName -}}
+    {{- if not $values.url }}{{ fail (printf "prometheus.%s needs prometheus.url; give both or neither" $file) }}{{ end -}}
+    {{- $name := printf "prometheus-%s" $file -}}
+    {{- $volume := dict "name" $name "secret" (dict "secretName" $secret.secretName "items" (list (dict "key" $secret.key "path" $file))) -}}
+    {{- $mount := dict "name" $name "mountPath" (printf "/etc/drainage/%s" $name) "readOnly" true -}}
+    {{- $_ := set $pod "volumes" (append ($pod.volumes | default list) $volume) -}}
+    {{- $_ := set $sidecar "volumeMounts" (append ($sidecar.volumeMounts | default list) $mount) -}}
+    {{- $_ := set $sidecar "args" (append $sidecar.args (printf "--%s-file=%s/%s" $name $mount.mountPath $file)) -}}
+  {{- end -}}
+{{- end -}}
+{{- end }}

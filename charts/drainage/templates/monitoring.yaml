@@ -16,6 +16,8 @@ spec:
 {{- end }}
 
 {{- if .Values.prometheusRule.enabled }}
+{{- $repository := "" }}
+{{- with .Values.prometheusRule.repositoryURL }}{{ $repository = printf "%s/" (trimSuffix "/" .) }}{{ end }}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
@@ -24,5 +26,5 @@ metadata:
   namespace: {{ quote .Release.Namespace }}
   labels: {{ toJson .Values.prometheusRule.labels }}
 spec:
-  {{- include "drainage.file" (list $ "alerts.yaml") | fromYaml | toYaml | nindent 2 }}
+  {{- include "drainage.file" (list $ "alerts.yaml") | replace "runbook_url: " (printf "runbook_url: %s" $repository) | fromYaml | toYaml | nindent 2 }}
 {{- end }}

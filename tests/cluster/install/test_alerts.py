@@ -65,3 +65,17 @@ def test_a_cache_that_stays_unlisted_is_named(fires):
         f'drainage_cache_synced{{{TARGET},resource="nodes"}}': "0 1x20",
     }
     fires("DrainageCacheNotSynced", series, {"0m": [], "15m": ['{resource="statefulsets"}']})
+
+
+def test_every_stall_fires_one_alert(fires):
+    def idle(name, phase="Running"):
+        return (
+            f'drainage_maintenance_stalled_seconds{{{TARGET},maintenance="{name}",phase="{phase}"}}'
+        )
+
+    stuck = ['kind="Maintenance",name="a",reason="Failed"']
+    stuck += ['kind="MaintenancePolicy",name="b",reason="TooManyMatch"']
+    series = {f"drainage_stuck{{{TARGET},{each}}}": "1x70" for each in stuck}
+    series |= dict.fromkeys((idle("a"), idle("b"), idle("c", "Paused")), "0+60x70")
+    fires("DrainageNeedsAPerson", series, {"2m": [], "7m": [f"{{{each}}}" for each in stuck]})
+    fires("MaintenanceStalled", series, {"55m": [], "65m": ['{maintenance="b"}']})

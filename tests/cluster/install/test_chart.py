@@ -31,9 +31,10 @@ def by_name(text):
 
 @pytest.fixture
 def template(tmp_path):
-    def template(values, version="1.30.0", namespace="ops", chart=CHART):
+    def template(values, version="1.30.0", namespace="ops", chart=CHART, hooks=False):
         (tmp_path / "values.json").write_text(json.dumps(values))
         flags = [f"--values={tmp_path}/values.json", f"--kube-version={version}"]
+        flags.append(f"--no-hooks={not hooks}")
         return helm("template", "drainage", chart, f"--namespace={namespace}", *flags)
 
     return template
@@ -74,11 +75,14 @@ def test_the_chart_equals_the_manifests(render, mode, extras, namespace):
     ca = MATERIAL.bundle if mode == "own-secret" else b""
     values = {
         "certificates": {"mode": mode, "ca": ca.decode()},
-        **{each: {"enabled": extras} for each in ("surge", "fence", "flowControl")},
+        **{each: {"enabled": extras} for each in ("surge", "fence", "flowControl", "agent")},
     }
     chart = render(values, namespace=namespace)
     kubectl = str(binaries.fetch() / "kubectl")
-    manifests = by_name(shipped.render(None, mode, ca, extras, extras, namespace, kubectl, extras))
+    flags = dict.fromkeys(("surge", "fence", "flow_control", "agent"), extras)
+    manifests = by_name(
+        shipped.render(None, mode, ca, namespace=namespace, kubectl=kubectl, **flags)
+    )
     del manifests[f"Namespace {namespace}"]  # helm's --create-namespace makes it
     for name, each in manifests.items():
         if name.startswith("CustomResourceDefinition"):
@@ -113,19 +117,39 @@ def test_the_values_reach_the_pods(render):
         "certificates": {"mode": "cert-manager"},
         "webhook": {"flags": {"version-gate": "warn", "certificate-lifetime": 31536000}},
         "sidecar": {"flags": {"lease-seconds": 30}, "resources": {"limits": {"cpu": None}}},
+        "agent": {"enabled": True, "nodeSelector": {"os": "ubuntu"}},
+        "prometheus": {"url": "https://p:9090", "token": {"secretName": "t"}},
     }
-    pod = render(values)["Deployment drainage"]["spec"]["template"]["spec"]
+    chart = render(values, hooks=True)
+    pod = chart["Deployment drainage"]["spec"]["template"]["spec"]
+    agent = chart["DaemonSet drainage-agent"]["spec"]["template"]["spec"]
+    [hook] = (each["spec"] for each in chart.values() if each["kind"] == "Pod")
+    assert agent["nodeSelector"] == {"kubernetes.io/os": "linux", "os": "ubuntu"}
+    assert (agent["tolerations"], hook["tolerations"][:1]) == (
+        [{"operator": "Exists"}],
+        placement["tolerations"],
+    )
+    assert agent["imagePullSecrets"] == hook["imagePullSecrets"] == placement["imagePullSecrets"]
     assert placement.items() <= pod.items()
     assert pod["nodeSelector"] == {"kubernetes.io/os": "linux", "pool": "system"}
     first, second = pod["containers"]
-    for each in (first, second):
+    for each in (first, second, *agent["containers"], *hook["containers"]):
         assert (each["image"], each["imagePullPolicy"]) == ("localhost:5000/a@sha256:0a", "Never")
     assert first["args"] == [
         "--tls-dir=/etc/drainage/tls",
         "--certificate-lifetime=31536000",
         "--version-gate=warn",
     ]
-    assert second["args"] == ["--lease-seconds=30"]
+    assert second["args"] == [
+        "--prometheus-url=https://p:9090",
+        "--prometheus-token-file=/etc/drainage/prometheus-token/token",
+        "--lease-seconds=30",
+    ]
+    assert second["volumeMounts"][0]["mountPath"] == "/etc/drainage/prometheus-token"
+    assert [each["secret"]["secretName"] for each in pod["volumes"]] == [
+        "drainage-webhook-cert",
+        "t",
+    ]
     assert second["resources"]["limits"].keys() == {"memory"}
 
 
@@ -134,6 +158,7 @@ def test_the_schema_has_each_flag_of_a_server(name, command):
     schema = json.loads((CHART / "values.schema.json").read_text())
     offered = schema["properties"][name]["properties"]["flags"]["properties"]
     fixed = {"bind", "metrics-bind", "tls-dir", "version"}
+    fixed |= {f"prometheus-{each}" for each in ("url", "token-file", "ca-file")}  # own values
     flags = {each.opts[0].removeprefix("--"): each.type for each in command.params}
     assert offered.keys() == flags.keys() - fixed, "update charts/drainage/values.schema.json"
     for flag, rule in offered.items():
@@ -168,6 +193,9 @@ def test_monitoring_scrapes_both_servers_and_has_the_example_alerts(render):
         each["readinessProbe"]["httpGet"]["port"] for each in pod["spec"]["containers"]
     ]
     assert rule["spec"] == yaml.safe_load((ROOT / "examples/alerts.yaml").read_text())
+    chart = render({"prometheusRule": {"enabled": True, "repositoryURL": "https://git.test/d/"}})
+    for each in chart["PrometheusRule drainage"]["spec"]["groups"][0]["rules"]:
+        assert each["annotations"]["runbook_url"].startswith("https://git.test/d/docs/")
 
 
 @pytest.mark.parametrize(
@@ -195,6 +223,9 @@ def test_every_install_has_the_fence_and_flow_control_where_it_can(render, versi
     ("values", "words"),
     [
         ({"surge": {"enabled": True}}, "Surge needs Kubernetes 1.30"),
+        ({"agent": {"enabled": True}}, "The agent needs Kubernetes 1.30"),
+        ({"prometheus": {"ca": {"secretName": "a"}}}, "prometheus.ca needs prometheus.url"),
+        ({"prometheus": {"url": "prometheus:9090"}}, "url"),
         ({"certificates": {"mode": "own-secret"}}, "go together"),
         ({"certificates": {"ca": MATERIAL.bundle.decode()}}, "go together"),
         ({"certificates": {"mode": "own-secret", "ca": "ca.crt"}}, "--set-file"),

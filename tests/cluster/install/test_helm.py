@@ -1,14 +1,18 @@
 """A release's life on a real control plane."""
 
 import shutil
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import yaml
 
+from tests.support.maintenances import Roll
 from tests.support.scene import Scene, refusal, until
 from tests.support.servers import ROOT
 from tests.support.tools import helm
 from webhook.kube import drainages, paths
+from webhook.model import names
 from webhook.sandbox.cluster import Sandbox
 
 CHART = ROOT / "charts/drainage"
@@ -20,6 +24,26 @@ class HelmSandbox(Sandbox):
     def helm(self, *args):
         result = helm(*args, f"--namespace={self.namespace}", env=self.environment("admin"))
         assert result.returncode == 0, result.stderr
+
+    def uninstall(self):
+        """Plays the kubelet for the hook's pod. Returns Helm's exit code, and that pod's log."""
+        pods = paths.within(self.namespace, "pods")
+
+        def hook():
+            found = self.admin.items(pods, {"fieldSelector": "status.phase=Running"})
+            return next((each for each in found if each["spec"]["restartPolicy"] == "Never"), None)
+
+        with ThreadPoolExecutor() as pool:
+            args = ("uninstall", "drainage", f"--namespace={self.namespace}", "--timeout=90s")
+            uninstall = pool.submit(helm, *args, env=self.environment("admin"))
+            pod = until("the hook's pod", hook, 60)
+            [container] = pod["spec"]["containers"]
+            assert pod["spec"]["serviceAccountName"] == names.SERVICE_ACCOUNT
+            env = self.environment("product")
+            check = subprocess.run(container["command"], env=env, capture_output=True, text=True)
+            ended = {"status": {"phase": "Failed" if check.returncode else "Succeeded"}}
+            self.admin.patch(f"{paths.named(pods, pod['metadata']['name'])}/status", ended)
+        return uninstall.result().returncode, check.stderr
 
     def install(self):
         self.helm("install", "drainage", CHART, "--create-namespace")
@@ -62,6 +86,7 @@ def test_a_release_drains_upgrades_and_leaves_its_records(sandbox, tmp_path):
         before = webhooks()
         sandbox.webhooks[0].stop()  # or it would repair a caBundle that the upgrade had wiped
         values = "--set=surge.enabled=true,groups.editor={sandbox-users}"
+        values += ",agent.enabled=true,agent.nodeSelector.pool=none"
         sandbox.helm("upgrade", "drainage", next_version(tmp_path), values)
         assert webhooks() == [{**hook, "timeoutSeconds": 11} for hook in before]
         assert all(hook["clientConfig"]["caBundle"] for hook in before)
@@ -75,7 +100,17 @@ def test_a_release_drains_upgrades_and_leaves_its_records(sandbox, tmp_path):
         spec = {"nodeName": spare, "strategy": "Surge"}
         until("the group and Surge", lambda: drainages.plan(scene.client("viewer"), spec))
 
-        sandbox.helm("uninstall", "drainage")
+        roll = Roll(scene, nodeNames=[scene.node()])
+        roll.node_is(scene.nodes[-1], "Drained")
+        code, log = sandbox.uninstall()
+        assert code == 1
+        assert f"node {node} is cordoned by Drainage; run kubectl drainage uncordon {node}" in log
+        assert f"run kubectl drainage cancel maintenance/{roll.name} --uncordon" in log
+        roll.release(scene.nodes[-1])
+        roll.reaches("Succeeded")
+        scene.uncordon(drainage)
+        until("the marks to go", lambda: not any(map(scene.marks, scene.nodes)))
+        assert sandbox.uninstall() == (0, "")
         assert scene.status(drainage)["phase"] == "Succeeded"
         for path in (*WEBHOOKS, f"{paths.ADMISSION}/validatingadmissionpolicies"):
             assert admin.items(path) == []
