@@ -42,8 +42,9 @@ test-faults: $(INSTALLED)
 	FAULT_ROUNDS=$(ROUNDS) $(BIN)/pytest tests/cluster/replicas/test_faults.py
 
 DRAINS ?= 500
+ROLLS ?= 200
 test-plans: $(INSTALLED)
-	$(BIN)/python -m tests.support.comparison $(DRAINS)
+	$(BIN)/python -m tests.support.plans --drains $(DRAINS) --rolls $(ROLLS)
 
 # Needs root on Debian.
 test-image: $(INSTALLED)

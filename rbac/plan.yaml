@@ -25,6 +25,14 @@ rules:
   - apiGroups: [batch]
     resources: [jobs]
     verbs: [get]
+  # Tell whether a quota has room for a new pod.
+  - apiGroups: [""]
+    resources: [resourcequotas]
+    verbs: [list, watch]
+  # Tell which extended resources come from DRA, and so from no node's allocatable.
+  - apiGroups: [resource.k8s.io]
+    resources: [deviceclasses]
+    verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -10,7 +10,6 @@ from webhook.kube.client import Client
 from webhook.kube.errors import ApiError
 from webhook.model import names
 from webhook.model.drainage import Drainage
-from webhook.model.meta import Json
 from webhook.model.roll import Roll
 from webhook.runtime import environment
 
@@ -36,11 +35,7 @@ def main() -> None:
 
 
 def _unfinished(client: Client) -> Iterator[str]:
-    def each(path: str) -> Iterator[Json]:
-        """A page at a time, since ended records may be very many."""
-        return (item for page in client.pages(path) for item in page["items"])
-
-    for roll in map(Roll.parse, each(paths.MAINTENANCES)):
+    for roll in client.values(paths.MAINTENANCES, Roll.parse):
         if not (roll.status.phase.ended or roll.restored):
             remedy = f"kubectl drainage cancel maintenance/{roll.name} --uncordon"
             yield f"Maintenance {roll.name} has not ended; wait, or run {remedy}"
@@ -48,7 +43,7 @@ def _unfinished(client: Client) -> Iterator[str]:
     held = [node["metadata"]["name"] for node in cordoned]
     for node in held:
         yield f"node {node} is cordoned by Drainage; run kubectl drainage uncordon {node}"
-    for drainage in map(Drainage.parse, each(paths.DRAINAGES)):
+    for drainage in client.values(paths.DRAINAGES, Drainage.parse):
         if drainage.is_open and drainage.spec.node_name not in held:
             remedy = f"kubectl drainage cancel {drainage.name}"
             yield f"the outage of Drainage {drainage.name} is open; wait, or run {remedy}"

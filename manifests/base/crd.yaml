@@ -145,8 +145,8 @@ spec:
                   maxItems: 64
                   items:
                     type: string
-                    enum: [DataLoss, Downtime, JobFails, MistypedMark, NoPlaceToGo, NoRoom,
-                           Protected, Quorum, Tight, Unchecked]
+                    enum: [DataLoss, Downtime, JobFails, MistypedMark, NoPlaceToGo, NoReplacement,
+                           NoRoom, Protected, Quorum, ReplacementNotReady, Tight, Unchecked]
                   description: Findings that do not count against a safe plan.
                 then:
                   type: string

@@ -17,7 +17,9 @@ def test_a_dry_run_returns_the_plan_and_touches_nothing(scene, node):
     scene.budget("db", minAvailable=1)
     spare = scene.node()
     findings(scene, node, "DisruptionBudget")
-    assert scene.plan(node) == {
+    plan = scene.plan(node)
+    assert plan.pop("warnings") == [f"the drain will wait: {plan['findings'][0]['message']}"]
+    assert plan == {
         "node": node,
         "outcome": "Blocked",
         "safe": False,
@@ -60,7 +62,8 @@ def test_plain_kubectl_shows_the_findings_and_stores_no_plan(sandbox, scene, nod
 def test_downtime_suggests_the_strategy_that_avoids_it(scene, node):
     scene.deploy("web", 2)
     scene.node()
-    assert findings(scene, node, "Downtime")["Downtime"]["message"].endswith("Rolling or Surge")
+    message = findings(scene, node, "Downtime")["Downtime"]["message"]
+    assert message.endswith("; use strategy Rolling or Surge, or use accept Downtime")
     assert findings(scene, node, strategy="Rolling") == {}
 
 
@@ -95,7 +98,8 @@ def test_a_plan_that_takes_too_long_stops_only_a_create_that_must_be_safe(
     result = sandbox.kubectl("create", "-f-", user="editor", stdin=file)
     assert "no plan could be made" in result.stderr
     assert result.stdout.endswith(" created\n")
-    assert "no plan could be made" in refusal(scene.drain, node, onHarm="Refuse").causes["NotSafe"]
+    error = refusal(scene.drain, node, onHarm="Refuse")
+    assert (error.code, list(error.causes)) == (503, ["Unavailable"])
 
 
 @pytest.mark.parametrize("seed", range(10))

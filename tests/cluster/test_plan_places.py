@@ -25,7 +25,7 @@ def test_three_cpus_do_not_fit_in_two(scene):
     assert found["message"] == (
         f"1 pod of Deployment {scene.name}/web would stay Pending, since no node that suits it "
         f"has room: node {other} comes nearest, and is 1 CPU short; add a node or free some room "
-        "(an autoscaler is not counted on)"
+        "(an autoscaler is not counted on), or use accept NoRoom"
     )
     plan = scene.plan(node)
     assert (plan["outcome"], plan["safe"], found["harm"]) == ("Clear", False, True)
@@ -65,7 +65,7 @@ def test_a_job_with_no_retry_left_fails_as_the_plan_said(scene, node):
         f"Job {scene.name}/once would fail, as an eviction counts as a failure and its "
         "backoffLimit is 0"
     )
-    assert found["remedies"] == [{"field": "waitFor", "value": ["Jobs"]}]
+    assert found["remedies"][0] == {"field": "waitFor", "value": ["Jobs"]}
     scene.reaches(scene.drain(node), "Succeeded")
     path = scene.path("jobs", "once", "batch/v1")
     conditions = until("the Job to end", lambda: scene.admin.get(path)["status"].get("conditions"))
@@ -78,7 +78,7 @@ def test_surge_is_not_advised_on_the_only_gpu_node(scene):
     scene.node()
     found = findings(scene, node, "NoRoom", "Downtime")
     assert f"is 1 {placing.GPU} short" in found["NoRoom"]["message"]
-    assert found["Downtime"]["remedies"] == []
+    assert found["Downtime"]["remedies"] == [{"field": "accept", "value": ["Downtime"]}]
     assert findings(scene, node, "NoRoom", strategy="Surge")["NoRoom"]["stuck"]
 
 
@@ -86,7 +86,7 @@ def test_surge_is_advised_for_a_volume_that_two_pods_may_share(scene, node):
     scene.deploy("web", **placing.add_volume(scene, "shared", mode="ReadWriteMany"))
     scene.node()
     remedies = findings(scene, node, "Downtime")["Downtime"]["remedies"]
-    assert remedies == [{"field": "strategy", "value": "Surge"}]
+    assert remedies[0] == {"field": "strategy", "value": "Surge"}
 
 
 @pytest.mark.parametrize(

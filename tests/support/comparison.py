@@ -1,27 +1,18 @@
-"""Plans a drain of a small random cluster, carries it out, and sees what the real scheduler did.
+"""Plans a drain of a small random cluster, carries it out, and sees what the real scheduler did."""
 
-Run as a program, it does so many times and prints the table in docs/plan.md.
-"""
-
-import json
 import random
-import threading
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
-
-import click
 
 from tests.support import placing
 from tests.support.placing import ZONE
-from tests.support.scene import ENDED, Scene, until
+from tests.support.scene import ENDED, until
 from webhook.kube import paths
 from webhook.kube.informer import Informer
 from webhook.model.pod import Pod
 from webhook.model.topology import HOSTNAME
 from webhook.sandbox import objects
-from webhook.sandbox.cluster import Sandbox
 
 FIRM = ("NoRoom", "NoPlaceToGo")
 VERDICTS = ("Fits", "Tight", *FIRM, "Unchecked")
@@ -132,7 +123,12 @@ def settle(scene, pods, replicas):
 
     def is_at_rest():
         live = pods.live()
-        as_asked = Counter(pod.labels["app"] for pod in live) == +Counter(replicas)
+        # A StatefulSet may make no more pods after one that has no place.
+        halted = {pod.labels["app"] for pod in live if pod.unschedulable}
+        made = Counter(pod.labels["app"] for pod in live)
+        as_asked = all(
+            made[app] == n or (app in halted and made[app] < n) for app, n in replicas.items()
+        )
         return as_asked and all(pod.ready or pod.unschedulable for pod in live)
 
     while until("the pods to be placed", is_at_rest, 180):
@@ -149,14 +145,26 @@ class Pods:
     """A scene's pods, by a watch, since polling would take the CPU from the control plane."""
 
     def __init__(self, scene):
-        self._changed = time.monotonic()
+        self._changed, self._lowest = time.monotonic(), Counter()
         path = paths.within(scene.name, "pods")
         self._informer = Informer(scene.admin, path, Pod.parse, on_change=self._note).start()
         scene.defer(self._informer.stop)
 
     def _note(self, old, new):
+        if self._lowest:
+            ready = self._ready()
+            for app, fewest in list(self._lowest.items()):
+                self._lowest[app] = min(fewest, ready[app])
         if not (old and new and old.unschedulable and new.unschedulable):
             self._changed = time.monotonic()
+
+    def lowest_ready(self):
+        """By app, the fewest Ready pods from now on. It is kept up to date."""
+        self._lowest = self._ready()
+        return self._lowest
+
+    def _ready(self):
+        return Counter(pod.labels["app"] for pod in self.live() if pod.serving)
 
     def live(self):
         return self._informer.values()
@@ -165,37 +173,11 @@ class Pods:
         return time.monotonic() - self._changed
 
 
-@click.command()
-@click.argument("drains", type=click.IntRange(1))
-@click.option("--first-seed", default=0)
-@click.option("--at-once", default=4, help="Clusters that share the control plane at a time.")
-@click.option("--log", type=click.File("w"), help="Write each drain's result and plan here.")
-def main(drains, first_seed, at_once, log):
-    lock = threading.Lock()
-
-    def one(seed):
-        with Scene(sandbox) as scene:
-            result = compare(scene, seed)
-        if log:
-            with lock:
-                print(json.dumps(result._asdict()), file=log, flush=True)
-        return result
-
-    with (
-        Sandbox(start_seconds=0, stop_seconds=0, surge=True) as sandbox,
-        ThreadPoolExecutor(at_once) as pool,
-    ):
-        futures = [pool.submit(one, seed) for seed in range(first_seed, first_seed + drains)]
-    results = [each.result() for each in futures if not each.exception()]
+def report(results):
+    """Prints the table, and returns what falls short."""
     counts = Counter((each.verdict, each.stranded) for each in results)
     print("| The plan said | Every pod was placed | A pod stayed Pending |\n|---|---|---|")
     for verdict in VERDICTS:
         print(f"| {verdict} | {counts[verdict, False]} | {counts[verdict, True]} |")
-    for future in futures:
-        future.result()  # a drain that could not be set up fails the run, after the table
-    if missed := [each.seed for each in results if each.stranded and each.verdict == "Fits"]:
-        raise click.ClickException(f"a pod stayed Pending unannounced with the seeds {missed}")
-
-
-if __name__ == "__main__":
-    main()
+    missed = [each.seed for each in results if each.stranded and each.verdict == "Fits"]
+    return [f"a pod stayed Pending unannounced with the seeds {missed}"] * bool(missed)

@@ -2,7 +2,8 @@
 
 from tests.support.scene import until
 from webhook.kube import paths
-from webhook.model.topology import REQUIRED
+from webhook.model.topology import HOSTNAME
+from webhook.model.wire.pod import REQUIRED
 from webhook.sandbox import objects
 
 ZONE = "topology.kubernetes.io/zone"
@@ -86,6 +87,18 @@ def add_volume(scene, claim, key=None, *values, mode="ReadWriteOnce"):
     return mounts(claim)
 
 
+def local_disks(scene, app, nodes):
+    """Returns the part of a StatefulSet's spec that gives its pods, in order, a disk on each."""
+    for ordinal, node in enumerate(nodes):
+        add_volume(scene, f"data-{app}-{ordinal}", HOSTNAME, node)
+    spec = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+    return {"volumeClaimTemplates": [{"metadata": {"name": "data"}, "spec": spec}]}
+
+
+def any_of(apps):
+    return {"matchExpressions": [{"key": "app", "operator": "In", "values": list(apps)}]}
+
+
 def mounts(claim):
     return {"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": claim}}]}
 
@@ -96,8 +109,8 @@ def limit_volumes(scene, node, most):
     objects.create(scene.admin, {**kind, "metadata": {"name": node}, "spec": {"drivers": [driver]}})
 
 
-def add_job(scene, app, **spec):
-    template = scene.template(app, restartPolicy="Never")
+def add_job(scene, app, pod=None, **spec):
+    template = scene.template(app, restartPolicy="Never", **(pod or {}))
     kind = {"apiVersion": "batch/v1", "kind": "Job"}
     scene.create({**kind, "metadata": {"name": app}, "spec": {"template": template, **spec}})
     scene.ready(app, 1)
@@ -118,10 +131,10 @@ def use_the_plans_rights(scene):
     others = [name for name in scene.nodes if not scene.is_cordoned(name)]
     for name in others:
         scene.cordon(name)
-    node = add_node(scene)
+    node = add_node(scene, gpu=1)
     rule = away_from("none", ZONE, namespaceSelector={"matchLabels": {"team": "none"}})
     scene.deploy("planned", on=node, **add_volume(scene, "planned"), **rule)
-    add_job(scene, "planned-job", backoffLimit=0)
+    add_job(scene, "planned-job", needs(gpu=1), backoffLimit=0)
     for name in others:
         scene.cordon(name, False)
     found = {each["reason"] for each in scene.plan(node)["findings"]}

@@ -6,7 +6,8 @@ from tests.support import values
 from tests.support.planning import plan
 from tests.support.values import T0
 from webhook.model.meta import NEVER, format_time
-from webhook.model.pod_marks import DRAIN, DRAIN_ORDER, PodMarks
+from webhook.model.pod import Pod
+from webhook.model.pod_marks import DRAIN, DRAIN_ORDER
 from webhook.model.spec import Spec
 from webhook.policy.rules import judge, lost_volumes
 
@@ -17,11 +18,16 @@ PROTECTED = {"waitFor": ["Protected"]}
 
 def marks(annotations=None, labels=None):
     metadata = {"annotations": annotations, "labels": labels}
-    return PodMarks.parse({"metadata": metadata, "status": {"startTime": format_time(T0)}})
+    return Pod.parse({"metadata": metadata, "status": {"startTime": format_time(T0)}}).marks
 
 
 def marked(annotations, **pod):
     return values.pod(metadata={"annotations": annotations}, **pod)
+
+
+def avoiding(finding):
+    """The remedies but that of accepting it."""
+    return [each for each in finding.explanation.remedies if each.field != "accept"]
 
 
 @pytest.mark.parametrize(
@@ -107,7 +113,7 @@ def test_only_a_star_is_special_in_a_disposable_volume(patterns, lost):
 )
 def test_the_plan_tells_of_a_marked_pod(annotations, spec, found):
     findings = plan([marked(annotations, owner="Job")], spec).findings
-    assert [(each.reason, each.harm, list(each.explanation.remedies)) for each in findings] == found
+    assert [(each.reason, each.harm, avoiding(each)) for each in findings] == found
 
 
 @pytest.mark.parametrize(
@@ -129,10 +135,10 @@ def test_a_wait_that_cannot_end_in_time_blocks_the_plan(annotations, spec, stuck
 def test_a_wait_for_a_pod_that_never_finishes_is_offered_only_with_a_bound():
     def remedies(spec):
         findings = plan([marked({KARPENTER: "true"})], spec).findings
-        return [each.explanation.remedies for each in findings if each.reason == "Protected"]
+        return [avoiding(each) for each in findings if each.reason == "Protected"]
 
-    assert remedies({}) == [()]
-    assert remedies({"waitSeconds": 5}) == [(("waitFor", ("Protected",)),)]
+    assert remedies({}) == [[]]
+    assert remedies({"waitSeconds": 5}) == [[("waitFor", ("Protected",))]]
 
 
 def test_the_plan_gives_the_wait_as_it_was_asked_for():
@@ -147,5 +153,5 @@ def test_data_loss_names_only_the_volumes_that_matter_and_offers_them_as_a_remed
     pods = [pod("meshed", "istio-envoy"), pod("cache", "istio-envoy", "data")]
     (finding,) = plan(pods, {"force": True, "disposableVolumes": ["istio-*"]}).findings
     assert finding.explanation.cause == "the emptyDir data (data) of ns/cache will be lost"
-    ((field, value),) = finding.explanation.remedies
+    ((field, value),) = avoiding(finding)
     assert plan(pods, {field: list(value)}).safe

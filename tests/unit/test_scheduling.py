@@ -1,13 +1,16 @@
 """The model of the scheduler's filters, on clusters that are given whole."""
 
 import itertools
+import math
 import random
 
 import pytest
+from kubernetes.utils.quantity import parse_quantity
 
 from tests.support import values
 from tests.support.placing import (
     DRIVER,
+    GPU,
     ZONE,
     away_from,
     container,
@@ -20,12 +23,12 @@ from tests.support.placing import (
 )
 from tests.support.planning import plan
 from webhook.model.node import Node
-from webhook.model.requests import Requests
+from webhook.model.pod import Pod
+from webhook.model.spec import Spec
 from webhook.model.topology import HOSTNAME
 from webhook.model.volume import Volume
-from webhook.planner.planner import EFFORT
-from webhook.planner.survey import thousandths
-from webhook.policy.plan.waves import waves
+from webhook.planner.rolls import EFFORT
+from webhook.policy.plan.roll import Itinerary
 from webhook.policy.scheduling import amounts
 from webhook.policy.scheduling.forecast import Forecaster
 from webhook.policy.scheduling.simulation import Departure
@@ -67,8 +70,8 @@ def init(cpu, sidecar=False):
     ],
 )
 def test_requests_add_up_as_the_scheduler_adds_them(spec, status, cpu):
-    requests = Requests.parse({"spec": spec, "status": status})
-    assert amounts.of_pod(requests, thousandths) == {"cpu": cpu, "pods": 1000}
+    requests = Pod.parse({"spec": spec, "status": status}).placement.requests
+    assert amounts.of_pod(requests) == {"cpu": cpu, "pods": 1000}
 
 
 @pytest.mark.parametrize(
@@ -82,9 +85,26 @@ def test_requests_add_up_as_the_scheduler_adds_them(spec, status, cpu):
     ],
 )
 def test_no_room_says_what_is_short_and_by_how_much(asks, room, short):
-    (found,) = plan([pod("web", **needs(**asks))], nodes=[node("a"), node("b", **room)]).findings
+    nodes = [node("a", gpu=2), node("b", **room)]
+    (found,) = plan([pod("web", **needs(**asks))], nodes=nodes).findings
     assert found.reason == "NoRoom"
     assert f"node b comes nearest, and is {short} short" in found.message
+
+
+@pytest.mark.parametrize(
+    "quantity", ["0", "1n", "250m", "1.5", "2k", "3M", "1E", "1e3", "12E-2", "1.5Gi", "7Ei", "1Ki"]
+)
+def test_a_quantity_is_read_as_the_official_client_reads_it(quantity):
+    assert amounts.thousandths(quantity) == math.ceil(parse_quantity(quantity) * 1000)
+
+
+@pytest.mark.parametrize(
+    ("at_home", "classes", "found"),
+    [({"gpu": 1}, [], "NoRoom"), ({"gpu": 1}, [GPU], "Unchecked"), ({}, [], "Unchecked")],
+)
+def test_an_extended_resource_that_dra_provides_may_fit(at_home, classes, found):
+    nodes, known = [node("a", **at_home), node("b")], {"device_resources": classes}
+    assert reasons(plan([pod("web", **needs(gpu=1))], nodes=nodes, known=known)) == [found]
 
 
 @pytest.mark.parametrize(
@@ -185,6 +205,107 @@ def test_a_volume_must_be_usable_where_its_pod_goes(spec, labels, limit, found):
     assert (reasons(made), made.safe) == (found, not found)
 
 
+EBS = {"awsElasticBlockStore": {"volumeID": "v"}}
+
+
+def volumes(*claims, **spec):
+    return {("ns", claim): Volume.parse({"spec": spec}) for claim in claims}
+
+
+@pytest.mark.parametrize(
+    ("mine", "theirs", "limit", "fits"),
+    [
+        (mounts("x"), [mounts("y")], 1, False),
+        (mounts("x"), [mounts("y")], 2, True),
+        (mounts("x"), [mounts("y"), mounts("y")], 2, True),
+        (mounts("x"), [mounts("x")], 1, True),
+        (mounts("x"), [{"volumes": [EBS]}], 1, False),
+        ({"volumes": [EBS]}, [mounts("y")], 1, False),
+    ],
+)
+def test_a_migrated_volume_counts_against_the_attach_limit_and_only_once(mine, theirs, limit, fits):
+    pods = [pod("db", **mine), *(pod(f"w{n}", "b", **each) for n, each in enumerate(theirs))]
+    known = {
+        "volumes": volumes("x", "y", accessModes=["ReadWriteMany"], **EBS),
+        "volume_limits": {"b": {"ebs.csi.aws.com": limit}},
+    }
+    assert reasons(plan(pods, known=known)) == ([] if fits else ["NoPlaceToGo"])
+
+
+@pytest.mark.parametrize(
+    ("mode", "strategy", "spares", "found"),
+    [
+        ("ReadWriteOnce", "Parallel", "b", [("Downtime", False, ["accept"])]),
+        (
+            "ReadWriteOnce",
+            "Parallel",
+            "bc",
+            [("Tight", False, ["accept"]), ("Downtime", False, ["accept"])],
+        ),
+        ("ReadWriteOnce", "Rolling", "b", [("NoPlaceToGo", True, [])]),
+        ("ReadWriteMany", "Parallel", "b", [("Downtime", False, ["strategy", "accept"])]),
+        ("ReadWriteMany", "Rolling", "bc", []),
+    ],
+)
+def test_replicas_that_share_a_volume_of_one_node_cannot_roll(mode, strategy, spares, found):
+    pods = [pod("web", name=name, **mounts("x")) for name in "pq"]
+    made = plan(
+        pods,
+        {"strategy": strategy},
+        [node(name) for name in f"a{spares}"],
+        known={"volumes": volumes("x", accessModes=[mode])},
+        workloads={pods[0].workload: values.deployment(2)},
+    )
+    fields = [(f.reason, f.stuck, [r.field for r in f.explanation.remedies]) for f in made.findings]
+    assert fields == found
+
+
+@pytest.mark.parametrize(
+    ("spec", "replicas", "found", "safe"),
+    [
+        ({}, 2, ["NoPlaceToGo"], False),
+        ({"then": "StayCordoned"}, 2, ["NoPlaceToGo"], False),
+        ({"then": "AwaitReboot"}, 2, ["WaitsForNode"], True),
+        ({"then": "AwaitReboot"}, 1, ["NoPlaceToGo", "Downtime"], False),
+        ({"then": "AwaitReboot", "strategy": "Surge"}, 2, ["NoPlaceToGo"], False),
+    ],
+)
+def test_a_pod_may_wait_for_its_node_while_its_workload_serves_on(spec, replicas, found, safe):
+    pods = [pod("web", nodeSelector={HOSTNAME: "a"})]
+    made = plan(pods, spec, workloads={pods[0].workload: values.deployment(replicas)})
+    assert (reasons(made), made.safe) == (found, safe)
+
+
+@pytest.mark.parametrize(("nodes", "found"), [("ab", ["WaitsForNode", "NoSurge"]), ("abc", [])])
+def test_a_replica_on_every_node_goes_without_a_second_copy(nodes, found):
+    pods = [pod("web", on, **away_from("web", HOSTNAME)) for on in "ab"]
+    spec, workloads = (
+        {"then": "AwaitReboot", "strategy": "Surge"},
+        {pods[0].workload: values.deployment(2)},
+    )
+    assert reasons(plan(pods, spec, list(map(node, nodes)), workloads=workloads)) == found
+
+
+def test_a_pod_cannot_wait_for_a_node_that_what_it_must_be_near_has_left():
+    pods = [pod("cache", **needs(cpu=1)), pod("web", **needs(cpu=1), **near("cache", HOSTNAME))]
+    made = plan(pods, {"then": "AwaitReboot"}, [node("a"), node("b", cpu=1)])
+    assert "NoRoom" in reasons(made)
+
+
+def test_a_waiting_pod_may_close_a_budget_on_another_workloads_pod():
+    pods, budget = (
+        [pod("db", nodeSelector={HOSTNAME: "a"}), pod("web")],
+        values.budget("b", 1, 4, 3, 4),
+    )
+    made = plan(
+        pods,
+        {"then": "AwaitReboot"},
+        budgets={each.uid: [budget] for each in pods},
+        workloads={each.workload: values.deployment(2) for each in pods},
+    )
+    assert (made.outcome, made.findings[0].pods) == ("Blocked", pods[:1])
+
+
 def test_pods_that_fit_only_in_one_way_are_tight():
     pods = [pod("large", **needs(cpu=2)), pod("small", **needs(cpu=1))]
     made = plan(pods, nodes=[node("a"), node("b", cpu=2), node("c", cpu=1)])
@@ -215,7 +336,7 @@ def test_pods_that_must_share_a_node_cannot_roll_off_it():
     pods = [pod("web", name=f"p{n}", **near("web", HOSTNAME)) for n in range(2)]
     workloads = {pods[0].workload: values.deployment(2)}
     (downtime,) = plan(pods, workloads=workloads).findings
-    assert (downtime.reason, downtime.explanation.remedies) == ("Downtime", ())
+    assert (downtime.reason, downtime.explanation.advice) == ("Downtime", "add a replica first")
     assert plan(pods, {"strategy": "Rolling"}, workloads=workloads).outcome == "Blocked"
 
 
@@ -245,22 +366,21 @@ def test_the_verdict_is_that_of_trying_every_way(seed):
 
 
 def test_a_node_starts_as_the_oldest_ends_and_groups_never_overlap():
-    found = [
-        ("".join(ending), "".join(starting)) for ending, starting in waves(["abcd", "", "e"], 2)
-    ]
+    waves = Itinerary(Spec(), dict(zip("abcde", "xxxxy", strict=True)), 2).waves()
+    found = [("".join(ending), "".join(starting)) for ending, starting in waves]
     assert found == [("", "ab"), ("a", "c"), ("b", "d"), ("cd", "e")]
 
 
 def forecast(pods, nodes, read, is_late=lambda: False):
     """Of node a, with only some nodes read. The pods on the others are known to the rules."""
-    snapshot = Snapshot(nodes, thousandths)
+    snapshot = Snapshot(nodes)
     for each in pods:
         snapshot.add_pod(each)
     for name in read:
         snapshot.add_host(name, [each for each in pods if each.node == name])
     snapshot.out.add("a")
     departures = [Departure(each) for each in pods if each.node == "a"]
-    return Forecaster(snapshot, departures, EFFORT, is_late).forecast("no time")
+    return Forecaster(snapshot, departures, list(read), EFFORT, is_late).forecast("no time")
 
 
 def test_a_search_that_is_cut_short_promises_no_place():

@@ -60,6 +60,8 @@ class DrainageWebhooks(KindWebhooks):
         if plan is None:  # the node or the selector is at fault, unless the node has just gone
             refused = any(each.refuses for each in causes)
             return Answer(causes if refused else [checks.not_checked("the node cannot be read")])
+        if plan.cut_short:
+            return Answer([*causes, checks.not_checked(plan.dangers[0].explanation.cause)])
         if plan.safe:
             return Answer(causes, plan.warnings())
         return Answer([*causes, checks.not_safe([each.message for each in plan.dangers])])

@@ -1,9 +1,10 @@
 """What the webhook asks the cluster before it decides."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from typing import TypeVar
 
 from webhook.admission.review import Review
 from webhook.kube.client import PAGE, Client, Params
@@ -17,6 +18,8 @@ from webhook.model.spec import Strategy
 from webhook.planner.details import is_surge_installed
 from webhook.policy.admission.naming import probably_meant
 from webhook.policy.admission.request import Facts
+
+T = TypeVar("T")
 
 # The API server gives up on us after 10 s. Answering well before lets us say why.
 DEADLINE_SECONDS = 6.0
@@ -75,8 +78,12 @@ class Lookups:
             raise Unreachable("the nodes have not been listed yet")
 
     def items(self, path: str, params: Params, page: int = PAGE) -> Iterator[Json]:
-        for each in self._client.pages(path, params, page, self._left()):
-            yield from each["items"]
+        return self.values(path, dict, params, page)
+
+    def values(
+        self, path: str, parse: Callable[[Json], T], params: Params, page: int = PAGE
+    ) -> Iterator[T]:
+        return self._client.values(path, parse, params, page, self._left())
 
     def _may_delete(self) -> bool:
         name = self._review.change.new["metadata"].get("name", "")

@@ -8,11 +8,15 @@ from webhook.admission.review import Answer, Malformed, Review
 from webhook.kube import paths
 from webhook.model import names
 from webhook.model.maintenance import MAX_NODES, Maintenance, MaintenanceSpec
+from webhook.model.maintenance_status import State
 from webhook.model.meta import Json
+from webhook.model.roll_spec import RollSpec
 from webhook.model.spec import OnHarm
 from webhook.policy.admission import checks, reason
 from webhook.policy.maintenance import admission, shape
+from webhook.policy.maintenance.order import lined_up
 from webhook.policy.maintenance.spec_checks import Pool, can_be_planned
+from webhook.policy.plan.roll import Itinerary
 
 
 class MaintenanceWebhooks(KindWebhooks):
@@ -37,7 +41,7 @@ class MaintenanceWebhooks(KindWebhooks):
             spec["nodeNames"] = list(dict.fromkeys(spec.get("nodeNames") or pool.names))
         if review.dry_run and can_be_planned(spec, pool):
             try:
-                plan = self._previewer.plan_maintenance(MaintenanceSpec.parse(spec), pool.nodes)
+                plan = self._previewer.plan_roll(_itinerary(spec, pool), change)
                 annotations[names.PLAN], warnings = plan.annotation(), warnings + plan.warnings()
             except NoPlan as error:
                 warnings.append(checks.no_plan(str(error)))
@@ -64,7 +68,7 @@ class MaintenanceWebhooks(KindWebhooks):
     def _with_plan(self, answer: Answer, spec: Json, pool: Pool) -> Answer:
         must_be_safe = spec.get("drain", {}).get("onHarm") == OnHarm.REFUSE
         try:
-            plan = self._previewer.plan_maintenance(MaintenanceSpec.parse(spec), pool.nodes)
+            plan = self._previewer.plan_roll(_itinerary(spec, pool))
         except NoPlan as error:
             if must_be_safe:
                 return Answer([checks.not_checked(str(error), "spec.drain")])
@@ -76,3 +80,11 @@ class MaintenanceWebhooks(KindWebhooks):
     def _unfinished(self, lookups: Lookups) -> list[Maintenance]:
         every = map(Maintenance.parse, lookups.items(paths.MAINTENANCES, {}, page=20))
         return [each for each in every if not each.status.phase.ended]
+
+
+def _itinerary(spec: Json, pool: Pool) -> Itinerary:
+    asked = MaintenanceSpec.parse(spec)
+    entries = lined_up(asked, pool.nodes)
+    skipped = {each.name: each.message for each in entries if each.state is State.SKIPPED}
+    zones = {each.name: each.zone for each in entries if each.name not in skipped}
+    return Itinerary(RollSpec.parse(spec).for_node(""), zones, asked.max_unavailable, skipped)

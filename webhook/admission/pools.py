@@ -43,6 +43,8 @@ def _selected(lookups: Lookups, selector: str) -> Pool:
         parse_selector(selector)
     except SelectorError as error:
         return Pool(selector_error=one_line(str(error), 200))
-    found = islice(lookups.items(paths.NODES, {"labelSelector": selector}), MAX_NODES + 1)
-    nodes = {node.name: node for node in map(Node.parse, found)}
+    found = islice(
+        lookups.values(paths.NODES, Node.parse, {"labelSelector": selector}), MAX_NODES + 1
+    )
+    nodes = {node.name: node for node in found}
     return Pool(sorted(nodes, key=naturally), nodes)

@@ -1,21 +1,24 @@
 """Making the plan for a create, within a time limit."""
 
+import contextlib
 import logging
+import threading
 import time
-from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
 from webhook.kube.errors import ApiError
-from webhook.model.maintenance import MaintenanceSpec, Then
-from webhook.model.node import Node
+from webhook.model import names
 from webhook.model.selector import SelectorError, is_subdomain, parse_selector
 from webhook.model.spec import Spec
 from webhook.planner import Planner
-from webhook.policy.maintenance.order import lined_up
+from webhook.planner.reader import OutOfTime
+from webhook.policy.admission.request import Change
 from webhook.policy.plan.plan import Plan
-from webhook.policy.plan.roll import MaintenancePlan, zones
+from webhook.policy.plan.roll import Itinerary, RollPlan
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -24,17 +27,34 @@ T = TypeVar("T")
 PLAN_SECONDS = 3.0
 # The planner stops this much sooner, to word what it has found and hand it over.
 WORDING_SECONDS = 0.3
+# A plan with a ticket goes on between dry runs: for this long at most, and while it is asked for.
+TICKET_SECONDS, UNASKED_SECONDS = 600, 20
+# More than this many at once are turned away, as each keeps what it has planned in memory.
+MOST_TICKETS = 8
+# After each node it stands back for the plans of creates, but not for ever.
+STANDING_BACK_SECONDS = 0.5
 
 
 class NoPlan(Exception):
     pass
 
 
+@dataclass
+class _Ticket:
+    roll: Itinerary
+    asked_at: float
+    result: Future[RollPlan] | None = None
+    plans: Sequence[Plan] = ()
+
+
 class Previewer:
     def __init__(self, planner: Planner) -> None:
         self._planner = planner
         # Few, because each holds some nodes' pods in memory.
-        self._pool = ThreadPoolExecutor(4, "plan")
+        self._pool, self._background = ThreadPoolExecutor(4, "plan"), ThreadPoolExecutor(2, "roll")
+        self._changed = threading.Condition()
+        self._tickets: dict[str, _Ticket] = {}
+        self._urgent = 0
 
     def plan(self, spec: Spec) -> Plan | None:
         """None if there is nothing to plan, because validation is about to refuse the spec."""
@@ -46,11 +66,45 @@ class Previewer:
             return None
         return self._in_time(partial(self._of_node, spec))
 
-    def plan_maintenance(self, spec: MaintenanceSpec, nodes: Mapping[str, Node]) -> MaintenancePlan:
-        entries, stay_out = lined_up(spec, nodes), spec.then is Then.STAY_CORDONED
-        asked = Spec.parse(spec.drain), zones(entries), spec.max_unavailable, stay_out
-        plans = self._in_time(partial(self._planner.plan_many, *asked))
-        return MaintenancePlan(entries, spec.max_unavailable, plans)
+    def plan_roll(self, roll: Itinerary, dry_run: Change | None = None) -> RollPlan:
+        """A dry run with a ticket gets what has been planned since the first with that ticket."""
+        if not (dry_run and (ticket := dry_run.annotations.get(names.PLAN_TICKET))):
+            return self._in_time(partial(self._planner.plan_roll, roll, remedies=bool(dry_run)))
+        key = f"{ticket[:64]} {dry_run.user}"
+        held = self._hold(key, roll)
+        assert held.result
+        with _as_no_plan(), contextlib.suppress(TimeoutError):
+            made = held.result.result(PLAN_SECONDS)
+            self._tickets.pop(key, None)
+            return made
+        return RollPlan(roll, list(held.plans), planning=True)
+
+    def _hold(self, key: str, roll: Itinerary) -> _Ticket:
+        with self._changed:
+            now = time.monotonic()
+            tickets = self._tickets.copy().items()
+            self._tickets = {
+                k: each for k, each in tickets if now < each.asked_at + UNASKED_SECONDS
+            }
+            held = self._tickets.get(key)
+            if held is None and len(self._tickets) >= MOST_TICKETS:
+                raise NoPlan("the webhook is busy with the plans of other rolls")
+            if held is None or held.roll != roll:
+                held = self._tickets[key] = _Ticket(roll, now)
+                report = partial(self._note, held)
+                held.result = self._background.submit(
+                    self._planner.plan_roll, roll, TICKET_SECONDS, True, report
+                )
+            held.asked_at = now
+            return held
+
+    def _note(self, ticket: _Ticket, plans: Sequence[Plan]) -> None:
+        ticket.plans = plans
+        if time.monotonic() > ticket.asked_at + UNASKED_SECONDS:
+            ticket.plans = ()
+            raise OutOfTime
+        with self._changed:
+            self._changed.wait_for(lambda: not self._urgent, STANDING_BACK_SECONDS)
 
     def _of_node(self, spec: Spec, seconds: float) -> Plan | None:
         try:
@@ -63,14 +117,29 @@ class Previewer:
     def _in_time(self, make: Callable[[float], T]) -> T:
         """`make` is told how many seconds it has."""
         deadline = time.monotonic() + PLAN_SECONDS - WORDING_SECONDS
+        self._count_urgent(1)
         future = self._pool.submit(lambda: make(deadline - time.monotonic()))
         try:
-            return future.result(PLAN_SECONDS)
-        except TimeoutError as error:
+            with _as_no_plan():
+                return future.result(PLAN_SECONDS)
+        finally:
             future.cancel()
-            raise NoPlan(f"it took more than {PLAN_SECONDS:g} s") from error
-        except ApiError as error:
-            raise NoPlan(error.message) from error
-        except Exception as error:  # a fault in the preview must not stand in a drain's way
-            log.exception("cannot plan")
-            raise NoPlan("the webhook's log says why") from error
+            self._count_urgent(-1)
+
+    def _count_urgent(self, more: int) -> None:
+        with self._changed:
+            self._urgent += more
+            self._changed.notify_all()
+
+
+@contextlib.contextmanager
+def _as_no_plan() -> Iterator[None]:
+    try:
+        yield
+    except TimeoutError as error:
+        raise NoPlan(f"it took more than {PLAN_SECONDS:g} s") from error
+    except ApiError as error:
+        raise NoPlan(error.message) from error
+    except Exception as error:  # a fault in the preview must not stand in a drain's way
+        log.exception("cannot plan")
+        raise NoPlan("the webhook's log says why") from error

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from webhook.kube.client import Client
 from webhook.model import names
-from webhook.model.meta import Json
+from webhook.model.meta import Json, without_empty
 
 # Both webhooks may take their full 10 s.
 ADMISSION_TIMEOUT = 25.0
@@ -19,9 +19,10 @@ def submit(
     name: str | None = None,
     dry_run: bool = False,
     warn: Callable[[str], None] = lambda warning: None,
+    annotations: dict[str, str] | None = None,
 ) -> Json:
     """Without a name, the webhook gives one."""
-    metadata = {"name": name} if name else {}
+    metadata = without_empty(name=name, annotations=annotations)
     body = {"apiVersion": names.API_VERSION, "kind": kind, "metadata": metadata, "spec": spec}
     params = {"dryRun": "All"} if dry_run else {}
     return client.call("POST", path, body, params=params, timeout=ADMISSION_TIMEOUT, warn=warn)

@@ -7,9 +7,10 @@ import json
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 from urllib.parse import urlencode
 
+import msgspec
 import urllib3
 
 from webhook import __version__
@@ -18,21 +19,44 @@ from webhook.kube.direct import Direct
 from webhook.kube.errors import ApiError, Unreachable
 from webhook.kube.transport import Request, Transport, unreachable
 from webhook.model.meta import Json
+from webhook.model.wire.common import Parser, Shape
 
 MERGE = "application/merge-patch+json"
 STRATEGIC = "application/strategic-merge-patch+json"
 JSON_PATCH = "application/json-patch+json"
 APPLY = "application/apply-patch+yaml"
 
+T = TypeVar("T")
 Params = Mapping[str, str | int]
 
 TIMEOUT = 10.0
-# Objects in a page at most. A page takes several times its size once decoded, and all the caches
-# are listed at once, so each page is sized by the one before to about this many bytes.
-PAGE, FIRST_PAGE, PAGE_BYTES = 500, 25, 400_000
+# Objects in a page at most. All the caches are listed at once, so each page is sized by the one
+# before to about this many bytes.
+PAGE, FIRST_PAGE, PAGE_BYTES = 500, 25, 1_000_000
 # The server ends each watch after this long, so a longer silence means a dead connection.
 WATCH_SECONDS = 15
 WATCH_SILENCE = WATCH_SECONDS + 5
+
+
+class ListMeta(Shape):
+    resource_version: str = ""
+    next_page: str = msgspec.field(default="", name="continue")
+
+
+class Page(Shape):
+    """Its items are decoded one at a time, each only as far as its reader needs."""
+
+    metadata: ListMeta
+    items: tuple[msgspec.Raw, ...]
+
+
+class Event(Shape):
+    type: str
+    object: msgspec.Raw
+
+
+def read(parse: Callable[[Json], T], item: msgspec.Raw) -> T:
+    return parse(item) if isinstance(parse, Parser) else parse(msgspec.json.decode(item))
 
 
 class Client:
@@ -84,23 +108,31 @@ class Client:
 
     def pages(
         self, path: str, params: Params | None = None, limit: int = PAGE, timeout: float = 30
-    ) -> Iterator[Json]:
+    ) -> Iterator[Page]:
         """One consistent list, page by page. A limit of 0 asks for it whole."""
         query = {**(params or {}), **({"limit": min(limit, FIRST_PAGE)} if limit else {})}
         while True:
             response = self.send("GET", path, params=query, timeout=timeout)
-            page = self._decode(response, "GET")
+            page = self._decode(response, "GET", Page)
             yield page
-            if not page["metadata"].get("continue"):
+            if not page.metadata.next_page:
                 return
-            fitting = PAGE_BYTES * len(page["items"]) // len(response.data)
-            query |= {
-                "continue": page["metadata"]["continue"],
-                "limit": min(limit, max(fitting, 10)),
-            }
+            fitting = PAGE_BYTES * len(page.items) // len(response.data)
+            query |= {"continue": page.metadata.next_page, "limit": min(limit, max(fitting, 10))}
+
+    def values(
+        self,
+        path: str,
+        parse: Callable[[Json], T],
+        params: Params | None = None,
+        limit: int = PAGE,
+        timeout: float = 30,
+    ) -> Iterator[T]:
+        for page in self.pages(path, params, limit, timeout):
+            yield from (read(parse, item) for item in page.items)
 
     def items(self, path: str, params: Params | None = None) -> list[Json]:
-        return [item for page in self.pages(path, params) for item in page["items"]]
+        return list(self.values(path, dict, params))
 
     def call(
         self,
@@ -116,15 +148,14 @@ class Client:
         response = self.send(method, path, data, content_type, params, timeout)
         for header in response.headers.getlist("Warning"):
             warn(_warning_text(header))
-        return self._decode(response, method)
+        return self._decode(response, method, dict)
 
-    def _decode(self, response: urllib3.BaseHTTPResponse, method: str) -> Json:
+    def _decode(self, response: urllib3.BaseHTTPResponse, method: str, shape: type[T]) -> T:
         _check(response, method)
         try:
-            reply: Json = json.loads(response.data)
+            return msgspec.json.decode(response.data, type=shape)
         except ValueError as error:
             raise Unreachable(f"{self.host} does not answer as an API server") from error
-        return reply
 
     def send(
         self,
@@ -189,14 +220,14 @@ class Watch:
         self._response = response
         self.accepted = response.status == 200
 
-    def __iter__(self) -> Iterator[tuple[str, Json]]:
+    def __iter__(self) -> Iterator[Event]:
         try:
             _check(self._response, "GET")
             for line in self._response:
-                event = json.loads(line)
-                if event["type"] == "ERROR":
-                    raise ApiError.from_status(event["object"])
-                yield event["type"], event["object"]
+                event = msgspec.json.decode(line, type=Event)
+                if event.type == "ERROR":
+                    raise ApiError.from_status(msgspec.json.decode(event.object))
+                yield event
         except (urllib3.exceptions.HTTPError, ValueError) as error:
             raise unreachable(error) from error
         finally:

@@ -14,7 +14,9 @@ from webhook.model.attachment import Claim
 from webhook.model.budget import Budget
 from webhook.model.node import Node
 from webhook.model.pod import Pod
+from webhook.model.quota import Quota
 from webhook.model.surroundings import Surroundings
+from webhook.model.topology import HOSTNAME
 from webhook.model.version import Version
 from webhook.model.workload import Workload, WorkloadId
 
@@ -54,13 +56,26 @@ class Cluster:
             self._budgets,
             *self._workloads.values(),
         ]
+        # Only a plan needs these, and it can do without.
+        self.quotas: Informer[Quota] = Informer(
+            client, "/api/v1/resourcequotas", Quota.parse, group_by=lambda quota: quota.namespace
+        )
         self._claims: dict[tuple[str, str], tuple[float, Claim]] = {}
         self._version: Version | None = None
 
     def start(self) -> Self:
-        for informer in self.informers:
+        for informer in (*self.informers, self.quotas):
             informer.start()
         return self
+
+    def stop(self) -> None:
+        for informer in (*self.informers, self.quotas):
+            informer.stop()
+
+    def topology_keys(self) -> set[str]:
+        """The node labels, but the hostname, by which some workload keeps other pods away."""
+        workloads = (each for informer in self._workloads.values() for each in informer.values())
+        return {key for each in workloads for key in each.apart_by} - {HOSTNAME}
 
     @property
     def workloads(self) -> list[Informer[Workload]]:
@@ -136,4 +151,4 @@ def pods_on(client: Client, node: str, not_before: str, timeout: float = TIMEOUT
     params = on_node(node)
     if not_before:
         params |= {"resourceVersion": not_before, "resourceVersionMatch": "NotOlderThan"}
-    return [Pod.parse(item) for item in client.get(paths.PODS, params, timeout)["items"]]
+    return list(client.values(paths.PODS, Pod.parse, params, 0, timeout))

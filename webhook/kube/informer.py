@@ -7,11 +7,14 @@ import time
 from collections.abc import Callable, Hashable
 from typing import Generic, Self, TypeVar
 
+import msgspec
+
 from webhook.kube import paths
-from webhook.kube.client import PAGE, TIMEOUT, Client, Params, Watch
+from webhook.kube.client import PAGE, TIMEOUT, Client, Params, Watch, read
 from webhook.kube.errors import ApiError
-from webhook.model.meta import Json, Resource, identity
+from webhook.model.meta import Json, Resource
 from webhook.model.text import one_line
+from webhook.model.wire.common import Metadata, Shape
 
 log = logging.getLogger(__name__)
 T = TypeVar("T", bound=Resource)
@@ -20,6 +23,10 @@ T = TypeVar("T", bound=Resource)
 FIRST_RETRY, LAST_RETRY = 0.1, 3.0
 # Against a proxy that ends each watch at once, without an error.
 SHORTEST_WATCH = 0.5
+
+
+class _Named(Shape):
+    metadata: Metadata
 
 
 class Informer(Generic[T]):
@@ -165,8 +172,8 @@ class Informer(Generic[T]):
         if self._from_cache:
             params, limit = {**params, "resourceVersion": "0"}, 0
         for page in self._client.pages(self._path, params, limit):
-            listed.update((each.key, each) for each in map(self._read, page["items"]) if each)
-            version: str = page["metadata"]["resourceVersion"]
+            listed.update((each.key, each) for each in map(self._read, page.items) if each)
+            version = page.metadata.resource_version
         with self._lock:
             changes = [
                 (key, old, new)
@@ -190,12 +197,13 @@ class Informer(Generic[T]):
             self._watch.interrupt()
         if self._watch.accepted:
             self._set_error(None)
-        for kind, obj in self._watch:
-            version = obj["metadata"]["resourceVersion"]
-            if kind == "BOOKMARK":
+        for event in self._watch:
+            meta = msgspec.json.decode(event.object, type=_Named).metadata
+            version = meta.resource_version
+            if event.type == "BOOKMARK":
                 continue
-            key = Resource(*identity(obj)).key
-            new = None if kind == "DELETED" else self._read(obj)
+            key = Resource(*meta.identity).key
+            new = None if event.type == "DELETED" else self._read(event.object)
             with self._lock:
                 old = self._items.get(key)
                 self.last_event_version = version
@@ -205,14 +213,15 @@ class Informer(Generic[T]):
             self._on_change(old, new)
         return version
 
-    def _read(self, obj: Json) -> T | None:
+    def _read(self, obj: msgspec.Raw) -> T | None:
         """A bad Drainage must not hide the rest, but a pod left out would be a false success."""
         try:
-            return self._parse(obj)
+            return read(self._parse, obj)
         except (KeyError, TypeError, ValueError):
             if not self._skip_unreadable:
                 raise
-            log.exception("cannot read %s in %s", obj["metadata"]["name"], self._path)
+            name = msgspec.json.decode(obj, type=_Named).metadata.name
+            log.exception("cannot read %s in %s", name, self._path)
             return None
 
     def _set(self, key: str, new: T | None) -> None:

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
 
-from webhook.model.meta import Json, Resource, conditions_of, identity
+from webhook.model.meta import Resource
 from webhook.model.selector import Selector
+from webhook.model.wire import controllers
+from webhook.model.wire.common import condition, parser
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,24 +22,24 @@ class Budget(Resource):
     failure: str  # the controller's words if it cannot work the figures out
     owner: str = ""  # the Kind and name of what manages it, such as an operator
 
-    @classmethod
-    def parse(cls, obj: Json) -> Self:
-        spec, status = obj.get("spec", {}), obj.get("status", {})
-        condition = conditions_of(obj).get("DisruptionAllowed", {})
-        refs = obj["metadata"].get("ownerReferences") or ()
-        owners = sorted(refs, key=lambda ref: not ref.get("controller"))
-        return cls(
-            *identity(obj),
-            selector=Selector.from_json(spec["selector"]) if "selector" in spec else None,
-            current=status.get("observedGeneration", 0) >= obj["metadata"].get("generation", 0),
-            allowed=status.get("disruptionsAllowed", 0),
-            healthy=status.get("currentHealthy", 0),
-            needed=status.get("desiredHealthy", 0),
-            expected=status.get("expectedPods", 0),
-            counts_pods=isinstance(spec.get("minAvailable"), int),
-            always_allows_unready=spec.get("unhealthyPodEvictionPolicy") == "AlwaysAllow",
-            failure=condition.get("message", "") if condition.get("reason") == "SyncFailed" else "",
-            owner=next((f"{ref['kind']} {ref['name']}" for ref in owners), ""),
+    @staticmethod
+    @parser(controllers.Budget)
+    def parse(obj: controllers.Budget) -> "Budget":
+        meta, spec, status = obj.metadata, obj.spec, obj.status
+        allowed = condition(status.conditions, "DisruptionAllowed")
+        owners = sorted(meta.owner_references, key=lambda ref: not ref.controller)
+        return Budget(
+            *meta.identity,
+            selector=Selector.if_given(spec.selector),
+            current=status.observed_generation >= meta.generation,
+            allowed=status.disruptions_allowed,
+            healthy=status.current_healthy,
+            needed=status.desired_healthy,
+            expected=status.expected_pods,
+            counts_pods=isinstance(spec.min_available, int),
+            always_allows_unready=spec.unhealthy_pod_eviction_policy == "AlwaysAllow",
+            failure=allowed.message if allowed.reason == "SyncFailed" else "",
+            owner=next((f"{ref.kind} {ref.name}" for ref in owners), ""),
         )
 
     def covers(self, labels: Mapping[str, str]) -> bool:

@@ -23,6 +23,8 @@ REQUESTED_BY = f"{GROUP}/requested-by"
 CANCELLED_BY = f"{GROUP}/cancelled-by"
 UNCORDONED_BY = f"{GROUP}/uncordoned-by"
 PLAN = f"{GROUP}/plan"
+# On a dry run of a Maintenance: any text. Those with the same share one plan, however long.
+PLAN_TICKET = f"{GROUP}/plan-ticket"
 # When the webhook admitted it. A copy that is created later is a restored record, and no order.
 ADMITTED_AT = f"{GROUP}/admitted-at"
 RESTORED_BY = f"{GROUP}/restored-by"

@@ -3,18 +3,12 @@
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from webhook.model import names, node_marks
-from webhook.model.meta import (
-    Condition,
-    Json,
-    Resource,
-    conditions_of,
-    identity,
-    labels_of,
-    parse_time,
-)
+from webhook.model.meta import Condition, Resource
+from webhook.model.wire import node as wire
+from webhook.model.wire.common import condition, parser, seconds, shared, shared_labels
 
 
 class Taint(NamedTuple):
@@ -48,7 +42,7 @@ class Node(Resource):
     # The UID of the Drainage whose cordon this is. Unlike the label, it is gone once anyone
     # has uncordoned the node, even if they cordoned it again before we looked.
     cordon_owner: str | None
-    cordon_shared: bool  # another client has applied the cordon too, so it is not ours to lift
+    cordoned_by: tuple[str, ...]  # the clients that managedFields name for its cordon
     conditions: tuple[Condition, ...]  # only the product's own
     allocatable: tuple[tuple[str, str], ...] = ()  # quantities as written, by resource
     foreign_conditions: tuple[str, ...] = ()  # those of our types that another tool has written
@@ -74,6 +68,11 @@ class Node(Resource):
         return self.labels.get(names.CORDONED_BY)
 
     @property
+    def cordon_shared(self) -> bool:
+        """Whether another client has applied the cordon too, so that it is not ours to lift."""
+        return len(self.cordoned_by) > 1
+
+    @property
     def excluded_by_us(self) -> bool:
         """From external load balancers."""
         return self.labels.get(names.EXCLUDED) == names.EXCLUDED_BY_US
@@ -87,56 +86,45 @@ class Node(Resource):
     def condition(self, kind: str) -> Condition | None:
         return next((each for each in self.conditions if each.type == kind), None)
 
-    @classmethod
-    def parse(cls, obj: Json) -> Self:
-        spec, labels, conditions = obj.get("spec", {}), labels_of(obj), conditions_of(obj)
-        unschedulable, taints = spec.get("unschedulable", False), spec.get("taints") or ()
-        clients = node_marks.cordoning_clients(obj)
-        ours = unschedulable and node_marks.may_be_ours(clients)
-        present = [kind for kind in node_marks.CONDITIONS if kind in conditions]
-        own = [kind for kind in present if node_marks.is_our_condition(obj, kind)]
-        annotations = obj["metadata"].get("annotations", {})
-        released = annotations.get(names.RELEASED_PODS)
-        return cls(
-            *identity(obj),
-            created=parse_time(obj["metadata"]["creationTimestamp"]),
-            labels=labels,
-            taints=tuple(
-                Taint(each["key"], each.get("value", ""), each["effect"])
-                for each in taints
-                if each["effect"] != "PreferNoSchedule"
-            ),
-            addresses=tuple(a["address"] for a in obj.get("status", {}).get("addresses") or ()),
-            ready=conditions.get("Ready", {}).get("status") == "True",
-            unschedulable=unschedulable,
-            cordon_owner=labels.get(names.CORDONED_BY) if ours else None,
-            cordon_shared=len(clients) > 1,
-            conditions=tuple(Condition.parse(conditions[kind]) for kind in own),
-            foreign_conditions=tuple(kind for kind in present if kind not in own),
-            marked_by=node_marks.MarkedBy.parse(obj).drainage_uid,
+    @staticmethod
+    @parser(wire.Node)
+    def parse(obj: wire.Node) -> "Node":
+        meta, spec, status = obj.metadata, obj.spec, obj.status
+        clients = node_marks.cordoning_clients(obj) if spec.unschedulable else set()
+        ours = spec.unschedulable and node_marks.may_be_ours(clients)
+        marks = (condition(status.conditions, kind) for kind in node_marks.CONDITIONS)
+        present = [each for each in marks if each.type]
+        own = [each for each in present if node_marks.is_our_condition(obj, each.type)]
+        released = meta.annotations.get(names.RELEASED_PODS)
+        taints = (each for each in spec.taints if each.effect != "PreferNoSchedule")
+        return Node(
+            *meta.identity,
+            created=seconds(meta.creation_timestamp),
+            labels=shared_labels(meta.labels),
+            taints=tuple(Taint(each.key, each.value, each.effect) for each in taints),
+            addresses=tuple(each.address for each in status.addresses),
+            ready=condition(status.conditions, "Ready").true,
+            unschedulable=spec.unschedulable,
+            cordon_owner=meta.labels.get(names.CORDONED_BY) if ours else None,
+            cordoned_by=tuple(sorted(clients)),
+            conditions=tuple(Condition(c.type, c.true, c.reason, c.message, c.since) for c in own),
+            foreign_conditions=tuple(each.type for each in present if each not in own),
+            marked_by=node_marks.MarkedBy.of(obj).drainage_uid,
             released_pods=frozenset(released.split()) if released else _NO_PODS,
-            boot_id=obj.get("status", {}).get("nodeInfo", {}).get("bootID", ""),
-            retiring_for=next(
-                (t.get("value", "") for t in taints if t["key"] == names.RETIRING), ""
+            boot_id=status.node_info.boot_id,
+            retiring_for=next((t.value for t in spec.taints if t.key == names.RETIRING), ""),
+            taint_keys=tuple(each.key for each in spec.taints),
+            readings=tuple(
+                Reading(*map(sys.intern, (c.type, c.status, c.last_transition_time or "")))
+                for c in status.conditions
             ),
-            taint_keys=tuple(each["key"] for each in taints),
-            readings=tuple(map(_reading, conditions.values())),
-            annotations={key: annotations[key] for key in _ANNOTATIONS if key in annotations},
-            detaching=_detaching(obj.get("status", {})),
-            allocatable=tuple(
-                (sys.intern(name), sys.intern(amount))
-                for name, amount in obj.get("status", {}).get("allocatable", {}).items()
-            ),
+            annotations={k: meta.annotations[k] for k in _ANNOTATIONS if k in meta.annotations},
+            detaching=_detaching(status),
+            allocatable=shared(tuple(status.allocatable.items())),
         )
 
 
-def _reading(condition: Json) -> Reading:
-    kind, status = sys.intern(condition["type"]), sys.intern(condition["status"])
-    return Reading(kind, status, sys.intern(condition.get("lastTransitionTime") or ""))
-
-
-def _detaching(status: Json) -> tuple[str, ...]:
+def _detaching(status: wire.Status) -> tuple[str, ...]:
     """CSI volumes leave this list before they have detached, so their attachments are read."""
-    attached = (each["name"] for each in status.get("volumesAttached") or ())
-    in_use = status.get("volumesInUse") or ()
-    return tuple(n for n in attached if n not in in_use and not n.startswith("kubernetes.io/csi/"))
+    unused = (v.name for v in status.volumes_attached if v.name not in status.volumes_in_use)
+    return tuple(name for name in unused if not name.startswith("kubernetes.io/csi/"))

@@ -1,31 +1,17 @@
 """The rules by which a pod may be placed on a node."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from webhook.model.meta import Json
 from webhook.model.node import CORDON_TAINT, Node, Taint
 from webhook.model.requests import Requests, is_sidecar
 from webhook.model.selector import Selector
-from webhook.model.topology import REQUIRED, PodTerm, Spread, required_terms
+from webhook.model.topology import PodTerm, Spread
+from webhook.model.wire import pod as wire
+from webhook.model.wire.common import NodeSelector
 
 DEFAULT_SCHEDULER = "default-scheduler"
 ANY_ADDRESS = "0.0.0.0"
-
-
-class Toleration(NamedTuple):
-    key: str
-    operator: str
-    value: str
-    effect: str
-
-    def covers(self, taint: Taint) -> bool:
-        return (
-            self.effect in ("", taint.effect)
-            and self.key in ("", taint.key)
-            and (self.operator == "Exists" or self.value == taint.value)
-        )
 
 
 class NodeAffinity(NamedTuple):
@@ -34,17 +20,14 @@ class NodeAffinity(NamedTuple):
     terms: tuple[tuple[Selector, Selector], ...]
 
     @classmethod
-    def parse(cls, required: Json | None) -> Self | None:
-        if not required:
+    def of(cls, required: NodeSelector | None) -> Self | None:
+        if required is None:
             return None
         return cls(
             tuple(
-                (
-                    Selector.of({}, term.get("matchExpressions")),
-                    Selector.of({}, term.get("matchFields")),
-                )
-                for term in required.get("nodeSelectorTerms") or ()
-                if any(term.values())  # an empty term matches no node
+                (Selector.of({}, term.match_expressions), Selector.of({}, term.match_fields))
+                for term in required.node_selector_terms or ()
+                if term.match_expressions or term.match_fields  # an empty term matches no node
             )
         )
 
@@ -72,7 +55,7 @@ class Placement:
 
     node_selector: Selector
     node_affinity: NodeAffinity | None
-    tolerations: tuple[Toleration, ...]
+    tolerations: tuple[wire.Toleration, ...]
     requests: Requests
     host_ports: tuple[HostPort, ...]
     affinity: tuple[PodTerm, ...]
@@ -82,30 +65,37 @@ class Placement:
     claims_devices: bool
 
     @classmethod
-    def parse(cls, pod: Json) -> Self:
-        meta, spec = pod["metadata"], pod["spec"]
+    def of(cls, pod: wire.Pod) -> Self:
+        meta, spec, affinity = pod.metadata, pod.spec, pod.spec.affinity
         return cls(
-            Selector.of(spec.get("nodeSelector")),
-            NodeAffinity.parse(spec.get("affinity", {}).get("nodeAffinity", {}).get(REQUIRED)),
+            Selector.of(spec.node_selector),
+            NodeAffinity.of(affinity.node_affinity.required),
+            spec.tolerations,
+            Requests.of(pod),
             tuple(
-                Toleration(*(each.get(field, "") for field in Toleration._fields))
-                for each in spec.get("tolerations") or ()
+                HostPort(port.host_port, port.protocol, port.host_ip or ANY_ADDRESS)
+                for container in (*spec.containers, *filter(is_sidecar, spec.init_containers))
+                for port in container.ports
+                if port.host_port
             ),
-            Requests.parse(pod),
-            tuple(_host_ports(spec)),
-            required_terms(spec, "podAffinity", meta["namespace"]),
-            required_terms(spec, "podAntiAffinity", meta["namespace"]),
+            PodTerm.all_of(affinity.pod_affinity, meta.namespace),
+            PodTerm.all_of(affinity.pod_anti_affinity, meta.namespace),
             tuple(
-                Spread.parse(each, meta)
-                for each in spec.get("topologySpreadConstraints", ())
-                if each["whenUnsatisfiable"] == "DoNotSchedule"
+                Spread.of(each, meta)
+                for each in spec.topology_spread_constraints
+                if each.when_unsatisfiable == "DoNotSchedule"
             ),
-            spec.get("schedulerName", DEFAULT_SCHEDULER),
-            bool(spec.get("resourceClaims")),
+            spec.scheduler_name,
+            bool(spec.resource_claims or pod.status.extended_resource_claim_status),
         )
 
     def tolerates(self, taint: Taint) -> bool:
-        return any(each.covers(taint) for each in self.tolerations)
+        return any(
+            each.effect in ("", taint.effect)
+            and each.key in ("", taint.key)
+            and (each.operator == "Exists" or each.value == taint.value)
+            for each in self.tolerations
+        )
 
     def selects(self, node: Node) -> bool:
         return self.node_selector.matches(node.labels) and (
@@ -119,14 +109,3 @@ class Placement:
     def fits(self, node: Node) -> bool:
         """Whether the node's labels and taints suit."""
         return self.selects(node) and self.tolerates_node(node)
-
-
-def _host_ports(spec: Json) -> Iterator[HostPort]:
-    for container in (
-        *spec.get("containers", ()),
-        *filter(is_sidecar, spec.get("initContainers", ())),
-    ):
-        for port in container.get("ports", ()):
-            if port.get("hostPort"):
-                address = port.get("hostIP") or ANY_ADDRESS
-                yield HostPort(port["hostPort"], port.get("protocol", "TCP"), address)

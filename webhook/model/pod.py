@@ -1,23 +1,28 @@
 """A Pod, reduced to what a drain asks of it."""
 
 import json
+import sys
 from collections.abc import Container, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from webhook.model import names
-from webhook.model.meta import Json, Resource, conditions_of, identity, labels_of, parse_time
+from webhook.model.meta import Resource
 from webhook.model.placement import Placement
 from webhook.model.pod_marks import PodMarks
+from webhook.model.requests import Requests
+from webhook.model.wire import pod as wire
+from webhook.model.wire.common import Metadata, condition, parser, seconds, shared, shared_labels
 from webhook.model.workload import WorkloadId
 
 # The priority of system-cluster-critical; system-node-critical is higher still.
 _SYSTEM_CRITICAL = 2_000_000_000
 _EVICTED = "EvictionByEvictionAPI"
-# Inline volumes that attach to one node at a time.
-_DISKS = frozenset(
-    {"awsElasticBlockStore", "azureDisk", "cinder", "fc", "gcePersistentDisk", "iscsi", "rbd"}
-    | {"portworxVolume", "vsphereVolume"}
+_INDEX_FAILURES = "batch.kubernetes.io/job-index-failure-count"
+# Why a container waits when it has been tried, and has failed.
+_FAILING = frozenset(
+    {"CrashLoopBackOff", "ImagePullBackOff", "ErrImagePull", "InvalidImageName"}
+    | {"CreateContainerConfigError", "CreateContainerError"}
 )
 
 
@@ -70,8 +75,12 @@ class Pod(Resource):
     empty_dirs: tuple[str, ...]  # their names
     claims: tuple[str, ...]
     ephemeral_claims: tuple[str, ...]  # those that are made with the pod, and go with it
-    has_disk: bool
+    disks: tuple[tuple[str, str], ...]  # those written into it, by CSI driver and name
     placement: Placement
+    limits: Requests
+    quota_scopes: Mapping[str, str]  # as labels, with a value only for PriorityClass
+    index_failures: int  # of its index of a Job, before it
+    failing: bool  # a container of it has failed to start or to keep running
     unschedulable: bool
     trouble: str  # the scheduler's or the kubelet's words on why it is not Ready
     runs_to_completion: bool = False
@@ -89,6 +98,10 @@ class Pod(Resource):
     @property
     def all_claims(self) -> tuple[str, ...]:
         return self.claims + self.ephemeral_claims
+
+    @property
+    def has_disk(self) -> bool:
+        return bool(self.disks)
 
     @property
     def finished(self) -> bool:
@@ -114,88 +127,89 @@ class Pod(Resource):
             and names.TEMPLATE_HASH not in self.labels
         )
 
-    @classmethod
-    def parse(cls, obj: Json) -> Self:
-        meta, spec, status = obj["metadata"], obj["spec"], obj.get("status", {})
-        labels, conditions = labels_of(obj), conditions_of(obj)
-        volumes = spec.get("volumes") or ()
+    @staticmethod
+    @parser(wire.Pod)
+    def parse(obj: wire.Pod) -> "Pod":
+        meta, spec, status, volumes = obj.metadata, obj.spec, obj.status, obj.spec.volumes
         release, controller = _release(meta), _controller(meta)
         if controller and controller.kind != "ReplicaSet":
             release = None  # Surge releases no such pod, so the marks are someone else's
         owner = controller or (
             release and Owner("apps", "ReplicaSet", release.replica_set, release.replica_set_uid)
         )
-        template_hash = release.template_hash if release else labels.get(names.TEMPLATE_HASH)
-        disruption = conditions.get("DisruptionTarget", {})
-        deleted = meta.get("deletionTimestamp")
-        return cls(
-            *identity(obj),
-            node=spec.get("nodeName", ""),
-            created=parse_time(meta["creationTimestamp"]),
-            labels=labels,
-            owner=owner,
-            workload=_workload(meta, owner, template_hash),
+        template_hash = release.template_hash if release else meta.labels.get(names.TEMPLATE_HASH)
+        ready = condition(status.conditions, "Ready")
+        scheduled = condition(status.conditions, "PodScheduled")
+        disruption = condition(status.conditions, "DisruptionTarget")
+        containers = status.init_container_statuses + status.container_statuses
+        waiting = [each.state.waiting for each in containers if each.state.waiting]
+        troubles = [
+            c for c in (*waiting, scheduled, ready) if not c.true and (c.reason or c.message)
+        ]
+        running = (each.state.running for each in status.container_statuses)
+        started = [(each and each.started_at) or "" for each in running]
+        failures = meta.annotations.get(_INDEX_FAILURES, "")
+        return Pod(
+            *meta.identity,
+            node=sys.intern(spec.node_name),
+            created=seconds(meta.creation_timestamp),
+            labels=shared_labels(meta.labels),
+            owner=shared(owner),
+            workload=shared(_workload(meta, owner, template_hash)),
             release=release,
             adopted=controller is not None,
-            phase=status.get("phase", "Pending"),
-            ready=conditions.get("Ready", {}).get("status") == "True",
-            ready_since=_since(conditions.get("Ready", {})),
-            evicted_at=_since(disruption) if disruption.get("reason") == _EVICTED else 0,
-            marks=PodMarks.parse(obj),
-            gone_by=parse_time(deleted) if deleted else None,
-            finalizers=tuple(meta.get("finalizers") or ()),
-            mirror="kubernetes.io/config.mirror" in meta.get("annotations", {}),
-            own=meta["namespace"] == names.NAMESPACE
-            and spec.get("serviceAccountName") == names.SERVICE_ACCOUNT,
-            critical=spec.get("priority", 0) >= _SYSTEM_CRITICAL,
-            empty_dirs=tuple(each.get("name", "") for each in volumes if "emptyDir" in each),
-            ephemeral_claims=tuple(
-                f"{meta['name']}-{each['name']}" for each in volumes if "ephemeral" in each
-            ),
-            claims=tuple(
-                volume["persistentVolumeClaim"]["claimName"]
-                for volume in volumes
-                if "persistentVolumeClaim" in volume
-            ),
-            has_disk=any(not _DISKS.isdisjoint(volume) for volume in volumes),
-            placement=Placement.parse(obj),
-            unschedulable=conditions.get("PodScheduled", {}).get("reason") == "Unschedulable",
-            trouble=_trouble(status, conditions),
-            runs_to_completion=spec.get("restartPolicy", "Always") != "Always",
-            started_at=_started_at(status),
+            phase=sys.intern(status.phase),
+            ready=ready.true,
+            ready_since=ready.since,
+            evicted_at=disruption.since if disruption.reason == _EVICTED else 0,
+            marks=shared(PodMarks.of(obj)),
+            gone_by=seconds(meta.deletion_timestamp) if meta.deletion_timestamp else None,
+            finalizers=meta.finalizers,
+            mirror="kubernetes.io/config.mirror" in meta.annotations,
+            own=meta.namespace == names.NAMESPACE
+            and spec.service_account_name == names.SERVICE_ACCOUNT,
+            critical=spec.priority >= _SYSTEM_CRITICAL,
+            empty_dirs=tuple([each.name for each in volumes if each.empty_dir]),
+            ephemeral_claims=tuple([f"{meta.name}-{v.name}" for v in volumes if v.ephemeral]),
+            claims=tuple([c.claim_name for v in volumes if (c := v.persistent_volume_claim)]),
+            disks=tuple([disk for each in volumes for disk in each.disks()]),
+            placement=shared(Placement.of(obj)),
+            limits=shared(Requests.of_limits(obj)),
+            quota_scopes=shared_labels(_quota_scopes(obj)),
+            index_failures=int(failures) if failures.isdecimal() and len(failures) < 10 else 0,
+            failing=any(each.reason in _FAILING for each in waiting),
+            unschedulable=scheduled.reason == "Unschedulable",
+            trouble=": ".join(w for c in troubles[:1] for w in (c.reason, c.message) if w),
+            runs_to_completion=spec.restart_policy != "Always",
+            started_at=seconds(min(started, default="")),
         )
 
 
-def _controller(meta: Json) -> Owner | None:
-    for ref in meta.get("ownerReferences") or ():
-        if ref.get("controller"):
-            group, _, version = ref["apiVersion"].rpartition("/")
-            return Owner(group, ref["kind"], ref["name"], ref["uid"], version)
+def _controller(meta: Metadata) -> Owner | None:
+    for ref in meta.owner_references:
+        if ref.controller:
+            group, _, version = ref.api_version.rpartition("/")
+            return Owner(group, ref.kind, ref.name, ref.uid, version)
     return None
 
 
-def _since(condition: Json) -> float:
-    time = condition.get("lastTransitionTime")
-    return parse_time(time) if time else 0
-
-
-def _release(meta: Json) -> Release | None:
+def _release(meta: Metadata) -> Release | None:
     """Anyone who may edit the pod can write the mark, so one that is not ours counts as none."""
-    drainage_uid = meta.get("labels", {}).get(names.RELEASED_BY)
+    drainage_uid = meta.labels.get(names.RELEASED_BY)
     if drainage_uid is None:
         return None
     try:
-        mark = json.loads(meta["annotations"][names.RELEASED_FROM])
+        mark = json.loads(meta.annotations[names.RELEASED_FROM])
         undo = (str(mark[key]) for key in ("replicaSet", "replicaSetUID", "podTemplateHash"))
-        return Release(drainage_uid, *undo) if mark["podUID"] == meta["uid"] else None
+        return Release(drainage_uid, *undo) if mark["podUID"] == meta.uid else None
     except (KeyError, TypeError, ValueError, RecursionError):
         return None
 
 
-def _workload(meta: Json, owner: Owner | None, template_hash: str | None) -> WorkloadId:
-    namespace = meta["namespace"]
+def _workload(meta: Metadata, owner: Owner | None, template_hash: str | None) -> WorkloadId:
+    namespace = meta.namespace
     if owner is None:
-        return WorkloadId(namespace, "Pod", meta["name"])
+        return WorkloadId(namespace, "Pod", meta.name)
     if owner.group not in ("", "apps", "batch"):
         return WorkloadId(namespace, f"{owner.kind}.{owner.group}", owner.name)
     # A Deployment names each ReplicaSet after itself and the hash, so none has to be read.
@@ -204,21 +218,15 @@ def _workload(meta: Json, owner: Owner | None, template_hash: str | None) -> Wor
     return WorkloadId(namespace, owner.kind, owner.name)
 
 
-def _started_at(status: Json) -> float:
-    states = (each.get("state", {}) for each in status.get("containerStatuses", ()))
-    first = min((each.get("running", {}).get("startedAt") or "" for each in states), default="")
-    return parse_time(first) if first else 0
-
-
-def _trouble(status: Json, conditions: dict[str, Json]) -> str:
-    containers = status.get("initContainerStatuses", []) + status.get("containerStatuses", [])
-    sources = [
-        *(each.get("state", {}).get("waiting") for each in containers),
-        *(
-            c
-            for k in ("PodScheduled", "Ready")
-            if (c := conditions.get(k)) and c["status"] != "True"
-        ),
-    ]
-    words = (": ".join(filter(None, (s.get("reason"), s.get("message")))) for s in sources if s)
-    return next(filter(None, words), "")
+def _quota_scopes(pod: wire.Pod) -> dict[str, str]:
+    spec, affinity = pod.spec, pod.spec.affinity
+    scopes = {
+        "NotTerminating" if spec.active_deadline_seconds is None else "Terminating": "",
+        "BestEffort" if pod.status.qos_class == "BestEffort" else "NotBestEffort": "",
+    }
+    if spec.priority_class_name:
+        scopes["PriorityClass"] = spec.priority_class_name
+    for term in affinity.pod_affinity.required + affinity.pod_anti_affinity.required:
+        if term.namespaces or term.namespace_selector:
+            scopes["CrossNamespacePodAffinity"] = ""
+    return scopes

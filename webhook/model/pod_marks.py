@@ -8,8 +8,9 @@ from typing import NamedTuple, Self
 import durationpy
 
 from webhook.model import names
-from webhook.model.meta import NEVER, Json, parse_time
+from webhook.model.meta import NEVER, parse_time
 from webhook.model.text import one_line
+from webhook.model.wire import pod as wire
 
 DRAIN = f"{names.GROUP}/drain"
 DRAIN_ORDER = f"{names.GROUP}/drain-order"
@@ -34,13 +35,12 @@ class PodMarks(NamedTuple):
     mistakes: tuple[Mistake, ...] = ()
 
     @classmethod
-    def parse(cls, pod: Json) -> Self:
-        annotations = pod["metadata"].get("annotations") or {}
-        labels = pod["metadata"].get("labels") or {}
+    def of(cls, pod: wire.Pod) -> Self:
+        annotations, labels = pod.metadata.annotations, pod.metadata.labels
         rank = _word(annotations, DRAIN_ORDER)
         return cls(
             _word(annotations, DRAIN) == "wait",
-            *_protection(annotations, labels, pod.get("status", {}).get("startTime")),
+            *_protection(annotations, labels, pod.status.start_time),
             int(rank) if _RANK.fullmatch(rank) else None,
             tuple(_mistakes(annotations, labels)),
         )

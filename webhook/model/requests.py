@@ -1,10 +1,14 @@
 """What a pod asks of a node. Quantities stay as written: only a plan needs them as numbers."""
 
+from collections.abc import Callable
+from operator import attrgetter
 from typing import NamedTuple, Self
 
-from webhook.model.meta import Json
+from webhook.model.wire import pod as wire
+from webhook.model.wire.common import Strings
 
 Quantities = tuple[tuple[str, str], ...]  # by resource
+_REQUESTS, _LIMITS = attrgetter("resources.requests"), attrgetter("resources.limits")
 
 
 class InitContainer(NamedTuple):
@@ -21,24 +25,24 @@ class Requests(NamedTuple):
     held: tuple[Quantities, ...]
 
     @classmethod
-    def parse(cls, pod: Json) -> Self:
-        spec, status = pod["spec"], pod.get("status", {})
-        statuses = (*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ()))
+    def of(cls, pod: wire.Pod, part: Callable[[object], Strings] = _REQUESTS) -> Self:
+        spec, status = pod.spec, pod.status
+        statuses = status.init_container_statuses + status.container_statuses
         return cls(
-            tuple(map(_requests, spec.get("containers", ()))),
+            tuple([tuple(part(each).items()) for each in spec.containers]),
             tuple(
-                InitContainer(_requests(each), is_sidecar(each))
-                for each in spec.get("initContainers", ())
+                [InitContainer(tuple(part(c).items()), is_sidecar(c)) for c in spec.init_containers]
             ),
-            _requests(spec),
-            tuple(spec.get("overhead", {}).items()),
-            tuple(_requests(each) for each in statuses if "running" in each.get("state", ())),
+            tuple(part(spec).items()),
+            tuple(spec.overhead.items()),
+            tuple([tuple(part(each).items()) for each in statuses if each.state.running]),
         )
 
+    @classmethod
+    def of_limits(cls, pod: wire.Pod) -> Self:
+        """A quota adds them up in the same way."""
+        return cls.of(pod, _LIMITS)
 
-def is_sidecar(init_container: Json) -> bool:
-    return init_container.get("restartPolicy") == "Always"
 
-
-def _requests(holder: Json) -> Quantities:
-    return tuple(holder.get("resources", {}).get("requests", {}).items())
+def is_sidecar(init_container: wire.Container) -> bool:
+    return init_container.restart_policy == "Always"

@@ -1,12 +1,12 @@
 """Label selectors, in the text form that kubectl takes and the structured form of the API."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Self
 
-from webhook.model.meta import Json
+from webhook.model.wire.common import Expression, LabelSelector, parser
 
 _NAME = re.compile(r"[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?")
 _SUBDOMAIN = re.compile(r"[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*")
@@ -65,17 +65,19 @@ class Selector:
     requirements: tuple[Requirement, ...] = ()
 
     @classmethod
-    def of(cls, labels: Mapping[str, str] | None, expressions: list[Json] | None = None) -> Self:
-        exact = [Requirement(key, "In", (value,)) for key, value in (labels or {}).items()]
-        others = [
-            Requirement(each["key"], each["operator"], tuple(each.get("values") or ()))
-            for each in expressions or ()
-        ]
+    def of(cls, labels: Mapping[str, str], expressions: Iterable[Expression] = ()) -> Self:
+        exact = [Requirement(key, "In", (value,)) for key, value in labels.items()]
+        others = [Requirement(each.key, each.operator, each.values or ()) for each in expressions]
         return cls((*exact, *others))
 
     @classmethod
-    def from_json(cls, obj: Json) -> Self:
-        return cls.of(obj.get("matchLabels"), obj.get("matchExpressions"))
+    def if_given(cls, given: LabelSelector | None) -> Self | None:
+        return cls.of(given.match_labels, given.match_expressions) if given else None
+
+    @staticmethod
+    @parser(LabelSelector)
+    def from_json(obj: LabelSelector) -> "Selector":
+        return Selector.of(obj.match_labels, obj.match_expressions)
 
     def matches(self, labels: Mapping[str, str]) -> bool:
         return all(each.matches(labels) for each in self.requirements)

@@ -56,9 +56,11 @@ class Harm(StrEnum):
     JOB_FAILS = "JobFails"
     MISTYPED_MARK = "MistypedMark"
     NO_PLACE_TO_GO = "NoPlaceToGo"
+    NO_REPLACEMENT = "NoReplacement"
     NO_ROOM = "NoRoom"
     PROTECTED = "Protected"
     QUORUM = "Quorum"
+    REPLACEMENT_NOT_READY = "ReplacementNotReady"
     TIGHT = "Tight"
     UNCHECKED = "Unchecked"
 

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import NamedTuple, Self
 
 from webhook.model import names
-from webhook.model.meta import Json
 from webhook.model.selector import Requirement, Selector
+from webhook.model.wire import pod as wire
+from webhook.model.wire.common import Metadata
 
 HOSTNAME = "kubernetes.io/hostname"
-REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 
 
 class PodTerm(NamedTuple):
@@ -20,11 +20,17 @@ class PodTerm(NamedTuple):
     namespace_selector: Selector | None = None  # adds to `namespaces`
 
     @classmethod
-    def parse(cls, term: Json, namespace: str) -> Self:
+    def all_of(cls, affinity: wire.PodAffinity, namespace: str) -> tuple[Self, ...]:
         """The API server has merged an affinity's `matchLabelKeys` into its selector."""
-        selector, more = _selector(term, "labelSelector"), _selector(term, "namespaceSelector")
-        named = tuple(term.get("namespaces", ()))
-        return cls(term["topologyKey"], selector, named if named or more else (namespace,), more)
+        return tuple(
+            cls(
+                term.topology_key,
+                Selector.if_given(term.label_selector),
+                term.namespaces if term.namespaces or term.namespace_selector else (namespace,),
+                Selector.if_given(term.namespace_selector),
+            )
+            for term in affinity.required
+        )
 
     def matches(self, labels: Mapping[str, str]) -> bool:
         """Whether the labels suit. The namespace is judged apart from this."""
@@ -52,28 +58,17 @@ class Spread(NamedTuple):
     by_revision: bool  # it counts only the pods of one ReplicaSet
 
     @classmethod
-    def parse(cls, constraint: Json, meta: Json) -> Self:
-        selector, labels = _selector(constraint, "labelSelector"), meta.get("labels") or {}
-        if selector is not None:
-            own = {k: labels[k] for k in constraint.get("matchLabelKeys", ()) if k in labels}
+    def of(cls, constraint: wire.SpreadConstraint, meta: Metadata) -> Self:
+        if selector := Selector.if_given(constraint.label_selector):
+            own = {k: meta.labels[k] for k in constraint.match_label_keys if k in meta.labels}
             requirements = (*selector.requirements, *Selector.of(own).requirements)
             # Unlike an affinity's, an empty selector here counts no pod.
             selector = Selector(requirements) if requirements else None
         return cls(
-            PodTerm(constraint["topologyKey"], selector, (meta["namespace"],)),
-            constraint["maxSkew"],
-            constraint.get("minDomains", 1),
-            constraint.get("nodeAffinityPolicy") != "Ignore",
-            constraint.get("nodeTaintsPolicy") == "Honor",
-            names.TEMPLATE_HASH in constraint.get("matchLabelKeys", ()),
+            PodTerm(constraint.topology_key, selector, (meta.namespace,)),
+            constraint.max_skew,
+            constraint.min_domains,
+            constraint.node_affinity_policy != "Ignore",
+            constraint.node_taints_policy == "Honor",
+            names.TEMPLATE_HASH in constraint.match_label_keys,
         )
-
-
-def required_terms(spec: Json, kind: str, namespace: str) -> tuple[PodTerm, ...]:
-    """Of `podAffinity` or `podAntiAffinity` in a pod's spec."""
-    terms = spec.get("affinity", {}).get(kind, {}).get(REQUIRED, ())
-    return tuple(PodTerm.parse(each, namespace) for each in terms)
-
-
-def _selector(holder: Json, field: str) -> Selector | None:
-    return Selector.from_json(holder[field]) if field in holder else None

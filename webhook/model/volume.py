@@ -1,10 +1,12 @@
 """A PersistentVolume, reduced to where it can be used."""
 
-from typing import NamedTuple, Self
+from dataclasses import dataclass
 
 from webhook.model.meta import Json
 from webhook.model.node import Node
 from webhook.model.placement import NodeAffinity
+from webhook.model.wire.common import parser
+from webhook.model.wire.volume import PersistentVolume
 
 # Older volumes give their place in labels. Each is listed with the label that replaced it.
 _ZONE_LABELS = {
@@ -15,20 +17,24 @@ _ZONE_LABELS = {
 }
 
 
-class Volume(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Volume:
     """It has no name, so that volumes in the same place are equal."""
 
     node_affinity: NodeAffinity | None
     zones: tuple[tuple[str, tuple[str, ...]], ...]  # the values allowed, by label
-    driver: str  # empty unless it is a CSI volume
+    driver: str  # the CSI driver that attaches it, if one does
+    exclusive: bool  # it can be mounted on only one node at a time
 
-    @classmethod
-    def parse(cls, obj: Json) -> Self:
-        spec, labels = obj["spec"], obj["metadata"].get("labels") or {}
-        return cls(
-            NodeAffinity.parse(spec.get("nodeAffinity", {}).get("required")),
+    @staticmethod
+    @parser(PersistentVolume)
+    def parse(obj: PersistentVolume) -> "Volume":
+        spec, labels = obj.spec, obj.metadata.labels
+        return Volume(
+            NodeAffinity.of(spec.node_affinity.required),
             tuple((key, tuple(labels[key].split("__"))) for key in _ZONE_LABELS if key in labels),
-            spec.get("csi", {}).get("driver", ""),
+            next((driver for driver, _ in spec.disks()), spec.csi.driver),
+            not any(mode.endswith("Many") for mode in spec.access_modes),
         )
 
     def is_usable_on(self, node: Node) -> bool:

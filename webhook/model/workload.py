@@ -1,10 +1,12 @@
 """The controllers that keep a number of replicas."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
-from webhook.model.meta import Json, Resource, conditions_of, identity, labels_of
+from webhook.model.meta import Resource
 from webhook.model.selector import Selector
+from webhook.model.wire import controllers
+from webhook.model.wire.common import condition, parser, shared
 
 
 class WorkloadId(NamedTuple):
@@ -27,6 +29,8 @@ class Workload(Resource):
     _available: int = 0
     failure: str = ""  # why its controller cannot create a pod, such as a ResourceQuota
     template_keys: tuple[str, ...] = ()  # of the labels that every one of its pods is made with
+    ordered: bool = False  # it makes no pod while one of a lower ordinal is not Ready
+    apart_by: tuple[str, ...] = ()  # the topology keys of its pods' anti-affinity
 
     @property
     def available_replicas(self) -> int:
@@ -37,29 +41,31 @@ class Workload(Resource):
         """When a pod counts as Available. The time is stored rounded down, hence one more."""
         return ready_since + self.min_ready_seconds + 1 if self.min_ready_seconds else 0
 
-    @classmethod
-    def parse(cls, obj: Json) -> Self:
-        spec = obj["spec"]
-        selector = spec.get("selector") or {}
-        # A ReplicationController's selector is a plain map of labels.
-        plain = all(isinstance(value, str) for value in selector.values())
-        template, failure = spec.get("template", {}), conditions_of(obj).get("ReplicaFailure", {})
-        return cls(
-            *identity(obj),
-            replicas=0 if "deletionTimestamp" in obj["metadata"] else spec.get("replicas", 1),
-            ready_replicas=obj.get("status", {}).get("readyReplicas", 0),
-            selector=Selector.of(selector) if plain else Selector.from_json(selector),
-            pinned_to=template.get("spec", {}).get("nodeName", ""),
-            forbids_surge=_forbids_surge(spec.get("strategy", {})),
-            min_ready_seconds=spec.get("minReadySeconds", 0),
-            _available=obj.get("status", {}).get("availableReplicas", 0),
-            failure=failure.get("message", "") if failure.get("status") == "True" else "",
-            template_keys=tuple(labels_of({"metadata": template.get("metadata", {})})),
+    @staticmethod
+    @parser(controllers.Workload)
+    def parse(obj: controllers.Workload) -> "Workload":
+        spec, status, template = obj.spec, obj.status, obj.spec.template
+        is_plain = all(isinstance(value, str) for value in spec.selector.values())
+        failure = condition(status.conditions, "ReplicaFailure")
+        return Workload(
+            *obj.metadata.identity,
+            replicas=0 if obj.metadata.deletion_timestamp else spec.replicas,
+            ready_replicas=status.ready_replicas,
+            selector=Selector.of(spec.selector) if is_plain else Selector.from_json(spec.selector),
+            pinned_to=template.spec.node_name,
+            forbids_surge=_forbids_surge(spec.strategy),
+            min_ready_seconds=spec.min_ready_seconds,
+            _available=status.available_replicas,
+            failure=failure.message if failure.true else "",
+            template_keys=shared(tuple(template.metadata.labels)),
+            ordered=spec.pod_management_policy == "OrderedReady",
+            apart_by=tuple(
+                term.topology_key for term in template.spec.affinity.pod_anti_affinity.required
+            ),
         )
 
 
-def _forbids_surge(strategy: Json) -> str:
-    if strategy.get("type") == "Recreate":
+def _forbids_surge(strategy: controllers.Strategy) -> str:
+    if strategy.type == "Recreate":
         return "the Recreate strategy"
-    surge = str(strategy.get("rollingUpdate", {}).get("maxSurge", 1))
-    return "maxSurge: 0" if int(surge.rstrip("%")) == 0 else ""
+    return "maxSurge: 0" if int(str(strategy.rolling_update.max_surge).rstrip("%")) == 0 else ""

@@ -1,54 +1,108 @@
 """Reads the few facts that only some findings need."""
 
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+from functools import partial
 
 from webhook.kube import paths
+from webhook.kube.cluster import Cluster
 from webhook.kube.errors import ApiError
+from webhook.model.budget import Budget
 from webhook.model.job import Job
 from webhook.model.meta import Json
-from webhook.model.node import Node
-from webhook.model.node_marks import cordoning_clients
 from webhook.model.pod import Pod
+from webhook.model.selector import Selector
+from webhook.model.spec import Strategy
 from webhook.model.text import one_line
 from webhook.model.workload import WorkloadId
+from webhook.planner.neighbours import WHOLE_LIST
 from webhook.planner.reader import Reader
-from webhook.policy.plan.case import Case, Details
-from webhook.policy.plan.finders.availability import has_unknown_controller
-from webhook.policy.scheduling.snapshot import Occupant
+from webhook.policy import members
+from webhook.policy.plan.case import Case, Details, by_budgets, group
+from webhook.policy.plan.finders.availability import has_unknown_controller, taken_down
 
 SURGE_BINDING = f"{paths.ADMISSION}/validatingadmissionpolicybindings/drainage-surge"
-_RUNNING = {"fieldSelector": "status.phase=Running"}
 
 
-def read_details(
-    reader: Reader, case: Case, leaving: Set[str], known: Iterable[Occupant]
-) -> Details:
-    """`leaving` has the UIDs of all the pods that go at the same time."""
-    of_jobs = {pod.workload for pod in case.going if pod.workload.kind == "Job"}
-    of_unknown = {
-        pod.workload
-        for pod in case.going
-        if pod.serving and has_unknown_controller(pod, case.surroundings)
-    }
-    jobs: dict[WorkloadId, Job] = {}
-    served = _served((each.pod for each in known), of_unknown, leaving) if of_unknown else set()
-    done = set(served)
-    why = ""
-    try:
-        for name, job in reader.each(lambda name: _job(reader, name), of_jobs):
-            done.add(name)
-            if job:
-                jobs[name] = job
-        # We do not know these controllers' selectors, so it takes their namespaces' pods.
-        for namespace in {name.namespace for name in of_unknown - served}:
-            wanted = {name for name in of_unknown - served if name.namespace == namespace}
-            running = reader.paged(paths.within(namespace, "pods"), _RUNNING)
-            served |= _served(map(Pod.parse, running), wanted, leaving)
-            done |= wanted
-    except ApiError as error:
-        why = one_line(error.message, 120)
-    unread = dict.fromkeys((of_jobs | of_unknown) - done, why)
-    return Details(jobs, served, unread, _cordoned_by(reader, case.node))
+class DetailReader:
+    def __init__(self, reader: Reader, cluster: Cluster) -> None:
+        self.details = Details()
+        self._reader, self._cluster = reader, cluster
+        self._lists: dict[tuple[str, str], list[Pod]] = {}
+        self._asked: set[Hashable] = set()
+
+    def read(self, case: Case) -> None:
+        """Also takes from the case's budgets the finished pods, which they count in vain."""
+        wanted = self._wanted(case)
+        unasked = [key for key in wanted if key not in self._asked]
+        self._asked.update(unasked)
+
+        def attempt(key: Hashable) -> None:
+            pods, read = wanted[key]
+            try:
+                read()
+            except ApiError as error:
+                why = one_line(error.message, 120)
+                self.details.unread.update((members.set_of(pod), why) for pod in pods)
+
+        list(self._reader.each(attempt, unasked))
+        if self.details.covered:
+            budgets = case.surroundings.budgets.items()
+            real = {uid: list(map(self._without_finished, each)) for uid, each in budgets}
+            case.surroundings = replace(case.surroundings, budgets=real)
+        quotas = self._cluster.quotas
+        for namespace, pods in group(case.going, lambda pod: pod.namespace).items():
+            self.details.quotas[namespace] = quotas.group(namespace)
+            for pod in () if quotas.usable else pods:
+                if case.strategy(pod) is Strategy.SURGE:
+                    self.details.unread[pod.workload] = quotas.missing or "no quota is listed yet"
+
+    def _wanted(self, case: Case) -> dict[Hashable, tuple[Sequence[Pod], Callable[[], None]]]:
+        """Each read, with the pods that depend on it."""
+        wanted: dict[Hashable, tuple[Sequence[Pod], Callable[[], None]]] = {}
+        for name, pods in group((*case.going, *taken_down(case)), members.set_of).items():
+            pod, workload = pods[0], case.surroundings.workloads.get(name)
+            if name.kind == "Job":
+                wanted[name] = pods, partial(self._job, name)
+            elif workload and workload.ready_replicas < workload.replicas:
+                if workload.ordered or case.spec.strategy is not Strategy.PARALLEL:
+                    size = workload.replicas
+                    wanted[name] = pods, partial(self._replicas, name, workload.selector, size)
+            elif pod.mirror:  # one manifest gives them all the same labels
+                wanted[name] = pods, partial(self._replicas, name, Selector.of(pod.labels))
+            elif has_unknown_controller(pod, case.surroundings) and any(p.serving for p in pods):
+                wanted[name] = pods, partial(self._replicas, name, Selector())
+        for covering, pods in by_budgets(case.going, case).items():
+            for budget in covering:
+                if budget.healthy < budget.expected and budget.allowed < len(pods):
+                    wanted[budget.uid] = pods, partial(self._covered, budget)
+        return wanted
+
+    def _job(self, name: WorkloadId) -> None:
+        path = paths.named(paths.within(name.namespace, "jobs", "batch/v1"), name.name)
+        if obj := self._reader.find(path):
+            self.details.jobs[name] = Job.parse(obj)
+
+    def _replicas(self, name: WorkloadId, selector: Selector, size: int | None = None) -> None:
+        pods = self._pods(name.namespace, selector, size)
+        own = [pod for pod in pods if members.set_of(pod) == name and not pod.finished]
+        self.details.replicas[name] = own
+
+    def _covered(self, budget: Budget) -> None:
+        pods = self._pods(budget.namespace, budget.selector or Selector(), budget.expected)
+        self.details.covered[budget.uid] = pods
+
+    def _pods(self, namespace: str, selector: Selector, size: int | None) -> list[Pod]:
+        if (key := (namespace, str(selector))) not in self._lists:
+            path, is_short = paths.within(namespace, "pods"), (size or WHOLE_LIST) < WHOLE_LIST
+            pods = self._reader.values(path, Pod.parse, {"labelSelector": key[1]}, is_short)
+            self._lists[key] = list(pods)
+        return self._lists[key]
+
+    def _without_finished(self, budget: Budget) -> Budget:
+        finished = sum(pod.finished for pod in self.details.covered.get(budget.uid, ()))
+        expected = max(budget.healthy, budget.expected - finished * budget.counts_pods)
+        return replace(budget, expected=expected) if finished else budget
 
 
 def is_surge_installed(find: Callable[[str], Json | None]) -> bool:
@@ -59,29 +113,3 @@ def is_surge_installed(find: Callable[[str], Json | None]) -> bool:
         if error.code != 403:
             raise
         return False
-
-
-def _job(reader: Reader, name: WorkloadId) -> Job | None:
-    obj = reader.find(paths.named(paths.within(name.namespace, "jobs", "batch/v1"), name.name))
-    return Job.parse(obj) if obj else None
-
-
-def _served(pods: Iterable[Pod], wanted: set[WorkloadId], leaving: Set[str]) -> set[WorkloadId]:
-    """Those of the workloads that have a Ready pod which stays."""
-    found: set[WorkloadId] = set()
-    for pod in pods:
-        if pod.workload in wanted and pod.serving and pod.uid not in leaving:
-            found.add(pod.workload)
-            if found == wanted:
-                break
-    return found
-
-
-def _cordoned_by(reader: Reader, node: Node) -> list[str]:
-    if not node.unschedulable or node.cordon_owner:
-        return []
-    try:
-        obj = reader.find(paths.named(paths.NODES, node.name))
-    except ApiError:
-        return []  # the finding stands without the names
-    return sorted(filter(None, cordoning_clients(obj))) if obj else []

@@ -1,21 +1,20 @@
 """Reads the pods that affinity and spread refer to, on nodes that are otherwise left unread."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from webhook.kube import paths
 from webhook.model.meta import labels_of
 from webhook.model.pod import Pod
-from webhook.model.selector import Requirement, Selector
+from webhook.model.selector import Requirement
 from webhook.model.surroundings import Surroundings
-from webhook.model.topology import HOSTNAME, PodTerm, required_terms
+from webhook.model.topology import HOSTNAME, PodTerm
 from webhook.planner.reader import Reader
 from webhook.policy.scheduling.snapshot import Snapshot
 
 ON_A_NODE = "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed"
 # The API server's cache sends a list whole, so one that may be longer than this goes by pages.
 WHOLE_LIST = 300
-_TEMPLATES = ("/apis/apps/v1/deployments", "/apis/apps/v1/statefulsets")
 
 
 class Query(NamedTuple):
@@ -28,8 +27,6 @@ class Neighbours:
     def __init__(self, reader: Reader, snapshot: Snapshot) -> None:
         self._reader, self._snapshot = reader, snapshot
         self._terms_read: set[PodTerm] = set()
-        self._wide_anti_affinities: list[tuple[PodTerm, Query]] | None = None
-        self._opponents_read: set[Query] = set()
 
     def queries(
         self, pods: Iterable[Pod], surroundings: Surroundings
@@ -57,20 +54,16 @@ class Neighbours:
         return queries
 
     def read(self, queries: dict[Query, list[PodTerm]]) -> None:
-        self._add(queries)
+        for _, pods in self._reader.each(self._list, queries):
+            for pod in pods:
+                self._snapshot.add_pod(pod)
         self._terms_read.update(term for terms in queries.values() for term in terms)
 
-    def read_opponents(self, pods: Sequence[Pod]) -> None:
-        """The pods that keep these out of a zone. No list selects on that, but templates tell."""
-        if self._wide_anti_affinities is None:
-            self._wide_anti_affinities = list(self._read_templates())
-        wanted = {
-            query
-            for term, query in self._wide_anti_affinities
-            if query not in self._opponents_read and any(term.matches(pod.labels) for pod in pods)
-        }
-        self._add(wanted)
-        self._opponents_read |= wanted
+    def read_opponents(self) -> None:
+        """Every pod that keeps others out of more than its own node."""
+        for pod in self._reader.values(paths.PODS, Pod.parse, {"fieldSelector": ON_A_NODE}):
+            if any(term.topology_key != HOSTNAME for term in pod.placement.anti_affinity):
+                self._snapshot.add_pod(pod)
 
     def read_namespaces(self, pods: Iterable[Pod]) -> None:
         """Their labels, once any rule selects on them."""
@@ -78,28 +71,13 @@ class Neighbours:
         terms = (*snapshot.with_anti_affinity, *(t for p in pods for t in p.placement.affinity))
         needed = any(t.namespace_selector and t.namespace_selector.requirements for t in terms)
         if needed and not snapshot.namespaces:
-            listed = self._reader.paged("/api/v1/namespaces", {})
+            listed = self._reader.values("/api/v1/namespaces", dict, {})
             snapshot.namespaces = {each["metadata"]["name"]: labels_of(each) for each in listed}
-
-    def _add(self, queries: Iterable[Query]) -> None:
-        for _, pods in self._reader.each(self._list, queries):
-            for pod in pods:
-                self._snapshot.add_pod(pod)
 
     def _list(self, query: Query) -> list[Pod]:
         path = paths.within(query.namespace, "pods") if query.namespace else paths.PODS
         params = {"labelSelector": query.selector, "fieldSelector": ON_A_NODE}
-        read = self._reader.cached if query.is_short else self._reader.paged
-        return [Pod.parse(each) for each in read(path, params)]
-
-    def _read_templates(self) -> Iterator[tuple[PodTerm, Query]]:
-        for path in _TEMPLATES:
-            for workload in self._reader.paged(path, {}):
-                namespace, spec = workload["metadata"]["namespace"], workload["spec"]
-                for term in required_terms(spec["template"]["spec"], "podAntiAffinity", namespace):
-                    if term.topology_key != HOSTNAME:
-                        selector = str(Selector.from_json(spec["selector"]))
-                        yield term, Query(namespace, selector, spec["replicas"] <= WHOLE_LIST)
+        return list(self._reader.values(path, Pod.parse, params, query.is_short))
 
 
 def _terms(pod: Pod) -> Iterator[PodTerm]:

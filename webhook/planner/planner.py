@@ -1,6 +1,7 @@
 """The one planner: admission and the sidecar both ask it, so that they cannot disagree."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from dataclasses import replace
 
 from webhook.kube.client import Client
 from webhook.kube.cluster import Cluster
@@ -8,19 +9,14 @@ from webhook.kube.errors import ApiError
 from webhook.model.node import Node
 from webhook.model.pod import Pod
 from webhook.model.spec import Spec
-from webhook.model.text import one_line
 from webhook.planner.reader import OutOfTime, Reader
 from webhook.planner.rehearsal import Rehearsal
+from webhook.planner.rolls import EFFORT, Report, RollPlanner
 from webhook.planner.survey import Survey
-from webhook.policy.plan.plan import Plan, Plans, unchecked_plan
-from webhook.policy.plan.waves import waves
+from webhook.policy.plan.plan import Plan
+from webhook.policy.plan.roll import Itinerary, RollPlan
 from webhook.policy.scheduling.simulation import Departure
 
-# About how many pods a search places over all its trials: some 50 ms for one node. For many
-# nodes it is less, so that a hundred fit in the time of an admission.
-EFFORT, EFFORT_FOR_MANY = 3000, 30_000
-# Nodes whose pods are read together, ahead of their turn.
-READ_AHEAD = 16
 # A blocker's cause is worth no more than this, since the scheduler's own words are there too.
 CAUSE_SECONDS, CAUSE_NODES = 2.0, 50
 
@@ -31,60 +27,40 @@ class Planner:
     def __init__(self, client: Client, cluster: Cluster) -> None:
         self._client, self._cluster = client, cluster
 
-    def plan(self, spec: Spec, seconds: float) -> Plan:
-        """Raises `ApiError` if the node or its pods cannot be read. The rest is `Unchecked`."""
-        reader = Reader(self._client, seconds)
-        nodes = self._nodes(reader)
-        name = spec.node_name
-        if all(node.name != name for node in nodes):
-            if (node := self._cluster.nodes.reread(name, reader.left())) is None:
-                raise ApiError(404, f"there is no node {name}")
-            nodes.append(node)
-        rehearsal = Rehearsal(reader, self._cluster, nodes, spec, [name], self._client.clock.now())
-        return rehearsal.drain([name], EFFORT)[0]
+    def plan(self, spec: Spec, seconds: float, draining: Iterable[str] = ()) -> Plan:
+        """Raises `ApiError` if the node or its pods cannot be read. The rest is `Unchecked`.
 
-    def plan_many(
-        self,
-        spec: Spec,
-        order: Sequence[Sequence[str]],
-        at_once: int,
-        stay_out: bool,
-        seconds: float,
-    ) -> Plans:
-        """Drains the groups of nodes in turn, with `at_once` nodes of one group out at a time.
-
-        Each node then comes back empty, unless `stay_out`. No node may be named twice, and
-        `spec.node_name` is not used. A node that is missing, that cannot be read or that the time
-        does not reach is `Unchecked`.
+        The nodes in `draining` are emptied at the same time, whether or not they are marked so.
         """
-        names = [name for group in order for name in group]
-        plans: dict[str, Plan] = {}
-        why = "there is no such node"
+        reader, roll = Reader(self._client, seconds), Itinerary(spec, {spec.node_name: ""})
+        nodes = self._nodes(reader, spec.node_name)
+        if all(node.name != spec.node_name for node in reversed(nodes)):
+            raise ApiError(404, f"there is no node {spec.node_name}")
+        return next(self._rehearsal(reader, nodes, draining).run(roll, EFFORT))
+
+    def plan_roll(
+        self,
+        roll: Itinerary,
+        seconds: float,
+        remedies: bool = False,
+        report: Report = lambda _: None,
+    ) -> RollPlan:
+        """Of as many nodes as the time allows. With `remedies`, it also tries those out.
+
+        `report` gets the plans so far after each node, and ends the work by raising `ApiError`.
+        """
         reader = Reader(self._client, seconds)
         try:
-            nodes = self._nodes(reader)
-            known = {node.name for node in nodes}
-            order = [[name for name in group if name in known] for group in order]
-            ahead = [name for group in order for name in group]
-            rehearsal = Rehearsal(
-                reader, self._cluster, nodes, spec, ahead, self._client.clock.now()
-            )
-            if stay_out:
-                rehearsal.avoid(ahead)
-            steps = list(waves(order, at_once))
-            effort = min(EFFORT, EFFORT_FOR_MANY // max(1, len(steps)))
-            for wave in steps:
-                if reader.is_late():
-                    raise OutOfTime
-                if not rehearsal.has_read(wave.starting):
-                    rehearsal.read_ahead(ahead[len(plans) :][:READ_AHEAD])
-                rehearsal.finish(wave.ending, come_back=not stay_out)
-                plans.update(
-                    zip(wave.starting, rehearsal.drain(wave.starting, effort), strict=True)
-                )
+            nodes = self._nodes(reader, *roll.zones)
         except ApiError as error:
-            why = f"{one_line(error.message, 120)}, after {len(plans)} of {len(names)} nodes"
-        return Plans([plans.get(name) or unchecked_plan(name, why) for name in names], len(plans))
+            return RollPlan(roll, [], error.message)
+        if gone := roll.zones.keys() - {node.name for node in nodes}:
+            zones = {name: zone for name, zone in roll.zones.items() if name not in gone}
+            skipped = {**roll.skipped, **dict.fromkeys(sorted(gone), "there is no such node")}
+            roll = replace(roll, zones=zones, skipped=skipped)
+        planner = RollPlanner(reader, self._rehearsal(reader, nodes), report)
+        made = planner.plan(roll)
+        return planner.with_remedies(made) if remedies and made.complete and not made.safe else made
 
     def why_unschedulable(self, pod: Pod) -> str:
         """For a Pending pod. Empty if the model finds it a place, or cannot tell."""
@@ -92,7 +68,8 @@ class Planner:
             return ""
         reader = Reader(self._client, CAUSE_SECONDS)
         try:
-            survey = Survey(reader, self._nodes(reader), CAUSE_NODES)
+            survey = Survey(reader, self._nodes(reader), self._cluster.topology_keys(), CAUSE_NODES)
+            survey.look_around()
         except ApiError:
             return ""
         survey.snapshot.add_pod(pod)
@@ -100,8 +77,19 @@ class Planner:
         stranded = survey.forecast([Departure(pod)], surroundings, effort=0).stranded.get(pod.uid)
         return stranded.explanation.message if stranded else ""
 
-    def _nodes(self, reader: Reader) -> list[Node]:
-        for informer in self._cluster.informers:
+    def _rehearsal(
+        self, reader: Reader, nodes: list[Node], draining: Iterable[str] = ()
+    ) -> Rehearsal:
+        return Rehearsal(reader, self._cluster, nodes, set(draining), self._client.clock.now())
+
+    def _nodes(self, reader: Reader, *wanted: str) -> list[Node]:
+        """All of them, with any of `wanted` that is too new for the cache."""
+        cluster = self._cluster
+        for informer in cluster.informers:
             if not informer.synced.wait(reader.left()):
                 raise OutOfTime
-        return self._cluster.nodes.values()
+        if not cluster.quotas.error:
+            cluster.quotas.synced.wait(min(1, reader.left()))
+        nodes = cluster.nodes.values()
+        unknown = set(wanted).difference(node.name for node in nodes)
+        return nodes + [n for name in unknown if (n := cluster.nodes.reread(name, reader.left()))]

@@ -1,12 +1,14 @@
 """The requests of one plan. They share its deadline, and a few go at a time."""
 
+import contextlib
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from webhook.kube.client import Client, Params
-from webhook.kube.cluster import pods_on
+from webhook.kube import paths
+from webhook.kube.client import PAGE, Client, Params, read
+from webhook.kube.cluster import on_node
 from webhook.kube.errors import ApiError, Unreachable
 from webhook.model.meta import Json
 from webhook.model.pod import Pod
@@ -18,6 +20,7 @@ T = TypeVar("T")
 AT_ONCE = 4
 # The rest of the time is for the requests in flight, and for judging what has been read.
 READING_SHARE = 0.8
+LONGEST_REQUEST = 30
 
 
 class OutOfTime(Unreachable):
@@ -29,39 +32,44 @@ class Reader:
     def __init__(self, client: Client, seconds: float) -> None:
         self._client, began = client, time.monotonic()
         self._last_request, self._deadline = began + seconds * READING_SHARE, began + seconds
+        self.failure: ApiError | None = None  # the first that another try might not meet
 
     def is_late(self) -> bool:
-        return time.monotonic() >= self._deadline
+        if is_late := time.monotonic() >= self._deadline:
+            self.failure = self.failure or OutOfTime()
+        return is_late
 
     def left(self) -> float:
         """How long one more request may take."""
         if (now := time.monotonic()) >= self._last_request:
             raise OutOfTime
-        return self._deadline - now
+        return min(self._deadline - now, LONGEST_REQUEST)
 
     def find(self, path: str) -> Json | None:
-        return self._client.find(path, self.left())
+        with self._noting():
+            return self._client.find(path, self.left())
 
     def pods_on(self, node: str) -> list[Pod]:
-        return pods_on(self._client, node, "0", self.left())
+        return list(self.values(paths.PODS, Pod.parse, on_node(node), is_short=True))
 
-    def cached(self, path: str, params: Params) -> list[Json]:
-        """From the API server's cache, which sends a list whole."""
-        items: list[Json] = self._client.get(path, {**params, "resourceVersion": 0}, self.left())[
-            "items"
-        ]
-        return items
-
-    def paged(self, path: str, params: Params) -> Iterator[Json]:
-        """For a list that may not fit in memory."""
-        for page in self._client.pages(path, params, timeout=self.left()):
-            yield from page["items"]
-            if page["metadata"].get("continue"):
-                self.left()  # raises once the time is up
+    def values(
+        self, path: str, parse: Callable[[Json], T], params: Params, is_short: bool = False
+    ) -> Iterator[T]:
+        """The API server's cache sends a list whole, so one that may be long goes by pages."""
+        if is_short:
+            params = {**params, "resourceVersion": 0}
+        with self._noting():
+            for page in self._client.pages(path, params, 0 if is_short else PAGE, self.left()):
+                yield from (read(parse, item) for item in page.items)
+                if page.metadata.next_page:
+                    self.left()  # raises once the time is up
 
     def each(self, read: Callable[[A], T], things: Iterable[A]) -> Iterator[tuple[A, T]]:
         """Gives all that could be read, and then raises if anything could not."""
-        failure = None
+        failure, things = None, list(things)
+        if len(things) < 2:
+            yield from ((each, read(each)) for each in things)
+            return
         with ThreadPoolExecutor(AT_ONCE, "plan-read") as pool:
             for thing, future in [(each, pool.submit(read, each)) for each in things]:
                 try:
@@ -70,3 +78,12 @@ class Reader:
                     failure = failure or error
         if failure:
             raise failure
+
+    @contextlib.contextmanager
+    def _noting(self) -> Iterator[None]:
+        try:
+            yield
+        except ApiError as error:
+            if error.code not in (403, 404):
+                self.failure = self.failure or error
+            raise

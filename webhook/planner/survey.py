@@ -1,10 +1,8 @@
 """Fills a snapshot with as much of the cluster as it takes to place some pods, and no more."""
 
+import heapq
 import math
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
-
-from kubernetes.utils.quantity import parse_quantity
+from collections.abc import Iterable, Sequence, Set
 
 from webhook.kube.errors import ApiError
 from webhook.model.node import Node
@@ -14,36 +12,49 @@ from webhook.model.text import count, one_line
 from webhook.planner.neighbours import Neighbours
 from webhook.planner.reader import Reader
 from webhook.planner.volumes import Volumes
-from webhook.policy.scheduling.amounts import UNIT
 from webhook.policy.scheduling.forecast import Forecast, Forecaster
-from webhook.policy.scheduling.simulation import Departure
+from webhook.policy.scheduling.rule import NodeRule
+from webhook.policy.scheduling.simulation import Departure, suitable
 from webhook.policy.scheduling.snapshot import Snapshot
 
 # Nodes read for a pod in the first round. Each round reads half as many again.
 FIRST_ROUND, GROWTH = 2, 1.5
 # The ends of the labels that name a failure domain, as in topology.kubernetes.io/zone.
 _WIDE_LABELS = ("zone", "region", "rack")
-# With no more unread nodes than this, reading them is the cheapest way to learn of their pods.
-FEW_NODES = 30
+# Of the nodes that have been read, a search begins with this many of the emptiest.
+FIRST_HOSTS = 24
+# The pods of a cluster up to this size take a small part of a plan's time to look through.
+FEW_NODES = 50
+DEVICE_CLASSES = "/apis/resource.k8s.io/v1/deviceclasses"
 
-
-@lru_cache(maxsize=1024)
-def thousandths(quantity: str) -> int:
-    return math.ceil(parse_quantity(quantity) * UNIT)  # type: ignore[no-any-return,no-untyped-call]
+Zone = frozenset[tuple[str, str]]
 
 
 class Survey:
-    def __init__(self, reader: Reader, nodes: Iterable[Node], most_nodes: float = math.inf) -> None:
-        self.snapshot = Snapshot(nodes, thousandths)
-        self._reader, self._most_nodes = reader, most_nodes
+    def __init__(
+        self,
+        reader: Reader,
+        nodes: Iterable[Node],
+        topology_keys: Set[str],
+        most_nodes: float = math.inf,
+    ) -> None:
+        """`topology_keys` name domains too, whatever they end in."""
+        self.snapshot = Snapshot(nodes)
+        self._reader, self._topology_keys, self._most_nodes = reader, topology_keys, most_nodes
         self._neighbours = Neighbours(reader, self.snapshot)
         self._volumes = Volumes(reader, self.snapshot)
-        self._zones: dict[str, frozenset[tuple[str, str]]] = {}
+        self._zones: dict[str, Zone] = {}
+        self._knows_opponents = self._knows_devices = False
 
     def read_nodes(self, names: Iterable[str]) -> None:
         unread = [name for name in names if name not in self.snapshot.hosts]
         for name, pods in self._reader.each(self._reader.pods_on, unread):
             self.snapshot.add_host(name, pods)
+
+    def look_around(self) -> None:
+        """In a small cluster, learns at once what lets pods be placed in any zone."""
+        if len(self.snapshot.nodes) <= FEW_NODES:
+            self._read_opponents()
 
     def prepare(self, pods: Sequence[Pod], surroundings: Surroundings) -> None:
         """Reads what the pods' rules refer to, wherever they may go."""
@@ -55,46 +66,94 @@ class Survey:
             self._neighbours.read(queries)
 
     def forecast(
-        self, departures: Sequence[Departure], surroundings: Surroundings, effort: int
+        self,
+        departures: Sequence[Departure],
+        surroundings: Surroundings,
+        effort: int,
+        seed: int = 0,
     ) -> Forecast:
-        """Reads more nodes until the pods fit with room to spare, or no other node can help."""
+        """Looks in each pod's own zone first.
+
+        No pod there has a rule against it, or one of the two would not be there. Of any other zone
+        that is known only from all the cluster's pods, as no list selects on anti-affinity.
+        """
         pods = [each.pod for each in departures]
-        if not departures:
+        if not pods:
             return Forecast()
-        forecaster, each, nodes = None, float(FIRST_ROUND), self._nearest_first(pods[0])
         try:
             self.prepare(pods, surroundings)
+            if self._unread() and not self._knows_opponents and pods[0].node:
+                at_home = [each._replace(within=self._home(each.pod)) for each in departures]
+                found = self._search(at_home, effort, seed)
+                troubled = (pod for pod in pods if not found.has_place(pod))
+                if self._reader.failure or not any(map(self._may_leave_home, troubled)):
+                    return found
+                self._read_opponents()
+            return self._search(departures, effort, seed)
+        except ApiError as error:
+            return Forecast(unchecked={pod.uid: self._how_far(error.message) for pod in pods})
+
+    def _search(self, departures: Sequence[Departure], effort: int, seed: int) -> Forecast:
+        """Takes in more nodes until the pods fit with room to spare, or no other node can help."""
+        snapshot, pods = self.snapshot, [each.pod for each in departures]
+        nodes, hosts = self._nearest_first(pods[0]), self._first_hosts(pods[0])
+        forecaster, each = None, float(FIRST_ROUND)
+        try:
             while True:
-                self._read_rules_of_hosts(pods)
-                forecaster = Forecaster(self.snapshot, departures, effort, self._reader.is_late)
+                self._neighbours.read_namespaces(pods)
+                self._volumes.read_limits(pods, hosts)
+                forecaster = Forecaster(
+                    snapshot, departures, hosts, effort, self._reader.is_late, seed
+                )
                 wanted = forecaster.worth_reading(nodes, round(each))
-                if not wanted or len(self.snapshot.hosts) >= self._most_nodes:
+                if not wanted or len(snapshot.hosts) >= self._most_nodes:
+                    self._read_devices(forecaster.stranded)
                     return forecaster.forecast(self._how_far("the time for a plan ran out"))
                 self.read_nodes(wanted)
-                each *= GROWTH
+                hosts, each = [*hosts, *wanted], each * GROWTH
         except ApiError as error:
-            why = self._how_far(one_line(error.message, 120))
             if forecaster is None:
-                return Forecast(unchecked={pod.uid: why for pod in pods})
-            return forecaster.forecast(why)
+                raise
+            return forecaster.forecast(self._how_far(error.message))
 
-    def _read_rules_of_hosts(self, pods: Sequence[Pod]) -> None:
-        """What the nodes read so far, and the pods around them, hold against these pods."""
-        snapshot = self.snapshot
-        # No pod in a pod's own zone has a rule against it, or one of the two would not be there.
-        zones = {self._zone(name) for name in snapshot.hosts}
-        if len(zones) > 1 or not pods[0].node:
-            if self._unread() <= FEW_NODES:
-                self.read_nodes(snapshot.nodes)
-            else:
-                self._neighbours.read_opponents(pods)
-        self._neighbours.read_namespaces(pods)
-        self._volumes.read_limits(pods)
+    def _read_opponents(self) -> None:
+        if not self._knows_opponents and len(set(map(self._zone, self.snapshot.nodes))) > 1:
+            self._neighbours.read_opponents()
+        self._knows_opponents = True
+
+    def _read_devices(self, pods: Iterable[Pod]) -> None:
+        """Which extended resources need no node to offer them."""
+        requests = (self.snapshot.occupants[pod.uid].requests for pod in pods)
+        extended = {name for each in requests for name in each if "/" in name}
+        if self._knows_devices or not extended:
+            return
+        try:
+            specs = [each["spec"] for each in self._reader.values(DEVICE_CLASSES, dict, {})]
+            self.snapshot.device_resources |= {s.get("extendedResourceName", "") for s in specs}
+            self._knows_devices = True
+        except ApiError as error:
+            self._knows_devices = error.code == 404
+            self.snapshot.device_resources |= set() if self._knows_devices else extended
+
+    def _home(self, pod: Pod) -> NodeRule:
+        home = self._zone(pod.node)
+        return NodeRule("its zone", home, lambda node: self._zone(node.name) <= home, "")
+
+    def _may_leave_home(self, pod: Pod) -> bool:
+        home = self._zone(pod.node)
+        return any(not self._zone(name) <= home for name in suitable(pod, self.snapshot))
+
+    def _first_hosts(self, pod: Pod) -> list[str]:
+        snapshot, home = self.snapshot, self._zone(pod.node) if pod.node else frozenset()
+        if len(snapshot.hosts) <= 2 * FIRST_HOSTS:
+            return list(snapshot.hosts)
+        near = (host for name, host in snapshot.hosts.items() if self._zone(name) == home)
+        free = (h for h in near if h.name not in snapshot.avoided and h.name not in snapshot.out)
+        return [h.name for h in heapq.nlargest(FIRST_HOSTS, free, lambda h: h.free_share)]
 
     def _nearest_first(self, pod: Pod) -> list[Node]:
         snapshot = self.snapshot
-        origin = snapshot.occupants[pod.uid].node
-        home = self._zone(origin) if origin else frozenset()
+        home = self._zone(pod.node) if pod.node else frozenset()
 
         def distance(node: Node) -> tuple[bool, bool]:
             return node.name in snapshot.avoided, not home <= node.labels.items()
@@ -103,10 +162,13 @@ class Survey:
             ("near", home), lambda: sorted(snapshot.nodes.values(), key=distance)
         )
 
-    def _zone(self, name: str) -> frozenset[tuple[str, str]]:
+    def _zone(self, name: str) -> Zone:
         if name not in self._zones:
-            labels = self.snapshot.nodes[name].labels.items()
-            self._zones[name] = frozenset(each for each in labels if each[0].endswith(_WIDE_LABELS))
+            self._zones[name] = frozenset(
+                (key, value)
+                for key, value in self.snapshot.nodes[name].labels.items()
+                if key.endswith(_WIDE_LABELS) or key in self._topology_keys
+            )
         return self._zones[name]
 
     def _unread(self) -> int:
@@ -114,4 +176,4 @@ class Survey:
 
     def _how_far(self, why: str) -> str:
         read, nodes = len(self.snapshot.hosts), len(self.snapshot.nodes)
-        return f"{why}, with {read} of {count(nodes, 'node')} read"
+        return f"{one_line(why, 120)}, with {read} of {count(nodes, 'node')} read"

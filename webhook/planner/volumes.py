@@ -8,7 +8,7 @@ from webhook.model.pod import Pod
 from webhook.model.volume import Volume, volume_limits
 from webhook.planner.reader import Reader
 from webhook.policy.scheduling.filters.volume_limits import drivers_of
-from webhook.policy.scheduling.snapshot import Snapshot
+from webhook.policy.scheduling.snapshot import Snapshot, mounts_of
 
 Claim = tuple[str, str]
 
@@ -20,26 +20,27 @@ class Volumes:
 
     def read_claims(self, pods: Iterable[Pod]) -> None:
         """One that is not bound, or that we may not read, stays out of the snapshot."""
-        claims = {(pod.namespace, claim) for pod in pods for claim in pod.claims} - self._asked
+        claims = {(pod.namespace, claim) for pod in pods for claim in pod.all_claims} - self._asked
         for claim, volume in self._reader.each(self._volume, claims):
             self._asked.add(claim)
             if volume:
                 self._snapshot.volumes[claim] = volume
 
-    def read_limits(self, pods: Sequence[Pod]) -> None:
+    def read_limits(self, pods: Sequence[Pod], hosts: Sequence[str]) -> None:
         snapshot = self._snapshot
         drivers = {driver for pod in pods for driver in drivers_of(pod, snapshot)}
         if not drivers:
             return
-        unread = snapshot.hosts.keys() - snapshot.volume_limits.keys()
+        unread = set(hosts) - snapshot.volume_limits.keys()
         snapshot.volume_limits.update(self._reader.each(self._limits, unread))
         # A claim that is unread counts against every driver, so read those that could matter.
-        coming = sum(len(pod.claims) for pod in pods)
+        coming = sum(len(mounts_of(pod)) for pod in pods)
         crowded: list[Pod] = []
-        for name, host in snapshot.hosts.items():
+        for name in hosts:
+            there = snapshot.hosts[name].pods
             limits = [n for driver, n in snapshot.volume_limits[name].items() if driver in drivers]
-            if limits and coming + sum(len(pod.claims) for pod in host.pods) > min(limits):
-                crowded += host.pods
+            if limits and coming + sum(len(mounts_of(pod)) for pod in there) > min(limits):
+                crowded += there
         self.read_claims(crowded)
 
     def _volume(self, claim: Claim) -> Volume | None:

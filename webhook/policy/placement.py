@@ -7,6 +7,9 @@ from webhook.model.placement import Placement
 from webhook.model.pod import Pod
 from webhook.model.surroundings import Surroundings
 
+# How often a drain evicts the pods of a workload that keep coming back.
+ROUNDS = 3
+
 
 def has_other_node(placement: Placement, node: Node, nodes: Sequence[Node]) -> bool:
     despite_cordons = placement.tolerates(CORDON_TAINT)

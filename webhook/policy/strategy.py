@@ -2,15 +2,21 @@
 
 from webhook.model.node import Node
 from webhook.model.pod import Pod
-from webhook.model.spec import Strategy
+from webhook.model.spec import Spec, Strategy
 from webhook.model.surroundings import Surroundings
-from webhook.policy.surge.eligibility import why_no_surge
+from webhook.policy.surge.eligibility import why_no_node_to_spare, why_no_surge
 
 
-def effective(asked: Strategy, pod: Pod, node: Node, surroundings: Surroundings) -> Strategy:
+def effective(spec: Spec, pod: Pod, node: Node, surroundings: Surroundings) -> Strategy:
     # Only a serving replica is worth a wait. The product's own pods have their budget.
     if not (node.ready and pod.serving and pod.owner) or pod.own:
         return Strategy.PARALLEL
-    if asked is Strategy.SURGE and why_no_surge(pod, surroundings):
+    if spec.strategy is Strategy.SURGE and why_rolling(spec, pod, surroundings):
         return Strategy.ROLLING
-    return asked
+    return spec.strategy
+
+
+def why_rolling(spec: Spec, pod: Pod, surroundings: Surroundings) -> str:
+    """Under Surge. It completes "it ...". Only for a node that returns can a replica wait."""
+    why = why_no_surge(pod, surroundings)
+    return why or (why_no_node_to_spare(pod, surroundings) if spec.returns else "")

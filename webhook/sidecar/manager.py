@@ -61,7 +61,7 @@ class Manager:
         self.caches: set[Informer[Any]] = {c for each in self._runners for c in each.caches}
         for runner in self._runners:
             runner.start()
-        for cache in self.caches:
+        for cache in (*self.caches, cluster.quotas):
             cache.start()
 
     def stop(self, patience: float) -> bool:
@@ -70,7 +70,7 @@ class Manager:
         for runner in self._runners:
             runner.stop()
         quiet = self._shared.dispatcher.stop(patience)
-        for cache in self.caches:
+        for cache in (*self.caches, self._shared.cluster.quotas):
             cache.stop()
         self._shared.node_pods.stop()
         self._shared.events.stop()

@@ -24,8 +24,7 @@ def read_node(client: Client, name: str) -> Node | None:
 def visible_nodes(client: Client, params: Params | None = None) -> list[Node] | None:
     """None for a user who may not list nodes, such as an auditor."""
     try:
-        pages = client.pages(paths.NODES, params)
-        return [Node.parse(each) for page in pages for each in page["items"]]
+        return list(client.values(paths.NODES, Node.parse, params))
     except ApiError as error:
         if error.code != 403:
             raise

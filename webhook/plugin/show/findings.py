@@ -8,7 +8,7 @@ from webhook.model.explanation import Explanation
 from webhook.model.meta import Json
 from webhook.model.text import one_line
 from webhook.plugin.show.screen import text
-from webhook.policy.plan.finders.places import UNCHECKED
+from webhook.policy.plan.case import UNCHECKED
 
 # In a node's one line. The findings below have all of it.
 CAUSE_LENGTH = 160

@@ -48,7 +48,7 @@ def no_plan(why: str) -> str:
 
 def not_checked(why: str, spec: str = "spec") -> Cause:
     message = f"{spec}.onHarm is Refuse and no plan could be made: {why}; try again, or use Warn"
-    return Cause("NotSafe", f"{spec}.onHarm", message)
+    return Cause("Unavailable", f"{spec}.onHarm", message)
 
 
 def check(change: Change, facts: Facts, enforce_gates: bool) -> list[Cause]:

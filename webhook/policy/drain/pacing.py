@@ -59,7 +59,7 @@ class _Pacer:
         if len(covering) > 1:
             self._block(pod, "MultipleBudgets", budgets.why_multiple(covering), stuck=True)
             return
-        used = strategy.effective(view.drainage.spec.strategy, pod, self._node, view.surroundings)
+        used = strategy.effective(view.drainage.spec, pod, self._node, view.surroundings)
         if used is Strategy.SURGE:
             self.result.surging.add(pod.token)
         if used is Strategy.SURGE and pod.release is None:

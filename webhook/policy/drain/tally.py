@@ -10,10 +10,9 @@ from webhook.model.node import Node
 from webhook.model.pod import Pod
 from webhook.model.status import Counts, Status
 from webhook.policy.drain.view import View
-from webhook.policy.placement import may_return
+from webhook.policy.placement import ROUNDS, may_return
 from webhook.policy.rules import Action, Verdict
 
-WORKLOAD_ROUNDS = 3
 # For pods that come back as a new workload each time: an operator's bare pods, or its Jobs.
 KIND_ROUNDS = 10
 # Of the groups with no pod on the node, those that came most often are remembered.
@@ -78,5 +77,5 @@ def _is_live(pod: Pod) -> bool:
 
 def _groups(pod: Pod) -> dict[str, int]:
     """The tokens of its workload and of its kind in the namespace, with the rounds of each."""
-    limits = {str(pod.workload): WORKLOAD_ROUNDS, str(pod.workload._replace(name="")): KIND_ROUNDS}
+    limits = {str(pod.workload): ROUNDS, str(pod.workload._replace(name="")): KIND_ROUNDS}
     return {hashlib.blake2s(k.encode(), digest_size=5).hexdigest(): n for k, n in limits.items()}

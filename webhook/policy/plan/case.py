@@ -1,23 +1,28 @@
 """All that a finder is given about one drain, and what it gives back."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
+from webhook.model.budget import Budget
 from webhook.model.explanation import Explanation
 from webhook.model.job import Job
 from webhook.model.node import Node
 from webhook.model.pod import Pod
+from webhook.model.quota import Quota
 from webhook.model.spec import Spec, Strategy
 from webhook.model.surroundings import Surroundings
 from webhook.model.text import some
 from webhook.model.workload import WorkloadId
-from webhook.policy import placement, strategy
+from webhook.policy import budgets, members, placement, strategy
+from webhook.policy.plan.replacements import why_over_quota
+from webhook.policy.plan.route import Route
 from webhook.policy.rules import Action, Verdict, judge
-from webhook.policy.scheduling.forecast import Forecast
+from webhook.policy.scheduling.forecast import TIGHT, Forecast
 from webhook.policy.surge.eligibility import why_no_surge
 
+UNCHECKED = "Unchecked"
 K = TypeVar("K", bound=Hashable)
 
 
@@ -27,37 +32,51 @@ class Finding(NamedTuple):
     pods: Sequence[Pod]
     explanation: Explanation
     harm: bool = False
+    risk: str = ""  # of a `Tight` one: the reason that it has if the pods are placed badly
+    accepted: bool = False
 
     @property
     def message(self) -> str:
         return self.explanation.message
 
+    @property
+    def is_danger(self) -> bool:
+        """Whether it counts against `safe`."""
+        return self.stuck or ((self.harm or self.reason == UNCHECKED) and not self.accepted)
 
-@dataclass(frozen=True)
+    def tight(self, given: str = "if pods are placed badly") -> Self:
+        """The same, where it takes bad luck."""
+        if self.reason in (TIGHT, UNCHECKED):
+            return self
+        why = self.explanation._replace(cause=f"{given}, {self.explanation.cause}")
+        return self._replace(reason=TIGHT, explanation=why, harm=True, risk=self.reason)
+
+
+@dataclass
 class Details:
-    """What is read only when a plan calls for it."""
+    """What is read only when a plan calls for it. It grows as the plan goes from node to node."""
 
-    jobs: Mapping[WorkloadId, Job] = field(default_factory=dict)
-    # Of the controllers that we do not know, those with a Ready pod on a node that stays.
-    served_elsewhere: Set[WorkloadId] = frozenset()
-    unread: Mapping[WorkloadId, str] = field(default_factory=dict)  # why either is missing
-    cordoned_by: Sequence[str] = ()  # the clients that the node's managedFields name
+    jobs: dict[WorkloadId, Job] = field(default_factory=dict)
+    # The unfinished pods of a workload that is short of some, or whose replicas only they tell of.
+    replicas: dict[WorkloadId, Sequence[Pod]] = field(default_factory=dict)
+    covered: dict[str, Sequence[Pod]] = field(default_factory=dict)  # by a budget's UID, likewise
+    quotas: dict[str, Sequence[Quota]] = field(default_factory=dict)  # by namespace
+    unread: dict[WorkloadId, str] = field(default_factory=dict)  # why one of those is missing
     surge_installed: bool = True
 
 
-@dataclass(frozen=True)
+@dataclass
 class Case:
     spec: Spec
     node: Node
     pods: Sequence[Pod]
     surroundings: Surroundings
     now: float
-    forecast: Forecast = field(default_factory=Forecast)
+    route: Route
     details: Details = field(default_factory=Details)
-    # In a plan of several nodes: the pods that earlier nodes have sent here, and the pods that
-    # leave other nodes at the same time.
-    arrived: Sequence[Pod] = ()
-    alongside: Sequence[Pod] = ()
+    arrived: Sequence[Pod] = ()  # the pods that earlier nodes of a roll have sent here
+    is_in_roll: bool = False
+    forecast: Forecast = field(default_factory=Forecast)  # once the pods have been placed
 
     @cached_property
     def verdicts(self) -> list[Verdict]:
@@ -81,17 +100,24 @@ class Case:
         return [pod for pod in pods if not (pod.finished or pod.daemon or pod is self.last_drainer)]
 
     def strategy(self, pod: Pod) -> Strategy:
-        return strategy.effective(self.spec.strategy, pod, self.node, self.surroundings)
+        return strategy.effective(self.spec, pod, self.node, self.surroundings)
+
+    def is_member(self, pod: Pod) -> bool:
+        return members.is_member(pod, bool(budgets.binding(pod, self.surroundings)))
+
+    def is_pinned(self, pod: Pod) -> bool:
+        """Whether its template names this node, which no cordon can overrule."""
+        owner = self.surroundings.workloads.get(pod.workload) or self.details.jobs.get(pod.workload)
+        return owner is not None and owner.pinned_to == self.node.name
 
     def can_roll(self, pod: Pod) -> bool:
         """Whether a drain that waits for the pod's replacement would get one."""
-        # The pods that have yet to leave would hold it to the cordoned node.
-        clings = any(term.matches(pod.labels) for term in pod.placement.affinity)
-        return self.forecast.has_place(pod) and not clings
+        return self.forecast.has_place(pod) and pod.uid not in self.forecast.clinging
 
     def can_surge(self, pod: Pod) -> bool:
+        quotas = self.details.quotas.get(pod.namespace, ())
         eligible = self.details.surge_installed and not why_no_surge(pod, self.surroundings)
-        return eligible and self.can_roll(pod)
+        return eligible and self.can_roll(pod) and not why_over_quota(pod, quotas, surges=True)
 
 
 def group(pods: Iterable[Pod], key: Callable[[Pod], K]) -> dict[K, list[Pod]]:
@@ -103,6 +129,10 @@ def group(pods: Iterable[Pod], key: Callable[[Pod], K]) -> dict[K, list[Pod]]:
 
 def by_workload(pods: Iterable[Pod]) -> Iterable[tuple[WorkloadId, list[Pod]]]:
     return group(pods, lambda pod: pod.workload).items()
+
+
+def by_budgets(pods: Iterable[Pod], case: Case) -> dict[tuple[Budget, ...], list[Pod]]:
+    return group(pods, lambda pod: tuple(budgets.binding(pod, case.surroundings)))
 
 
 def keys(pods: Iterable[Pod]) -> str:

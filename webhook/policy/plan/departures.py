@@ -4,6 +4,7 @@ from webhook.model.pod import Pod
 from webhook.model.spec import Strategy
 from webhook.policy import budgets
 from webhook.policy.plan.case import Case
+from webhook.policy.plan.replacements import why_out_of_turn, why_over_quota
 from webhook.policy.scheduling.simulation import Departure, Gate
 from webhook.policy.scheduling.snapshot import Snapshot
 
@@ -14,25 +15,29 @@ def begin(case: Case, snapshot: Snapshot) -> list[Departure]:
     going = {pod.uid for pod in case.going}
     replaced = list(case.arrived)
     for pod in case.present:
-        workload = case.surroundings.workloads.get(pod.workload)
-        is_pinned = workload is not None and workload.pinned_to == case.node.name
-        if pod.finished or pod.daemon or pod is case.last_drainer or is_pinned:
+        if pod.finished or pod.daemon or pod is case.last_drainer or case.is_pinned(pod):
             continue
         if pod.uid in going and pod.owner:
             replaced.append(pod)
         else:
             snapshot.relocate(pod, "")
-    return [_departure(pod, case) for pod in replaced]
+    return [departure(pod, case) for pod in replaced]
 
 
-def _departure(pod: Pod, case: Case) -> Departure:
+def departure(pod: Pod, case: Case) -> Departure:
     surroundings, used = case.surroundings, case.strategy(pod)
+    workload, surges = surroundings.workloads.get(pod.workload), used is Strategy.SURGE
     gates = [
         # One that can spare none is a finding by itself.
         Gate(budget.uid, max(1, budgets.spare(budget, pod, surroundings)))
         for budget in budgets.binding(pod, surroundings)
         if pod.ready
     ]
-    if used is not Strategy.PARALLEL and pod.workload in surroundings.workloads:
+    if used is not Strategy.PARALLEL and workload:
         gates.append(Gate(pod.workload, 1))
-    return Departure(pod, tuple(gates), used is Strategy.SURGE)
+    unmade = why_over_quota(pod, case.details.quotas.get(pod.namespace, ()), surges)
+    if workload and workload.ordered and not unmade:
+        unmade = why_out_of_turn(pod, case.details.replicas.get(pod.workload, ()))
+    # What waits for another node's pod goes on when that node is back.
+    scope = case.node.name if case.spec.returns else ""
+    return Departure(pod, tuple(gates), surges, unmade=unmade, scope=scope)

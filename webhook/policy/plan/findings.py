@@ -2,19 +2,25 @@
 
 from collections.abc import Callable, Iterable
 
+from webhook.model.explanation import Remedy
+from webhook.model.spec import Spec
 from webhook.policy.plan.case import Case, Finding
 from webhook.policy.plan.finders import availability, budgets, jobs, node, places, pod_marks, pods
+from webhook.policy.scheduling.forecast import TIGHT
 
 # In the order in which their findings are shown. docs/plan.md has a row for each finding.
 FINDERS: tuple[Callable[[Case], Iterable[Finding]], ...] = (
     pods.refused,
+    node.no_agent,
     node.outlasts_timeout,
     budgets.budgets_in_the_way,
     places.stranded,
+    places.crossed,
     pods.data_loss,
     pod_marks.evicted_though_marked,
     jobs.job_fails,
     availability.downtime,
+    availability.quorum,
     availability.already_short,
     places.unchecked,
     pod_marks.mistyped,
@@ -28,6 +34,25 @@ FINDERS: tuple[Callable[[Case], Iterable[Finding]], ...] = (
 
 
 def find(case: Case) -> list[Finding]:
-    """Those that stop the drain come first, then those that do harm."""
-    found = (finding for finder in FINDERS for finding in finder(case))
-    return sorted(found, key=lambda each: (not each.stuck, not (each.stuck or each.harm)))
+    return [finding for finder in FINDERS for finding in finder(case)]
+
+
+def weighed(findings: Iterable[Finding], spec: Spec) -> list[Finding]:
+    """Under `accept`. Those that stop the drain come first, then those that do harm."""
+    found = (_weighed(each, spec) for each in findings)
+    return sorted(
+        found, key=lambda each: (not each.stuck, not (each.stuck or (each.is_danger and each.harm)))
+    )
+
+
+def _weighed(finding: Finding, spec: Spec) -> Finding:
+    # No word makes a drain end that is sure to wait for ever.
+    if not finding.is_danger or (finding.stuck and finding.reason != TIGHT):
+        return finding
+    # At its node's turn a risk is a fact or none, so it is that which has to be accepted.
+    reason = finding.risk if finding.risk and not finding.stuck else finding.reason
+    if reason in spec.accept or finding.reason in spec.accept:
+        return finding._replace(stuck=False, accepted=True)
+    why = finding.explanation
+    remedies = (*why.remedies, Remedy("accept", (*spec.accept, reason)))
+    return finding._replace(explanation=why._replace(remedies=remedies))

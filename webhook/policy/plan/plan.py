@@ -3,32 +3,48 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from webhook.model.explanation import Explanation
 from webhook.model.meta import Json
+from webhook.model.spec import Spec
 from webhook.model.text import count, one_line
-from webhook.policy.plan.case import Case, Finding
-from webhook.policy.plan.finders.places import UNCHECKED
-from webhook.policy.plan.findings import find
+from webhook.policy.plan.case import UNCHECKED, Case, Finding
+from webhook.policy.plan.finders.node import NO_AGENT
+from webhook.policy.plan.findings import find, weighed
 from webhook.policy.rules import Action, Verdict
 
 # Half of what all the annotations of one object may take.
 MAX_BYTES = 128 * 1024
 # Past 4,096 characters in all, the API server cuts each warning to 256 and drops the rest.
 MAX_WARNINGS, MAX_WARNING_LENGTH = 10, 255
+OUTCOMES = ("Clear", "Blocked", "Abandoned")
 
 
 @dataclass(frozen=True)
 class Plan:
-    node: str
+    spec: Spec
     verdicts: Sequence[Verdict]
-    findings: Sequence[Finding]
+    found: Sequence[Finding]  # whatever the spec accepts
     to: Mapping[str, str] = field(default_factory=dict)  # a node for each replacement, by pod UID
+    interrupted: bool = False  # the time ran out, or a read failed
+
+    @property
+    def node(self) -> str:
+        return self.spec.node_name
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        return weighed(self.found, self.spec)
 
     @property
     def dangers(self) -> list[Finding]:
         """The findings that make it not safe."""
-        return [f for f in self.findings if f.stuck or f.harm or f.reason == UNCHECKED]
+        return [each for each in self.findings if each.is_danger]
+
+    @property
+    def cut_short(self) -> bool:
+        """Whether it is not safe only because it was interrupted, so that another try may be."""
+        return self.interrupted and {each.reason for each in self.dangers} == {UNCHECKED}
 
     @property
     def safe(self) -> bool:
@@ -44,7 +60,8 @@ class Plan:
 
     @property
     def outcome(self) -> str:
-        if any(verdict.action is Action.ABANDON for verdict in self.verdicts):
+        refused = any(verdict.action is Action.ABANDON for verdict in self.verdicts)
+        if refused or any(each.reason == NO_AGENT for each in self.found):
             return "Abandoned"
         return "Blocked" if any(finding.stuck for finding in self.findings) else "Clear"
 
@@ -94,6 +111,7 @@ class Plan:
             "truncated": truncated,
             "pods": [self._row(verdict) for verdict in sorted(verdicts, key=lambda v: v.pod.key)],
             "findings": [finding_json(each, names_each) for each in findings],
+            "warnings": self.warnings(),
         }
         return json.dumps(plan, separators=(",", ":"))
 
@@ -113,6 +131,7 @@ def finding_json(finding: Finding, most_pods: int) -> Json:
         "reason": finding.reason,
         "stuck": finding.stuck,
         "harm": finding.harm,
+        **({"accepted": True} if finding.accepted else {}),
         "pods": [pod.key for pod in finding.pods[:most_pods]],
         "remedies": [],
         **finding.explanation.to_json(),
@@ -123,30 +142,4 @@ def make_plan(case: Case) -> Plan:
     places = ((pod.uid, case.forecast.to.get(pod.uid)) for pod in case.going)
     to = {uid: node for uid, node in places if node and node != case.node.name}
     to = {uid: node for uid, node in to.items() if uid not in case.forecast.unchecked}
-    return Plan(case.node.name, case.verdicts, find(case), to)
-
-
-def unchecked_plan(node: str, why: str) -> Plan:
-    """For a node that could not be planned at all."""
-    cause = f"node {node} was not planned: {why}"
-    return Plan(node, [], [Finding(UNCHECKED, False, [], Explanation(cause))])
-
-
-@dataclass(frozen=True)
-class Plans:
-    """Of several nodes, in the order in which they would be drained."""
-
-    plans: Sequence[Plan]
-    planned: int  # how many of them, from the first, there was time for. The rest are `Unchecked`
-
-    @property
-    def safe(self) -> bool:
-        return all(plan.safe for plan in self.plans)
-
-    @property
-    def why(self) -> str:
-        """One line on the first node that is not safe. Empty if all are."""
-        unsafe = [plan for plan in self.plans if not plan.safe]
-        # What is known to go wrong tells more than what was not checked.
-        unsafe.sort(key=lambda plan: plan.dangers[0].reason == UNCHECKED)
-        return f"node {unsafe[0].node}: {unsafe[0].why}" if unsafe else ""
+    return Plan(case.spec, case.verdicts, find(case), to)

@@ -1,81 +1,135 @@
-"""What a Maintenance would do, as the annotation of a dry run and as warnings."""
+"""What a roll would do, as the annotation of a dry run and as warnings."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import groupby
+from typing import NamedTuple
 
-from webhook.model.maintenance_status import NodeStatus, State
 from webhook.model.meta import Json
-from webhook.model.text import count, some
-from webhook.policy.plan.plan import MAX_BYTES, MAX_WARNINGS, Plan, Plans, finding_json
+from webhook.model.spec import Spec
+from webhook.model.text import count, one_line, some
+from webhook.policy.plan import summary
+from webhook.policy.plan.case import Finding
+from webhook.policy.plan.plan import (
+    MAX_BYTES,
+    MAX_WARNING_LENGTH,
+    MAX_WARNINGS,
+    OUTCOMES,
+    Plan,
+    finding_json,
+)
 
 
-def zones(entries: Sequence[NodeStatus]) -> list[list[str]]:
-    """The nodes that will be drained, as groups that never overlap."""
-    drained = (each for each in entries if each.state is State.WAITING)
-    return [[each.name for each in group] for _, group in groupby(drained, lambda each: each.zone)]
+class Wave(NamedTuple):
+    ending: Sequence[str]  # the nodes that are done, and so make way
+    starting: Sequence[str]  # those that are then cordoned together
 
 
 @dataclass(frozen=True)
-class MaintenancePlan:
-    entries: Sequence[NodeStatus]
-    at_once: int
-    plans: Plans
+class Itinerary:
+    drain: Spec  # its `then` says whether the nodes come back
+    zones: Mapping[str, str]  # by the nodes to drain, in their order, zone by zone
+    at_once: int = 1
+    skipped: Mapping[str, str] = field(default_factory=dict)  # why, by node
+
+    def waves(self) -> Iterator[Wave]:
+        """A zone's first nodes start together, and each later one as the oldest is done."""
+        out: Sequence[str] = ()
+        for _, nodes in groupby(self.zones, self.zones.get):
+            zone = list(nodes)
+            yield Wave(out, zone[: self.at_once])
+            for done, name in zip(zone, zone[self.at_once :], strict=False):
+                yield Wave([done], [name])
+            out = zone[-self.at_once :]
+
+
+@dataclass(frozen=True)
+class RollPlan:
+    roll: Itinerary
+    plans: Sequence[Plan]  # of as many nodes, from the first, as there was time for
+    why_no_more: str = ""
+    planning: bool = False  # more will follow
+    tried: summary.Way | None = None  # the remedies, if a plan has been made with them
+
+    @property
+    def complete(self) -> bool:
+        return len(self.plans) == len(self.roll.zones)
+
+    @property
+    def safe(self) -> bool:
+        return self.complete and all(plan.safe for plan in self.plans)
+
+    @property
+    def outcome(self) -> str:
+        return max((plan.outcome for plan in self.plans), key=OUTCOMES.index, default=OUTCOMES[0])
+
+    @cached_property
+    def causes(self) -> list[summary.Cause]:
+        return summary.causes(self.plans)
+
+    @property
+    def way(self) -> summary.Way:
+        return self.tried or summary.narrowest(self.plans, self.roll.drain)
 
     @property
     def dangers(self) -> list[str]:
-        """A line for each node that is not safe, and one for all that were not reached."""
-        planned, rest = (
-            self.plans.plans[: self.plans.planned],
-            self.plans.plans[self.plans.planned :],
-        )
-        lines = [f"node {each.node}: {each.why}" for each in planned if not each.safe]
-        return lines + [f"{count(len(rest), 'node')} not checked: {each.why}" for each in rest[:1]]
+        """A line for each cause that has been found, and makes it not safe."""
+        return [each.line for each in self.causes if each.finding.is_danger]
 
     def warnings(self) -> list[str]:
         dangers = self.dangers
         lines = dangers[:MAX_WARNINGS]
         if more := len(dangers) - len(lines):
             lines.append(f"and {more} more; `kubectl drainage roll --dry-run` shows them all")
-        if skipped := [each.name for each in self.entries if each.state is State.SKIPPED]:
-            lines.append(f"skipped, as cordoned or not Ready already: {some(skipped)}")
-        return lines
+        if not (self.complete or self.planning):
+            rest = count(len(self.roll.zones) - len(self.plans), "node")
+            lines.append(f"{rest} not planned ahead: {one_line(self.why_no_more, 120)}")
+        if self.roll.skipped:
+            lines.append(f"skipped, as cordoned or not Ready already: {some(self.roll.skipped)}")
+        return [one_line(each, MAX_WARNING_LENGTH) for each in lines]
 
     def annotation(self) -> str:
         """Until it fits, sheds pods' names, then the safe nodes, then the last of the rest."""
-        plans = list(self.plans.plans[: self.plans.planned])
-        order = [each.node for each in self.plans.plans]
+        way = self.way
+        whole: Json = {
+            "safe": self.safe,
+            "outcome": self.outcome,
+            "maxUnavailable": self.roll.at_once,
+            "planned": len(self.plans),
+            **({"planning": True} if self.planning else {}),
+            "causes": [each.to_json() for each in self.causes],
+            "remedies": [each.to_json() for each in way.remedies],
+            "unresolved": way.unresolved,
+            "warnings": self.warnings(),
+        }
+        plans, order = list(self.plans), list(self.roll.zones)
         most_pods, truncated = 10, False
-        while len(text := self._render(order, plans, most_pods, truncated)) > MAX_BYTES:
+        while len(text := self._render(whole, order, plans, most_pods, truncated)) > MAX_BYTES:
             truncated = True
             if most_pods > 1:
                 most_pods = 1
             elif any(each.safe for each in plans):
                 plans = [each for each in plans if not each.safe]
             elif plans:
-                plans = plans[: len(plans) * 3 // 4]
+                plans = plans[: len(plans) // 2]
             else:
                 order = order[: len(order) * 3 // 4]
         return text
 
-    def _render(self, order: list[str], plans: list[Plan], most_pods: int, truncated: bool) -> str:
-        zone = {each.name: each.zone for each in self.entries}
-        skipped = [each for each in self.entries if each.state is State.SKIPPED]
-        plan: Json = {
-            "safe": self.plans.safe,
-            "maxUnavailable": self.at_once,
+    def _render(
+        self, whole: Json, order: list[str], plans: list[Plan], most_pods: int, truncated: bool
+    ) -> str:
+        skipped = list(self.roll.skipped.items())[: 100 if truncated else None]
+        detail = {
             "order": order,
-            "planned": self.plans.planned,
             "truncated": truncated,
-            "skipped": [
-                {"node": e.name, "message": e.message}
-                for e in skipped[: 100 if truncated else None]
-            ],
+            "skipped": [{"node": node, "message": why} for node, why in skipped],
             "nodes": [
                 {
                     "node": each.node,
-                    "zone": zone[each.node],
+                    "zone": self.roll.zones[each.node],
                     "outcome": each.outcome,
                     "safe": each.safe,
                     "findings": [finding_json(finding, most_pods) for finding in each.findings],
@@ -83,4 +137,27 @@ class MaintenancePlan:
                 for each in plans
             ],
         }
-        return json.dumps(plan, separators=(",", ":"))
+        return json.dumps(whole | detail, separators=(",", ":"))
+
+
+def compared(likely: Sequence[Plan], others: Sequence[Sequence[Plan]]) -> list[Plan]:
+    """One roll, planned with the pods placed in several ways. Harm in only some is `Tight`."""
+
+    def harms(plans: Sequence[Plan]) -> set[object]:
+        return {_kind(each) for plan in plans for each in plan.found if each.is_danger}
+
+    certain, seen = harms(likely).intersection(*map(harms, others)), harms(likely)
+    seen |= {_kind(each.tight()) for plan in likely for each in plan.found if each.is_danger}
+    merged = []
+    for plan, *alike in zip(likely, *others, strict=True):
+        found = [f.tight() if f.is_danger and _kind(f) not in certain else f for f in plan.found]
+        for each in (each for other in alike for each in other.found if each.is_danger):
+            if not seen & (kinds := {_kind(each), _kind(each.tight())}):
+                seen |= kinds
+                found.append(each.tight())
+        merged.append(replace(plan, found=found))
+    return merged
+
+
+def _kind(finding: Finding) -> object:
+    return finding.reason, finding.stuck, finding.pods[0].workload if finding.pods else None

@@ -1,18 +1,30 @@
 """Resources as numbers: thousandths of a CPU, a byte, a pod or a device."""
 
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Iterable
+from decimal import Decimal
+from functools import lru_cache
 
 from webhook.model.requests import Quantities, Requests
 
 Amounts = dict[str, int]
-ParseQuantity = Callable[[str], int]
 
 UNIT = 1000
 _BYTE_UNITS = (("Gi", 2**30), ("Mi", 2**20), ("Ki", 2**10))
+_SUFFIXES = {f"{letter}i": Decimal(1024) ** n for n, letter in enumerate("KMGTPE", 1)} | {
+    letter.strip(): Decimal(1000) ** n for n, letter in enumerate("num kMGTPE", -3)
+}
 
 
-def amounts(quantities: Quantities, parse: ParseQuantity) -> Amounts:
-    return {name: parse(text) for name, text in quantities}
+@lru_cache(maxsize=1024)
+def thousandths(quantity: str) -> int:
+    """Of a quantity that the API server has accepted. It rounds up, as the scheduler does."""
+    number = quantity.rstrip("numkKMGTPEi")
+    return math.ceil(Decimal(number) * _SUFFIXES[quantity[len(number) :]] * UNIT)
+
+
+def amounts(quantities: Quantities) -> Amounts:
+    return {name: thousandths(text) for name, text in quantities}
 
 
 def total(parts: Iterable[Amounts]) -> Amounts:
@@ -23,20 +35,21 @@ def total(parts: Iterable[Amounts]) -> Amounts:
     return result
 
 
-def of_pod(requests: Requests, parse: ParseQuantity) -> Amounts:
+@lru_cache(maxsize=1024)
+def of_pod(requests: Requests) -> Amounts:
     """As `PodRequests` in k8s.io/component-helpers adds them up, and one of the node's pods."""
     sidecars: Amounts = {}
     peaks = []
     for container in requests.init_containers:
-        meanwhile = total((sidecars, amounts(container.requests, parse)))
+        meanwhile = total((sidecars, amounts(container.requests)))
         peaks.append(meanwhile)
         if container.is_sidecar:
             sidecars = meanwhile
-    peaks.append(total((sidecars, *(amounts(each, parse) for each in requests.containers))))
-    peaks.append(total(amounts(each, parse) for each in requests.held))
+    peaks.append(total((sidecars, *(amounts(each) for each in requests.containers))))
+    peaks.append(total(amounts(each) for each in requests.held))
     highest = {name: max(peak.get(name, 0) for peak in peaks) for name in total(peaks)}
-    highest.update(amounts(requests.whole_pod, parse))
-    needed = total((highest, amounts(requests.overhead, parse), {"pods": UNIT}))
+    highest.update(amounts(requests.whole_pod))
+    needed = total((highest, amounts(requests.overhead), {"pods": UNIT}))
     return {name: amount for name, amount in needed.items() if amount}
 
 

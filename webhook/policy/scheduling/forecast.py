@@ -1,6 +1,6 @@
 """What becomes of the replacements, as far as the nodes that have been read tell."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
@@ -10,9 +10,11 @@ from webhook.model.node import Node
 from webhook.model.placement import DEFAULT_SCHEDULER
 from webhook.model.pod import Pod
 from webhook.model.text import one_line
-from webhook.policy.scheduling.causes import why_stranded
+from webhook.model.topology import HOSTNAME
+from webhook.policy.scheduling.causes import NO_ROOM, why_stranded
+from webhook.policy.scheduling.filters.shared_volume import shared_claims
 from webhook.policy.scheduling.search import Search
-from webhook.policy.scheduling.simulation import Departure, Move, Simulation, Trial
+from webhook.policy.scheduling.simulation import Departure, Move, Simulation, Trial, suitable
 from webhook.policy.scheduling.snapshot import Snapshot
 
 TIGHT = "Tight"
@@ -24,6 +26,8 @@ class Stranded(NamedTuple):
     reason: str
     explanation: Explanation
     stuck: bool  # whether the drain would wait for that replacement
+    may_stick: bool  # or would, if the pods left in another order
+    can_return: bool  # whether its own node would take it back
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,10 @@ class Forecast:
     to: Mapping[str, str] = field(default_factory=dict)
     stranded: Mapping[str, Stranded] = field(default_factory=dict)
     unchecked: Mapping[str, str] = field(default_factory=dict)  # why
+    # Those that the replicas which have yet to leave would hold to the cordoned node.
+    clinging: Set[str] = frozenset()
+    # Those that share a volume which one node can mount, and may be placed apart: its claim.
+    parted: Mapping[str, str] = field(default_factory=dict)
 
     def has_place(self, pod: Pod) -> bool:
         return pod.uid not in self.stranded and pod.uid not in self.unchecked
@@ -42,19 +50,26 @@ class Forecast:
 
 
 class Forecaster:
-    """One search of the nodes read so far. Reading more nodes calls for a new one."""
+    """One search of some nodes that have been read. The others count as unread."""
 
     def __init__(
         self,
         snapshot: Snapshot,
         departures: Sequence[Departure],
+        hosts: Sequence[str],
         effort: int,
         is_late: Callable[[], bool],
+        seed: int = 0,
     ) -> None:
-        self._snapshot, self._simulation = snapshot, Simulation(snapshot, departures)
-        self._read = frozenset(snapshot.hosts)
-        self._search, self._is_late = Search(self._simulation, effort), is_late
+        self._snapshot, self._simulation = snapshot, Simulation(snapshot, departures, hosts)
+        self._read = frozenset(hosts)
+        self._search, self._is_late = Search(self._simulation, effort, seed), is_late
         self._ours = [move for move in self._simulation.moves if move.departure.is_ours]
+        self._returning: dict[int, set[Move]] = {}
+
+    @property
+    def stranded(self) -> list[Pod]:
+        return [move.pod for move in self._stranded_in()]
 
     def worth_reading(self, nodes: Sequence[Node], each: int) -> list[str]:
         """A few unread nodes for each pod that needs more. With none, it is settled."""
@@ -79,11 +94,29 @@ class Forecaster:
         for move, trial in self._stranded_in().items():
             if move.pod.uid not in unchecked and move.pod.uid not in stranded:
                 stranded = self._explain(move, trial) | stranded
+        for move in self._ours:
+            fate, devices = stranded.get(move.pod.uid), _devices(move, snapshot)
+            if devices and fate and fate.reason in (NO_ROOM, TIGHT):
+                unchecked[move.pod.uid] = f"{devices} may come from DRA, which is not modelled"
         return Forecast(
             {move.pod.uid: host.name for move, host in search.best.placed.items()},
             {uid: each for uid, each in stranded.items() if uid not in unchecked},
             unchecked,
+            {move.pod.uid for move in self._ours if self._clings(move)},
+            {move.pod.uid: claim for move in self._ours if (claim := self._parted_by(move))},
         )
+
+    def _clings(self, move: Move) -> bool:
+        own_kind = any(term.matches(move.pod.labels) for term in move.pod.placement.affinity)
+        leaders = self._simulation.leaders_of(move)
+        return own_kind or any(each.pod.workload == move.pod.workload for each in leaders)
+
+    def _parted_by(self, move: Move) -> str:
+        pod, snapshot = move.pod, self._snapshot
+        claim = next(shared_claims(pod, snapshot), "")
+        if not claim or any(term.topology_key == HOSTNAME for term in pod.placement.affinity):
+            return ""
+        return claim if len(suitable(pod, snapshot) - snapshot.out) > 1 else ""
 
     def _stranded_in(self) -> dict[Move, Trial]:
         """Those that even the best trial strands come first."""
@@ -143,12 +176,28 @@ class Forecaster:
         ]
         with self._simulation.as_after(trial):
             reason, explanation = why_stranded(move, len(alike), self._snapshot)
-        gates = {gate.key for gate in move.departure.gates}
-        holds = any(gate.key in gates for other in trial.held for gate in other.departure.gates)
         if trial is not self._search.best:
             reason = TIGHT
-        stranded = Stranded(reason, explanation, holds or move.departure.surges)
+        gates = set(move.gates)
+
+        def holds(trial: Trial) -> bool:
+            return move.departure.surges or any(gates.intersection(m.gates) for m in trial.held)
+
+        worst = self._search.stranded_in[move]
+        if id(trial) not in self._returning:
+            self._returning[id(trial)] = self._simulation.returning(trial)
+        can_return = self._returning[id(trial)].issuperset(alike)
+        stranded = Stranded(reason, explanation, holds(trial), holds(worst), can_return)
         return {other.pod.uid: stranded for other in alike}
+
+
+def _devices(move: Move, snapshot: Snapshot) -> str:
+    """An extended resource that a DeviceClass stands for, or that its node never offered."""
+    home = snapshot.hosts.get(move.pod.node)
+    for name in filter(lambda name: "/" in name, move.requests):
+        if name in snapshot.device_resources or (home and name not in home.allocatable):
+            return one_line(name, 100)
+    return ""
 
 
 def _unmodelled(pod: Pod, snapshot: Snapshot) -> str:

@@ -24,15 +24,19 @@ _free_share = attrgetter("free_share")
 
 
 class Search:
-    def __init__(self, simulation: Simulation, effort: int) -> None:
-        """`effort` is about how many pods to place, over all the trials."""
+    def __init__(self, simulation: Simulation, effort: int, seed: int = 0) -> None:
+        """`effort` is about how many pods to place, over all the trials.
+
+        The pods end up much as the scheduler would put them or, with a `seed`, anywhere.
+        """
         self._simulation = simulation
-        self._dice = random.Random(0)  # the same cluster gets the same plan
+        self._dice = random.Random(seed)  # the same cluster gets the same plan
         self._last_resort = simulation.snapshot.out | simulation.snapshot.avoided
         self._largest_first = sorted(simulation.moves, key=_size, reverse=True)
         self._hardest_first = sorted(self._largest_first, key=lambda move: len(move.hosts))
         # The trial that strands the fewest.
-        self.best = simulation.run(self._largest_first, self._emptiest, at_once=True)
+        first: Chooser = self._emptiest if not seed else self._any_but_last
+        self.best = simulation.run(self._largest_first, first, at_once=True)
         # For each of our pods that some trial left pending, the worst such trial.
         self.stranded_in: dict[Move, Trial] = {}
         self.doubtful = doubtful(simulation)
@@ -57,6 +61,9 @@ class Search:
 
     def _all_trials(self, effort: int) -> Iterator[Trial]:
         moves, doubted = self._hardest_first, set(self.doubtful)
+        if any(move.gates for move in self.best.pending):  # they may close a gate on the others
+            unlucky_first = sorted(moves, key=lambda move: move in self.best.placed)
+            yield self._simulation.run(unlucky_first, self._emptiest, at_once=False)
         victims = [move for move in moves if move in doubted and move.hosts]
         if not victims or len(moves) == 1:
             return
@@ -107,6 +114,9 @@ class Search:
         last, hosts = self._last_resort, sorted(move.hosts, key=_free_share, reverse=True)
         yield from (host for host in hosts if host.name not in last)
         yield from (host for host in hosts if host.name in last)
+
+    def _any_but_last(self, move: Move) -> list[Host]:
+        return sorted(self._anywhere(move), key=lambda host: host.name in self._last_resort)
 
     def _fullest(self, move: Move) -> list[Host]:
         return sorted(move.hosts, key=_free_share)

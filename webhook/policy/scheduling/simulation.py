@@ -1,11 +1,12 @@
 """Evicting some pods and placing their replacements, in a way that can be undone."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from webhook.model.explanation import Explanation
 from webhook.model.node import CORDON_TAINT, Node
 from webhook.model.pod import Pod
 from webhook.policy.scheduling.amounts import Amounts
@@ -14,6 +15,7 @@ from webhook.policy.scheduling.filters import (
     host_ports,
     node_affinity,
     pod_affinity,
+    shared_volume,
     spread,
     taints,
     volume_limits,
@@ -24,7 +26,8 @@ from webhook.policy.scheduling.snapshot import Host, Snapshot
 
 # A message names the rule that leaves no node, so the more telling come first.
 NODE_FILTERS = (volume_place, node_affinity, taints)
-POD_FILTERS = (host_ports, volume_limits, pod_affinity, anti_affinity, spread)
+POD_FILTERS = (shared_volume, host_ports, volume_limits, pod_affinity, anti_affinity, spread)
+_NOWHERE = NodeRule("", "nowhere", lambda node: False, "")
 
 
 class Gate(NamedTuple):
@@ -41,6 +44,9 @@ class Departure(NamedTuple):
     gates: tuple[Gate, ...] = ()
     surges: bool = False  # it stays until its replacement has a place
     is_ours: bool = True  # otherwise another drain moves it, and it only competes for room
+    unmade: Explanation | None = None  # why its controller makes no replacement
+    scope: str = ""  # its gates hold only the pods of the same scope
+    within: NodeRule | None = None  # the part of the cluster in which to look for its place
 
 
 @dataclass(eq=False, slots=True)
@@ -52,6 +58,7 @@ class Move:
     pod_rules: list[PodRule]
     suits: Callable[[Node], bool]  # the node rules, and whether the node takes pods at all
     hosts: list[Host]  # those that suit, and have room before anything else moves
+    gates: list[tuple[Hashable, int]]  # each with its width
     counted_in: list[tuple[Census, int]] = field(default_factory=list)
 
     @property
@@ -85,9 +92,30 @@ class Trial(NamedTuple):
 Chooser = Callable[[Move], Iterable[Host]]
 
 
+def node_rules_of(pod: Pod, snapshot: Snapshot) -> list[NodeRule]:
+    return [rule for each in NODE_FILTERS for rule in each.rules(pod, snapshot)]
+
+
+def suitable(pod: Pod, snapshot: Snapshot) -> Set[str]:
+    """The nodes that could take the pod at some time in a plan, going by the nodes alone."""
+    rules = node_rules_of(pod, snapshot)
+
+    def work_out() -> Set[str]:
+        nodes: Iterable[Node] = snapshot.nodes.values()
+        for rule in rules:
+            nodes = filter(rule.allows, nodes)
+        return {node.name for node in nodes if node.ready and not node.unschedulable}
+
+    return snapshot.remember(("suitable", *(rule.key for rule in rules)), work_out)
+
+
 class Simulation:
-    def __init__(self, snapshot: Snapshot, departures: Iterable[Departure]) -> None:
+    def __init__(
+        self, snapshot: Snapshot, departures: Iterable[Departure], hosts: Iterable[str]
+    ) -> None:
+        """Pods are placed only on `hosts`, so that the work does not grow with the cluster."""
         self.snapshot = snapshot
+        self._candidates = [snapshot.hosts[name] for name in hosts]
         self._censuses: Censuses = {}
         self._hosts: dict[Hashable, list[Host]] = {}
         self.moves = [self._prepare(each) for each in departures]
@@ -110,16 +138,15 @@ class Simulation:
                 return False
             self._arrive(move, host, 1)
             trial.placed[move] = host
-            for gate in move.departure.gates:
-                unreplaced[gate.key] -= 1
+            for gate, _ in move.gates:
+                unreplaced[gate] -= 1
             return True
 
         def leave(move: Move) -> bool:
-            gates = move.departure.gates
-            if gates and any(unreplaced[gate.key] >= gate.width for gate in gates):
+            if move.gates and any(unreplaced[gate] >= width for gate, width in move.gates):
                 return False
-            for gate in gates:
-                unreplaced[gate.key] += 1
+            for gate, _ in move.gates:
+                unreplaced[gate] += 1
             self._leave(move, 1)
             if at_once or not place(move):
                 trial.pending.append(move)
@@ -132,6 +159,34 @@ class Simulation:
             if before == (len(trial.placed), len(trial.held)):
                 self._apply(trial, -1)
                 return trial
+
+    def returning(self, trial: Trial) -> set[Move]:
+        """The unreplaced pods that their own nodes would take back, once those are uncordoned."""
+
+        def is_welcome(move: Move) -> bool:
+            node = self.snapshot.nodes.get(move.origin)
+            # A spread that honors taints leaves the node out only while it is cordoned.
+            rules = (rule for rule in move.pod_rules if move.origin in rule.census.domains)
+            return (
+                node is not None
+                and not move.departure.unmade
+                and all(rule.allows(node) for rule in node_rules_of(move.pod, self.snapshot))
+                and all(rule.allows(move.origin) for rule in rules)
+            )
+
+        def count(moves: Iterable[Move], sign: int) -> None:
+            for move in moves:
+                for census, weight in move.counted_in:
+                    census.add(move.origin, sign * weight)
+
+        away = [*trial.pending, *trial.held]
+        with self.as_after(Trial(trial.placed, [], [])):
+            count(away, -1)
+            while move := next(filter(is_welcome, away), None):
+                away.remove(move)
+                count([move], 1)
+            count(away, 1)
+        return {*trial.pending, *trial.held}.difference(away)
 
     def leaders_of(self, move: Move) -> list[Move]:
         """The other moving pods that this one has to be near."""
@@ -169,7 +224,11 @@ class Simulation:
     def _prepare(self, departure: Departure) -> Move:
         pod, snapshot = departure.pod, self.snapshot
         occupant = snapshot.occupants[pod.uid]
-        node_rules = [rule for each in NODE_FILTERS for rule in each.rules(pod, snapshot)]
+        node_rules = node_rules_of(pod, snapshot)
+        if departure.unmade:
+            node_rules.append(_NOWHERE)
+        elif departure.within:
+            node_rules.append(departure.within)
         pod_rules = [r for each in POD_FILTERS for r in each.rules(pod, snapshot, self._censuses)]
         despite_cordons = pod.placement.tolerates(CORDON_TAINT)
         known: dict[str, bool] = snapshot.remember(tuple(rule.key for rule in node_rules), dict)
@@ -180,8 +239,7 @@ class Simulation:
             return allowed and (despite_cordons or not snapshot.is_cordoned(node))
 
         if (rules_key := id(known)) not in self._hosts:
-            hosts = snapshot.hosts.values()
-            self._hosts[rules_key] = [h for h in hosts if suits(snapshot.nodes[h.name])]
+            self._hosts[rules_key] = [h for h in self._candidates if suits(snapshot.nodes[h.name])]
         if (key := (rules_key, id(occupant.requests))) not in self._hosts:
             self._hosts[key] = [
                 host
@@ -196,4 +254,5 @@ class Simulation:
             pod_rules,
             suits,
             self._hosts[key],
+            [((departure.scope, gate.key), gate.width) for gate in departure.gates],
         )

@@ -2,19 +2,31 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from webhook.model.node import Node
 from webhook.model.pod import Pod
-from webhook.model.requests import Requests
 from webhook.model.topology import PodTerm
 from webhook.model.volume import Volume
 from webhook.policy.scheduling import amounts
-from webhook.policy.scheduling.amounts import Amounts, ParseQuantity
+from webhook.policy.scheduling.amounts import Amounts
 
 T = TypeVar("T")
 Label = tuple[str, str]
 _WEIGHED = frozenset({"cpu", "memory", "pods"})
+
+
+class Mount(NamedTuple):
+    """A claim by its namespace, or a disk that is written into a pod by its CSI driver."""
+
+    scope: str
+    name: str
+    is_inline: bool = False
+
+
+def mounts_of(pod: Pod) -> set[Mount]:
+    claims = {Mount(pod.namespace, claim) for claim in pod.all_claims}
+    return claims | {Mount(driver, name, True) for driver, name in pod.disks if driver}
 
 
 @dataclass(eq=False, slots=True)
@@ -52,7 +64,7 @@ class Host:
 
 
 class Snapshot:
-    def __init__(self, nodes: Iterable[Node], parse: ParseQuantity) -> None:
+    def __init__(self, nodes: Iterable[Node]) -> None:
         self.nodes = {node.name: node for node in sorted(nodes, key=lambda node: node.name)}
         self.hosts: dict[str, Host] = {}
         self.occupants: dict[str, Occupant] = {}  # by pod UID
@@ -62,12 +74,12 @@ class Snapshot:
         self.volume_limits: dict[str, Mapping[str, int]] = {}  # by node and driver
         self.namespaces: dict[str, Mapping[str, str]] = {}  # their labels
         self.with_host_ports: list[Occupant] = []
-        self.with_claims: list[Occupant] = []
+        self.mounting: dict[Mount, list[Occupant]] = {}
+        self.shared_mounts: set[Mount] = set()
+        self.device_resources: set[str] = set()  # the extended resources that DRA provides
         self.with_anti_affinity: dict[PodTerm, list[Occupant]] = {}
-        self._parse = parse
         self._by_label: dict[Label | None, list[Occupant]] = {}
         self._anti_affinities: dict[Label | None, list[PodTerm]] = {}
-        self._requests: dict[Requests, Amounts] = {}
         self._remembered: dict[Hashable, Any] = {}
 
     def add_host(self, name: str, pods: Iterable[Pod]) -> None:
@@ -89,16 +101,16 @@ class Snapshot:
         if pod.uid in self.occupants:
             return
         placement = pod.placement
-        if (requests := self._requests.get(placement.requests)) is None:
-            requests = amounts.of_pod(placement.requests, self._parse)
-            self._requests[placement.requests] = requests
+        requests = amounts.of_pod(placement.requests)
         occupant = self.occupants[pod.uid] = Occupant(pod, pod.node, requests)
         for label in pod.labels.items():
             self._by_label.setdefault(label, []).append(occupant)
         if placement.host_ports:
             self.with_host_ports.append(occupant)
-        if pod.claims:
-            self.with_claims.append(occupant)
+        for mount in mounts_of(pod) if pod.all_claims or pod.disks else ():
+            if mount in self.mounting:
+                self.shared_mounts.add(mount)
+            self.mounting.setdefault(mount, []).append(occupant)
         for term in placement.anti_affinity:
             if term not in self.with_anti_affinity:
                 for key in _anchors(term) or [None]:
@@ -112,6 +124,13 @@ class Snapshot:
             if host := self.hosts.get(name):
                 host.take(occupant.requests, sign)
         occupant.node = node
+
+    def rewind(self) -> None:
+        """Back to the cluster as it was read."""
+        self.out.clear()
+        for each in self.occupants.values():
+            if each.node != each.pod.node:
+                self.relocate(each.pod, each.pod.node)
 
     def is_cordoned(self, node: Node) -> bool:
         return node.unschedulable or node.name in self.out
@@ -155,7 +174,7 @@ class Snapshot:
 
     def _allocatable(self, name: str) -> Amounts:
         quantities = self.nodes[name].allocatable
-        return self.remember(("size", quantities), lambda: amounts.amounts(quantities, self._parse))
+        return self.remember(("size", quantities), lambda: amounts.amounts(quantities))
 
 
 def _anchors(term: PodTerm) -> list[Label | None]:

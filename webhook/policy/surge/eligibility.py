@@ -1,5 +1,7 @@
 """Which pods may have a second copy."""
 
+from itertools import islice
+
 from webhook.model import names
 from webhook.model.pod import Pod
 from webhook.model.surroundings import Surroundings
@@ -24,6 +26,16 @@ def why_no_surge(pod: Pod, surroundings: Surroundings) -> str:
                 f"has a budget that selects on {names.TEMPLATE_HASH}, which a release would dodge"
             )
     return _why_copies_clash(pod)
+
+
+def why_no_node_to_spare(pod: Pod, surroundings: Surroundings) -> str:
+    """Cordons play no part, so that the answer stays the same while a roll goes on."""
+    placement, replicas = pod.placement, surroundings.workloads[pod.workload].replicas
+    terms = (term for term in placement.anti_affinity if term.topology_key == HOSTNAME)
+    if replicas < 2 or not (placement.host_ports or any(t.matches(pod.labels) for t in terms)):
+        return ""
+    spare = next(islice(filter(placement.fits, surroundings.nodes), replicas, None), None)
+    return "" if spare else "takes a node for each replica, and has none for a second copy"
 
 
 def _why_copies_clash(pod: Pod) -> str:

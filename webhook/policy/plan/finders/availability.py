@@ -1,16 +1,21 @@
 """Workloads that go down, or that a strategy treats otherwise than was asked."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from webhook.model.budget import Budget
 from webhook.model.explanation import Explanation, Remedy
 from webhook.model.pod import Pod
-from webhook.model.spec import Strategy
+from webhook.model.spec import Harm, Strategy
 from webhook.model.surroundings import Surroundings
+from webhook.model.text import count
 from webhook.model.workload import WorkloadId
-from webhook.policy import budgets
-from webhook.policy.plan.case import Case, Finding, by_workload
+from webhook.policy import budgets, members
+from webhook.policy.plan.case import Case, Finding, by_budgets, by_workload, group, keys
+from webhook.policy.plan.route import Span
+from webhook.policy.strategy import why_rolling
 from webhook.policy.surge.eligibility import why_no_surge
+
+_GATHERED = "if its replicas gather on nodes that are out together"
 
 
 def has_unknown_controller(pod: Pod, surroundings: Surroundings) -> bool:
@@ -21,17 +26,16 @@ def has_unknown_controller(pod: Pod, surroundings: Surroundings) -> bool:
 
 def downtime(case: Case) -> Iterator[Finding]:
     serving = [pod for pod in case.going if pod.serving and case.node.ready]
-    alongside = Counter(pod.workload for pod in case.alongside if pod.serving)
     for name, pods in by_workload(serving):
-        leaving = len(pods) + alongside[name]
-        first, used = pods[0], case.strategy(pods[0])
+        size, ready = _replicas(name, case)
         # Rolling waits for a replacement only where it can count the replicas.
-        rolls = leaving > 1 and name in case.surroundings.workloads
-        if _keeps_a_replica(case, name, first, leaving) or used is Strategy.SURGE:
+        rolls, used = size > 1 and name in case.surroundings.workloads, case.strategy(pods[0])
+        if not size or name.kind == "Job" or used is Strategy.SURGE:
             continue
-        if used is Strategy.ROLLING and rolls:
+        if (used is Strategy.ROLLING and rolls) or is_kept_up(pods, size, case):
             continue
-        if any(budget.needed > 0 for budget in budgets.binding(first, case.surroundings)):
+        lost = case.route.unready(pods, ready, alone=goes_alone(pods[0], case))
+        if lost.most < ready:
             continue
         better = [Strategy.ROLLING] if rolls and all(map(case.can_roll, pods)) else []
         if all(map(case.can_surge, pods)):
@@ -39,15 +43,56 @@ def downtime(case: Case) -> Iterator[Finding]:
         cause = f"{name} would have no Ready replica during the drain"
         remedies = tuple(Remedy("strategy", each) for each in better)
         why = Explanation(cause, "" if better else _advice(case, pods), remedies)
-        yield Finding("Downtime", False, pods, why, harm=True)
+        found = Finding("Downtime", False, pods, why, harm=True)
+        yield found if lost.least >= ready else found.tight(_GATHERED)
 
 
-def _keeps_a_replica(case: Case, name: WorkloadId, pod: Pod, leaving: int) -> bool:
+def quorum(case: Case) -> Iterator[Finding]:
+    for name, pods in group(filter(case.is_member, taken_down(case)), members.set_of).items():
+        size, ready = _replicas(name, case)
+        leaving, needed = members.out_at_once(name, pods, case.spec), members.majority(size)
+        lost = Span(leaving, leaving)
+        is_parallel = name.kind != "StatefulSet" or case.spec.strategy is Strategy.PARALLEL
+        if is_parallel and not pods[0].mirror:
+            lost = case.route.unready(pods, ready - needed + 1, alone=case.is_in_roll)
+        if not needed or not members.loses_majority(size, ready, lost.most):
+            continue
+        certain = members.loses_majority(size, ready, lost.least)
+        left = max(0, ready - (lost.least if certain else lost.most))
+        rolls = is_parallel and name.kind == "StatefulSet" and ready > needed
+        why = Explanation(
+            f"{name} would have {left} of {count(size, 'member')} Ready, where a quorum takes "
+            f"{needed}",
+            "see to the others first" if ready < size else "spread them, or give them a budget",
+            (Remedy("strategy", Strategy.ROLLING),) * (rolls and all(map(case.can_roll, pods))),
+        )
+        found = Finding("Quorum", False, pods, why, harm=True)
+        yield found if certain else found.tight(_GATHERED)
+
+
+def taken_down(case: Case) -> list[Pod]:
+    """The Ready pods that the outage stops. Static pods stop only with the work on the node."""
+    static = [pod for pod in case.pods if pod.mirror and case.spec.then]
+    return [pod for pod in (*case.going, *static) if pod.serving and case.node.ready]
+
+
+def goes_alone(pod: Pod, case: Case) -> bool:
+    """Whether the gate keeps the nodes of its fellow members in, while this one is out."""
+    return case.is_in_roll and case.is_member(pod) and Harm.QUORUM not in case.spec.accept
+
+
+def is_kept_up(pods: Sequence[Pod], size: int, case: Case) -> bool:
+    """Whether a budget cannot be met by other workloads' pods alone."""
+    covering = (budget for pod in pods for budget in budgets.binding(pod, case.surroundings))
+    return any(budget.needed > max(0, budget.expected - size) for budget in covering)
+
+
+def _replicas(name: WorkloadId, case: Case) -> tuple[int, int]:
+    """How many it is to have, and how many are Ready. None, if it is deleted or was not read."""
     if workload := case.surroundings.workloads.get(name):
-        return workload.ready_replicas > leaving
-    if not has_unknown_controller(pod, case.surroundings):
-        return True  # a Job, a pod with no controller, or a workload that is deleted
-    return name in case.details.served_elsewhere or name in case.details.unread
+        return workload.replicas, workload.ready_replicas
+    pods = case.details.replicas.get(name, ())
+    return sum(not pod.terminating for pod in pods), sum(pod.serving for pod in pods)
 
 
 def _advice(case: Case, pods: list[Pod]) -> str:
@@ -59,23 +104,51 @@ def _advice(case: Case, pods: list[Pod]) -> str:
 
 
 def already_short(case: Case) -> Iterator[Finding]:
+    """It is harm if what the drain waits for shows no sign of coming."""
     paced = [pod for pod in case.going if case.strategy(pod) is not Strategy.PARALLEL]
     for name, pods in by_workload(paced):
         workload = case.surroundings.workloads.get(name)
         if workload and workload.ready_replicas < workload.replicas:
+            failing = _failing(case.details.replicas.get(name, ()), case)
             why = Explanation(
                 f"{name} has {workload.ready_replicas} of {workload.replicas} replicas Ready, and "
                 "its pods stay until all are",
-                "see to the others",
+                f"see to {keys(failing) if failing else 'the others'}",
                 (Remedy("strategy", Strategy.PARALLEL),),
             )
-            yield Finding("ReplacementNotReady", False, pods, why)
+            yield Finding(
+                "ReplacementNotReady", False, pods, why, bool(failing or workload.failure)
+            )
+    ready = (pod for pod in case.going if pod.ready and case.strategy(pod) is not Strategy.SURGE)
+    for covering, pods in by_budgets(ready, case).items():
+        for budget in covering:
+            if failing := _holding(budget, pods[0], case):
+                cause = (
+                    f"PodDisruptionBudget {budget.key} stays closed until {keys(failing)} is Ready"
+                )
+                why = Explanation(cause, "see to that first")
+                yield Finding("ReplacementNotReady", False, pods, why, harm=True)
+
+
+def _holding(budget: Budget, pod: Pod, case: Case) -> list[Pod]:
+    """The failing pods that have taken all that the budget can spare."""
+    failing = _failing(case.details.covered.get(budget.uid, ()), case)
+    return failing if 0 < budgets.spare(budget, pod, case.surroundings) <= len(failing) else []
+
+
+def _failing(pods: Sequence[Pod], case: Case) -> list[Pod]:
+    def has_nowhere(pod: Pod) -> bool:
+        """Otherwise it may only be waiting for a node that is out."""
+        out = (n for n in case.surroundings.nodes if n.unschedulable or not n.ready)
+        return pod.unschedulable and not any(map(pod.placement.fits, out))
+
+    return [pod for pod in pods if not pod.ready and (pod.failing or has_nowhere(pod))]
 
 
 def no_surge(case: Case) -> Iterator[Finding]:
     if case.spec.strategy is Strategy.SURGE:
         rolled = [pod for pod in case.going if case.strategy(pod) is Strategy.ROLLING]
         for name, pods in by_workload(rolled):
-            because = why_no_surge(pods[0], case.surroundings)
+            because = why_rolling(case.spec, pods[0], case.surroundings)
             why = Explanation(f"{name} goes as in Rolling, because it {because}")
             yield Finding("NoSurge", False, pods, why)

@@ -8,12 +8,11 @@ from webhook.model.pod import Pod
 from webhook.model.spec import Strategy
 from webhook.model.text import count
 from webhook.policy import budgets
-from webhook.policy.plan.case import Case, Finding, group
+from webhook.policy.plan.case import Case, Finding, by_budgets
 
 
 def budgets_in_the_way(case: Case) -> Iterator[Finding]:
-    groups = group(case.going, lambda pod: tuple(budgets.binding(pod, case.surroundings)))
-    for covering, pods in groups.items():
+    for covering, pods in by_budgets(case.going, case).items():
         if len(covering) > 1:
             yield Finding("MultipleBudgets", True, pods, budgets.why_multiple(covering))
         if len(covering) != 1:

@@ -1,6 +1,6 @@
 """Jobs that an eviction would fail."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 from webhook.model.explanation import Explanation, Remedy
 from webhook.model.job import Job
@@ -8,23 +8,28 @@ from webhook.model.pod import Pod
 from webhook.model.spec import WaitFor
 from webhook.model.text import count
 from webhook.policy import budgets
+from webhook.policy.placement import ROUNDS
 from webhook.policy.plan.case import Case, Finding, by_workload
 
 
 def job_fails(case: Case) -> Iterator[Finding]:
     for name, pods in by_workload(pod for pod in case.going if not _is_held(pod, case)):
-        job = case.details.jobs.get(name)
-        if job is None:
+        if (job := case.details.jobs.get(name)) is None:
             continue
-        evictions = len(pods) + sum(pod.workload == name for pod in case.alongside)
-        if why := _why_it_fails(job, evictions):
+        spans, rounds = case.route.evictions(name), ROUNDS if case.is_pinned(pods[0]) else 1
+        for uid in {pod.uid for pod in case.going} - {pod.uid for pod in pods}:
+            spans.pop(uid, None)
+        certain = _why_it_fails(job, pods, {uid: n.least * rounds for uid, n in spans.items()})
+        why = certain or _why_it_fails(job, pods, {uid: n.most for uid, n in spans.items()})
+        if why:
             # With `waitSeconds` the pod may be evicted after all.
             waiting = Remedy("waitFor", tuple(dict.fromkeys((*case.spec.wait_for, WaitFor.JOBS))))
             remedies = (waiting,) if case.spec.wait_seconds is None else ()
             explanation = Explanation(
                 f"{name} would fail, as {why}", "let it finish first", remedies
             )
-            yield Finding("JobFails", False, pods, explanation, harm=True)
+            found = Finding("JobFails", False, pods, explanation, harm=True)
+            yield found if certain else found.tight("if its pods move on to later nodes")
 
 
 def _is_held(pod: Pod, case: Case) -> bool:
@@ -33,16 +38,18 @@ def _is_held(pod: Pod, case: Case) -> bool:
     return any(not budgets.is_open(b, pod) and b.expected <= b.needed for b in covering)
 
 
-def _why_it_fails(job: Job, evictions: int) -> str:
+def _why_it_fails(job: Job, pods: Sequence[Pod], evictions: Mapping[str, int]) -> str:
+    """`evictions` is by pod UID, and has those of earlier nodes too."""
     if job.on_eviction == "Ignore":
         return ""
     if job.on_eviction != "Count":
         return f"its podFailurePolicy answers an eviction with {job.on_eviction}"
-    if job.failed + evictions > job.backoff_limit:
-        limit = f"its backoffLimit is {job.backoff_limit}"
-    elif job.backoff_limit_per_index is not None and job.failed >= job.backoff_limit_per_index:
-        limit = f"its backoffLimitPerIndex is {job.backoff_limit_per_index}"
-    else:
-        return ""
-    so_far = f", with {count(job.failed, 'failure')} so far" if job.failed else ""
-    return f"an eviction counts as a failure and {limit}{so_far}"
+    limits = [("backoffLimit", job.backoff_limit, job.failed, sum(evictions.values()))]
+    if (each := job.backoff_limit_per_index) is not None:
+        limits += [("backoffLimitPerIndex", each, p.index_failures, evictions[p.uid]) for p in pods]
+    for name, limit, failed, more in limits:
+        if failed + more > limit:
+            so_far = f", with {count(failed, 'failure')} so far" if failed else ""
+            which = "an eviction" if failed >= limit else "each of its evictions"
+            return f"{which} counts as a failure and its {name} is {limit}{so_far}"
+    return ""

@@ -4,8 +4,21 @@ from collections.abc import Iterator
 
 from webhook.model import names
 from webhook.model.explanation import Explanation
+from webhook.model.spec import Then
 from webhook.model.text import one_line, some
 from webhook.policy.plan.case import Case, Finding
+
+NO_AGENT = "NoAgent"
+
+
+def no_agent(case: Case) -> Iterator[Finding]:
+    if case.spec.then is Then.REBOOT and not case.node.has_agent:
+        why = Explanation(
+            f"node {case.node.name} has no agent to reboot it, as it has no condition "
+            f"{names.REBOOT_REQUIRED}",
+            "have drainage-agent installed on it, or reboot it yourself under AwaitReboot",
+        )
+        yield Finding(NO_AGENT, True, [], why)
 
 
 def already_out(case: Case) -> Iterator[Finding]:
@@ -22,7 +35,7 @@ def already_out(case: Case) -> Iterator[Finding]:
     if node.cordon_owner:
         who, advice = one_line(mark.message, 200) if mark else "an earlier Drainage", ""
     else:
-        clients = some(one_line(each, 63) for each in case.details.cordoned_by)
+        clients = some(one_line(each, 63) for each in node.cordoned_by if each)
         who = f"someone using {clients}" if clients else "someone else"
         advice = "ask them why, since no Drainage will lift their cordon"
     cause = f"node {node.name} was already cordoned by {who}"

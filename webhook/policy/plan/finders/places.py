@@ -2,32 +2,80 @@
 
 from collections.abc import Iterator
 
-from webhook.model.explanation import Explanation
+from webhook.model.explanation import Explanation, Remedy
 from webhook.model.pod import Pod
-from webhook.model.text import count
-from webhook.policy import placement
-from webhook.policy.plan.case import Case, Finding, by_workload, group, keys
-from webhook.policy.scheduling.forecast import TIGHT
+from webhook.model.spec import Strategy
+from webhook.model.text import count, some
+from webhook.policy import members, placement
+from webhook.policy.plan.case import UNCHECKED, Case, Finding, by_workload, group, keys
+from webhook.policy.plan.departures import departure
+from webhook.policy.plan.finders.availability import downtime, goes_alone
+from webhook.policy.scheduling.causes import NO_REPLACEMENT
+from webhook.policy.scheduling.forecast import TIGHT, Stranded
 
-UNCHECKED = "Unchecked"
 _AUTOSCALER = "(an autoscaler is not counted on)"
 
 
 def stranded(case: Case) -> Iterator[Finding]:
     forecast = case.forecast
     pods = [pod for pod in (*case.going, *case.arrived) if pod.uid in forecast.stranded]
-    # Where some are stranded for certain, which ones it hits adds nothing.
-    pods = list(filter(forecast.has_none, pods)) or pods
-    for (name, fate), alike in group(
-        pods, lambda p: (p.workload, forecast.stranded[p.uid])
-    ).items():
-        subject, why = f"{count(len(alike), 'pod')} of {name}", fate.explanation
-        if fate.reason == TIGHT:
-            cause = f"{subject} may stay Pending, since if others are placed badly, {why.cause}"
-        else:
-            cause = f"{subject} would stay Pending, since {why.cause}"
-        explanation = Explanation(cause, f"{why.advice} {_AUTOSCALER}")
-        yield Finding(fate.reason, fate.stuck, alike, explanation, harm=True)
+    down = {each.pods[0].workload for each in downtime(case) if not each.risk} if pods else ()
+    found = [
+        _stranded(alike, fate, case, serves_on=name not in down)
+        for (name, fate), alike in group(
+            pods, lambda pod: (pod.workload, forecast.stranded[pod.uid])
+        ).items()
+    ]
+    # Where some are stranded for certain, which others it may hit adds nothing.
+    certain = {each.stuck for each in found if each.harm and each.reason != TIGHT}
+    yield from (f for f in found if f.reason != TIGHT or not certain & {True, f.stuck})
+    parted = (pod for pod in case.going if pod.uid in forecast.parted and forecast.has_place(pod))
+    for claim, alike in group(parted, lambda pod: forecast.parted[pod.uid]).items():
+        why = Explanation(
+            f"{keys(alike)} share the ReadWriteOnce volume {claim}, and only those on one node "
+            "will start if they are placed apart",
+            "give them a pod affinity by hostname",
+        )
+        yield Finding(TIGHT, False, alike, why, harm=True)
+
+
+def _stranded(pods: list[Pod], fate: Stranded, case: Case, serves_on: bool) -> Finding:
+    subject, why = f"{count(len(pods), 'pod')} of {pods[0].workload}", fate.explanation
+    would, because = "would", why.cause
+    if fate.reason == TIGHT:
+        would, because = "may", f"if others are placed badly, {why.cause}"
+    waits = case.spec.returns and fate.can_return
+    if waits and serves_on and not (fate.stuck or fate.may_stick):
+        cause = f"{subject} {would} wait for the node to return, since {because}"
+        return Finding("WaitsForNode", False, pods, Explanation(cause))
+    # Without a second copy, it is replaced or can wait.
+    rolls = case.strategy(pods[0]) is Strategy.SURGE and (waits or fate.reason == NO_REPLACEMENT)
+    remedies = (Remedy("strategy", Strategy.ROLLING),) * rolls
+    if fate.reason == NO_REPLACEMENT:
+        why = Explanation(f"{subject} would not be replaced, since {because}", why.advice, remedies)
+    else:
+        cause = f"{subject} {would} stay Pending, since {because}"
+        why = Explanation(cause, f"{why.advice} {_AUTOSCALER}", remedies)
+    found = Finding(fate.reason, fate.stuck, pods, why, harm=True)
+    if waits and serves_on and not fate.stuck:
+        return found._replace(stuck=True).tight("if they leave first, the drain cannot go on, as")
+    return found
+
+
+def crossed(case: Case) -> Iterator[Finding]:
+    if case.route.at_once == 1 or not case.spec.returns or not case.forecast.stranded:
+        return
+    leaving = [departure(p, case) for p in (*case.going, *case.arrived) if not goes_alone(p, case)]
+    waiting = [each for each in leaving if each.pod.uid in case.forecast.stranded]
+    rest = [each for each in leaving if each.pod.uid not in case.forecast.stranded]
+    if case.route.crosses(case.node.name, waiting, rest):
+        pods = [each.pod for each in waiting if each.gates]
+        why = Explanation(
+            f"pods of {some(str(pod.workload) for pod in pods)} wait for their nodes to return, "
+            "so two nodes that are out together may wait for each other for ever",
+            "take one node at a time",
+        )
+        yield Finding(TIGHT, True, pods, why, harm=True)
 
 
 def unchecked(case: Case) -> Iterator[Finding]:
@@ -36,17 +84,22 @@ def unchecked(case: Case) -> Iterator[Finding]:
     for why, alike in group(pods, lambda pod: unplaced[pod.uid]).items():
         cause = f"it is not known whether {keys(alike)} can be placed: {why}"
         yield Finding(UNCHECKED, False, alike, Explanation(cause))
-    pods = [pod for pod in case.going if pod.workload in unread]
-    for why, alike in group(pods, lambda pod: unread[pod.workload]).items():
+    pods = [pod for pod in case.pods if members.set_of(pod) in unread and not pod.finished]
+    for why, alike in group(pods, lambda pod: unread[members.set_of(pod)]).items():
         cause = f"it is not known whether the controllers of {keys(alike)} can spare them: {why}"
         yield Finding(UNCHECKED, False, alike, Explanation(cause))
 
 
 def returns(case: Case) -> Iterator[Finding]:
-    returning = (p for p in case.going if placement.may_return(p, case.node, case.surroundings))
-    for name, pods in by_workload(returning):
-        why = Explanation(
-            f"{name} may come back to the node and be left behind",
-            "take away its nodeName or its toleration of node.kubernetes.io/unschedulable",
-        )
-        yield Finding("Returns", False, pods, why)
+    """No command or reboot begins on a node that has a pod left behind."""
+    needs_empty = case.spec.reboots or case.spec.await_command
+    for name, pods in by_workload(case.going):
+        is_pinned = case.is_pinned(pods[0])
+        if is_pinned or placement.may_return(pods[0], case.node, case.surroundings):
+            why = Explanation(
+                f"{name} {'would' if is_pinned else 'may'} come back to the node and be left "
+                f"behind{', so that no work could begin' * needs_empty}",
+                "take away its nodeName or its toleration of node.kubernetes.io/unschedulable",
+            )
+            found = Finding("Returns", needs_empty, pods, why)
+            yield found.tight() if needs_empty and not is_pinned else found

@@ -20,8 +20,8 @@ def rules(pod: Pod, snapshot: Snapshot, censuses: Censuses) -> Iterator[PodRule]
 
 def _rule(pod: Pod, spread: Spread, snapshot: Snapshot, censuses: Censuses) -> PodRule:
     term = spread.term
-    domains, number = _eligible_domains(pod.placement, spread, snapshot)
-    key = ("spread", term, id(domains))  # the snapshot keeps one mapping for equal rules
+    domains, number, alike = _eligible_domains(pod.placement, spread, snapshot)
+    key = ("spread", term, alike)
     if key not in censuses:
         counted = {each: 1 for each in snapshot.selected_by(term) if not each.pod.terminating}
         censuses[key] = Census(domains, counted, not term.selects_on(names.TEMPLATE_HASH))
@@ -49,8 +49,8 @@ def _rule(pod: Pod, spread: Spread, snapshot: Snapshot, censuses: Censuses) -> P
 
 def _eligible_domains(
     placement: Placement, spread: Spread, snapshot: Snapshot
-) -> tuple[Mapping[str, str], int]:
-    """The domain of each node that counts, and how many domains there are."""
+) -> tuple[Mapping[str, str], int, int]:
+    """The domain of each node that counts, how many there are, and a key for equal rules."""
     keys = tuple(each.term.topology_key for each in placement.spread)
     topology_key = spread.term.topology_key
 
@@ -61,7 +61,7 @@ def _eligible_domains(
             return False
         if not spread.honors_taints:
             return True
-        kept_off = snapshot.is_cordoned(node) and not placement.tolerates(CORDON_TAINT)
+        kept_off = node.unschedulable and not placement.tolerates(CORDON_TAINT)
         return placement.tolerates_node(node) and not kept_off
 
     def work_out() -> tuple[Mapping[str, str], int]:
@@ -69,8 +69,12 @@ def _eligible_domains(
         return domains, len(set(domains.values()))
 
     affinity = spread.honors_affinity and (placement.node_selector, placement.node_affinity)
-    taints = spread.honors_taints and (placement.tolerations, frozenset(snapshot.out))
-    return snapshot.remember(("spread", topology_key, keys, affinity, taints), work_out)
+    taints = spread.honors_taints and placement.tolerations
+    domains, number = snapshot.remember(("spread", topology_key, keys, affinity, taints), work_out)
+    if not spread.honors_taints or placement.tolerates(CORDON_TAINT):
+        return domains, number, id(domains)
+    left = {node: domain for node, domain in domains.items() if node not in snapshot.out}
+    return left, len(set(left.values())), id(domains)
 
 
 def _on_cordons(spread: Spread, census: Census, snapshot: Snapshot) -> Explanation | None:

@@ -1,10 +1,11 @@
 """NodeVolumeLimits: how many volumes a CSI driver can attach to one node."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Hashable, Iterator, Mapping
 
 from webhook.model.pod import Pod
 from webhook.policy.scheduling.rule import Census, Censuses, PodRule
-from webhook.policy.scheduling.snapshot import Snapshot
+from webhook.policy.scheduling.snapshot import Mount, Occupant, Snapshot, mounts_of
 
 
 def rules(pod: Pod, snapshot: Snapshot, censuses: Censuses) -> Iterator[PodRule]:
@@ -13,25 +14,40 @@ def rules(pod: Pod, snapshot: Snapshot, censuses: Censuses) -> Iterator[PodRule]
 
 
 def drivers_of(pod: Pod, snapshot: Snapshot) -> set[str]:
-    volumes = (snapshot.volumes.get((pod.namespace, claim)) for claim in pod.claims)
-    return {volume.driver for volume in volumes if volume and volume.driver}
+    return {driver for mount in mounts_of(pod) if (driver := _driver(mount, snapshot))}
 
 
 def _rule(pod: Pod, driver: str, snapshot: Snapshot, censuses: Censuses) -> PodRule:
-    key = ("volumes", driver)
-    if key not in censuses:
-        counts = ((each, _count(each.pod, driver, snapshot)) for each in snapshot.with_claims)
-        censuses[key] = Census(snapshot.each_node_alone(), {each: n for each, n in counts if n})
-    census, needed = censuses[key], _count(pod, driver, snapshot)
+    def counts(mount: Mount) -> bool:
+        """A claim that has not been read may be this driver's."""
+        return _driver(mount, snapshot) in (driver, None)
+
+    def count(key: Hashable, weights: Mapping[Occupant, int]) -> Census:
+        return censuses.setdefault(key, Census(snapshot.each_node_alone(), weights))
+
+    if (key := ("volumes", driver)) not in censuses:
+        mounting = (holders for mount, holders in snapshot.mounting.items() if counts(mount))
+        count(key, Counter(each for holders in mounting for each in holders))
+    census, own = censuses[key], set(filter(counts, mounts_of(pod)))
+    shared = {
+        mount: censuses.get((key, mount)) or count((key, mount), Counter(snapshot.mounting[mount]))
+        for mount in filter(counts, snapshot.shared_mounts)
+    }
 
     def allows(node: str) -> bool:
         limit = snapshot.volume_limits.get(node, {}).get(driver)
-        return limit is None or census.around(node) + needed <= limit
+        if limit is None or census.around(node) + len(own) <= limit:
+            return True
+        # A volume counts once, however many pods on the node mount it.
+        users = {mount: n for mount, each in shared.items() if (n := each.around(node))}
+        attached, new = census.around(node) - sum(users.values()) + len(users), own - users.keys()
+        return not new or attached + len(new) <= limit
 
     return PodRule(f"the limit on volumes of {driver}", census, allows, is_local=True)
 
 
-def _count(pod: Pod, driver: str, snapshot: Snapshot) -> int:
-    """A claim that has not been read may be this driver's."""
-    volumes = (snapshot.volumes.get((pod.namespace, claim)) for claim in pod.claims)
-    return sum(volume is None or volume.driver == driver for volume in volumes)
+def _driver(mount: Mount, snapshot: Snapshot) -> str | None:
+    if mount.is_inline:
+        return mount.scope
+    volume = snapshot.volumes.get((mount.scope, mount.name))
+    return volume.driver if volume else None

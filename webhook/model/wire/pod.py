@@ -1,0 +1,142 @@
+"""A Pod, and the template of one."""
+
+from msgspec import field
+
+from webhook.model.wire.common import (
+    Condition,
+    LabelSelector,
+    Metadata,
+    NodeSelector,
+    Shape,
+    Strings,
+)
+from webhook.model.wire.volume import Disks
+
+REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+
+
+class Resources(Shape):
+    requests: Strings = {}
+    limits: Strings = {}
+
+
+class Port(Shape):
+    host_port: int = 0
+    protocol: str = "TCP"
+    host_ip: str = field(default="", name="hostIP")
+
+
+class Container(Shape):
+    resources: Resources = Resources()
+    ports: tuple[Port, ...] = ()
+    restart_policy: str = ""
+
+
+class Toleration(Shape):
+    key: str = ""
+    operator: str = ""
+    value: str = ""
+    effect: str = ""
+
+
+class PodAffinityTerm(Shape):
+    topology_key: str
+    label_selector: LabelSelector | None = None
+    namespaces: tuple[str, ...] = ()
+    namespace_selector: LabelSelector | None = None
+
+
+class PodAffinity(Shape):
+    required: tuple[PodAffinityTerm, ...] = field(default=(), name=REQUIRED)
+
+
+class NodeAffinity(Shape):
+    required: NodeSelector | None = field(default=None, name=REQUIRED)
+
+
+class Affinity(Shape):
+    node_affinity: NodeAffinity = NodeAffinity()
+    pod_affinity: PodAffinity = PodAffinity()
+    pod_anti_affinity: PodAffinity = PodAffinity()
+
+
+class SpreadConstraint(Shape):
+    topology_key: str
+    max_skew: int
+    when_unsatisfiable: str
+    label_selector: LabelSelector | None = None
+    match_label_keys: tuple[str, ...] = ()
+    min_domains: int = 1
+    node_affinity_policy: str = "Honor"
+    node_taints_policy: str = "Ignore"
+
+
+class ClaimSource(Shape):
+    claim_name: str
+
+
+class Volume(Disks):
+    name: str = ""
+    empty_dir: Shape | None = None
+    ephemeral: Shape | None = None
+    persistent_volume_claim: ClaimSource | None = None
+
+
+class Spec(Shape):
+    node_name: str = ""
+    service_account_name: str = ""
+    scheduler_name: str = "default-scheduler"
+    restart_policy: str = "Always"
+    priority: int = 0
+    priority_class_name: str = ""
+    active_deadline_seconds: int | None = None
+    containers: tuple[Container, ...] = ()
+    init_containers: tuple[Container, ...] = ()
+    resources: Resources = Resources()
+    overhead: Strings = {}
+    resource_claims: tuple[Shape, ...] = ()
+    volumes: tuple[Volume, ...] = ()
+    node_selector: Strings = {}
+    affinity: Affinity = Affinity()
+    tolerations: tuple[Toleration, ...] = ()
+    topology_spread_constraints: tuple[SpreadConstraint, ...] = ()
+
+
+class Running(Shape):
+    started_at: str | None = None
+
+
+class ContainerState(Shape):
+    running: Running | None = None
+    waiting: Condition | None = None  # it has a reason and a message too
+
+
+class ContainerStatus(Shape):
+    state: ContainerState = ContainerState()
+    resources: Resources = Resources()
+
+
+class Status(Shape):
+    phase: str = "Pending"
+    qos_class: str = ""
+    start_time: str | None = None
+    conditions: tuple[Condition, ...] = ()
+    container_statuses: tuple[ContainerStatus, ...] = ()
+    init_container_statuses: tuple[ContainerStatus, ...] = ()
+    extended_resource_claim_status: Shape | None = None
+
+
+class Pod(Shape):
+    metadata: Metadata = Metadata()
+    spec: Spec = Spec()
+    status: Status = Status()
+
+
+class TemplateSpec(Shape):
+    node_name: str = ""
+    affinity: Affinity = Affinity()
+
+
+class Template(Shape):
+    metadata: Metadata = Metadata()
+    spec: TemplateSpec = TemplateSpec()
