@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import cases, figures, load, plan, profile, roll, scale
+from benchmarks import cases, console, figures, load, plan, profile, roll, scale
 from webhook.sandbox.cluster import Sandbox
 
 PARTS = {
@@ -14,6 +14,7 @@ PARTS = {
     "failover": cases.failover,
     "plan": plan.plan,
     "roll": roll.roll,
+    "console": console.console,
     "load": load.load,
     "scale": scale.scale,
 }

@@ -2,6 +2,9 @@
 
 from playwright.sync_api import expect
 
+# A roll's `drain` that starts although a budget will hold it.
+ANYWAY = {"onHarm": "Warn", "strategy": "Parallel"}
+
 
 def button(within, name):
     return within.get_by_role("button", name=name, exact=True)
@@ -29,7 +32,7 @@ class Tab:
         ]
 
     def row(self, node):
-        header = self.page.get_by_role("rowheader", name=node, exact=True)
+        header = self.page.get_by_role("rowheader").get_by_text(node, exact=True)
         return self.page.get_by_role("row").filter(has=header)
 
     def press(self, node, name):
@@ -59,8 +62,12 @@ class Tab:
     def region(self, name):
         return self.dialog.get_by_role("region", name=name, exact=True)
 
+    def member(self, node):
+        """A node in the details or the plan of a roll."""
+        return self.dialog.locator(f'li[data-key="{node}"]')
+
     def shows(self, node, state):
-        expect(self.row(node).locator(".badge")).to_have_text(state)
+        expect(self.row(node).locator("td > .badge")).to_have_text(state)
 
     def tab_to(self, target):
         expect(target).to_be_visible()

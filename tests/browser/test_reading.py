@@ -20,7 +20,7 @@ def test_the_plan_says_whether_it_is_safe_where_pods_go_and_whose_data_is_lost(s
     expect(plan.get_by_role("status")).to_contain_text("Not safe")
 
     tab.dialog.get_by_label("If the plan is not safe").select_option("Refuse")
-    expect(plan).to_contain_text("you chose to refuse")
+    expect(plan).to_contain_text("This cannot start")
     expect(button(tab.dialog, "Start drain")).to_be_disabled()
     button(plan, "Use Surge").first.click()
     expect(plan.get_by_text("Safe", exact=True)).to_be_visible()

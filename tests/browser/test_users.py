@@ -5,8 +5,8 @@ import re
 from playwright.sync_api import expect
 
 from tests.browser.tab import button
-from webhook.console import maintenance_form
 from webhook.console.form import OPTIONS
+from webhook.model.roll_spec import ROLL_FIELDS, RollKind
 
 SHAPES_OF_THE_LANGUAGES = """async () => {
     const shape = (words) => typeof words !== "object" ? typeof words
@@ -142,12 +142,11 @@ def test_both_languages_have_every_word(visit):
 
 
 def test_every_field_and_choice_of_a_spec_has_chinese_words(visit):
-    chinese = visit().page.evaluate("""async () => {
-        const { fields, default: words } = await import("/static/text/zh.js");
-        const { fields: settings } = await import("/static/text/zh-maintenance.js");
-        return { fields: { ...fields, ...settings }, choices: Object.keys(words.choices) };
+    fields, choices = visit().page.evaluate("""async () => {
+        const { fields, default: { choices, reasons } } = await import("/static/text/zh.js");
+        return [fields, Object.keys({ ...choices, ...reasons })];
     }""")
-    given = {name: set(words) for name, words in chinese["fields"].items()}
-    fields = OPTIONS | maintenance_form.SETTINGS
-    assert given == {name: {"label", "help"} for name in (*fields, "nodeNames")}
-    assert set(chinese["choices"]) >= {each for field in fields.values() for each in field.values}
+    described = OPTIONS | ROLL_FIELDS[RollKind.MAINTENANCE] | ROLL_FIELDS[RollKind.POLICY]
+    given = {name: set(words) for name, words in fields.items()}
+    assert given == {name: {"label", "help"} for name in (*described, "name")}
+    assert set(choices) >= {each for field in described.values() for each in field.values}

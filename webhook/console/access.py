@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 
+from webhook.console.rows import KINDS
 from webhook.kube.client import Client
 from webhook.model import names
 from webhook.model.meta import Json
@@ -26,7 +27,8 @@ def review(client: Client, nodes: Iterable[str]) -> Json:
     def may_write(resource: str) -> Json:
         return {verb: may(verb, names.GROUP, resource) for verb in ("create", "patch")}
 
-    writes = {resource: may_write(resource) for resource in ("drainages", "maintenances")}
+    writes = {name: may_write(kind.plural) for kind, name in KINDS.items()}
+    writes["drainages"] = may_write("drainages")
     if not any(allowed for verbs in writes.values() for allowed in verbs.values()):
         return {**writes, "drain": False}
     if may_drain():

@@ -1,30 +1,27 @@
 """The console's routes."""
 
 import mimetypes
+import time
 
 from flask import Blueprint, Flask, Response, abort, request
 from werkzeug.exceptions import HTTPException
 
-from webhook.console import access, form, maintenance_form, plans
+from webhook.console import access, form, plans, roll_form
 from webhook.console.changes import ChangeLog
 from webhook.console.guard import guard
-from webhook.kube import admitted, drainages, maintenances, paths
+from webhook.console.rows import KINDS
+from webhook.kube import admitted, drainages, maintenances, paths, rolls
 from webhook.kube.client import MERGE, Client
 from webhook.kube.errors import ApiError
 from webhook.model import names
 from webhook.model.drainage import Drainage
-from webhook.model.maintenance import Maintenance
 from webhook.model.meta import Json
+from webhook.model.roll import Roll
 from webhook.model.selector import is_subdomain
 
 # Any other is refused, not dropped: a mistyped dryRun must not drain a node.
 WRITE_OPTIONS = ("dryRun", "fieldManager", "fieldValidation", "pretty")
 REQUESTS = {"cancel": names.CANCEL, "uncordon": names.UNCORDON}
-STEERING = {
-    "pause": maintenances.pause,
-    "resume": maintenances.resume,
-    "cancel": maintenances.cancel,
-}
 PASSED_HEADERS = ("Warning", "Retry-After")
 
 
@@ -33,7 +30,7 @@ def create_app(client: Client, change_log: ChangeLog, token: str) -> Flask:
     mimetypes.add_type("text/javascript", ".js")
     app = Flask(__name__)
     guard(app, token)
-    app.register_blueprint(_maintenance_routes(client, change_log))
+    app.register_blueprint(_roll_routes(client, change_log))
 
     @app.get("/")
     def page() -> Response:
@@ -48,11 +45,12 @@ def create_app(client: Client, change_log: ChangeLog, token: str) -> Flask:
         nodes = _body().get("nodes")
         if not (isinstance(nodes, list) and all(isinstance(each, str) for each in nodes)):
             abort(400, "nodes must be a list of names")
-        return access.review(client, filter(change_log.has_node, nodes))
+        return access.review(client, change_log.names("nodes").intersection(nodes))
 
     @app.get("/api/fields")
-    def fields() -> list[Json]:
-        return form.describe()
+    def fields() -> Json:
+        of_rolls = {plural: roll_form.describe(kind) for kind, plural in KINDS.items()}
+        return {"drainages": form.describe(), **of_rolls}
 
     @app.post("/api/options")
     def options() -> Json:
@@ -95,37 +93,46 @@ def create_app(client: Client, change_log: ChangeLog, token: str) -> Flask:
     return app
 
 
-def _maintenance_routes(client: Client, change_log: ChangeLog) -> Blueprint:
-    routes = Blueprint("maintenances", __name__, url_prefix="/api/maintenances")
+def _roll_routes(client: Client, change_log: ChangeLog) -> Blueprint:
+    routes = Blueprint("rolls", __name__, url_prefix="/api")
 
-    @routes.get("/fields")
-    def fields() -> list[Json]:
-        return maintenance_form.describe()
-
-    @routes.post("/options")
+    @routes.post("/maintenances/options")
     def options() -> Json:
-        return maintenance_form.read(_body())
+        return roll_form.read(_body(), change_log.names("maintenances"), time.time())
 
-    @routes.post("/plan")
+    @routes.post("/maintenances/plan")
     def plan() -> Json:
         return plans.plan_maintenance(client, _body())
 
-    @routes.post("")
+    @routes.post("/maintenances")
     def create() -> Json:
-        return {"uid": maintenances.create(client, _body())["metadata"]["uid"]}
+        spec = _body()
+        name = spec.pop("name", None)
+        return {"uid": maintenances.create(client, spec, name)["metadata"]["uid"]}
 
-    @routes.post("/<name>/<any(pause, resume, cancel):wish>")
-    def steer(name: str, wish: str) -> Json:
+    @routes.post("/<any(maintenances, policies):plural>/<name>/<wish>")
+    def steer(plural: str, name: str, wish: str) -> Json:
+        kind, body = next(kind for kind in KINDS if KINDS[kind] == plural), _body()
         # Read afresh, so that one that has just ended is not marked as cancelled.
-        stored = change_log.has_maintenance(name) and client.find(
-            paths.named(paths.MAINTENANCES, name)
-        )
-        seen = Maintenance.parse(stored) if stored else None
-        if seen is None or seen.uid != _body().get("uid"):
-            abort(409, f"Maintenance {name} has been deleted")
+        stored = is_subdomain(name) and client.find(paths.named(paths.rolls(kind), name))
+        seen = Roll.parse(stored) if stored else None
+        if seen is None or seen.uid != body.get("uid"):
+            abort(409, f"{kind} {name} has been deleted")
         if seen.status.phase.ended:
-            abort(409, f"Maintenance {name} had already ended: {seen.status.phase}")
-        STEERING[wish](client, seen)
+            abort(409, f"{kind} {name} had already ended: {seen.status.phase}")
+        match wish, body:
+            case "pause", _:
+                rolls.pause(client, seen)
+            case "resume", _:
+                rolls.resume(client, seen)
+            case "cancel", _:
+                rolls.cancel(client, seen, body.get("uncordon") is True)
+            case "skip", {"node": str(node)}:
+                rolls.skip(client, seen, [node])
+            case "change", {"spec": dict(spec)}:
+                return {"generation": rolls.change(client, seen, spec)["metadata"]["generation"]}
+            case _:
+                abort(400, "ask to pause, resume, cancel, skip a node or change a spec")
         return {}
 
     return routes

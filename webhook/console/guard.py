@@ -45,7 +45,7 @@ def guard(app: Flask, token: str) -> None:
             abort(401, "send the token that `kubectl drainage console` printed as X-Auth-Token")
         if "Transfer-Encoding" in request.headers:
             abort(411, "send the body with a Content-Length")
-        most = MAX_MAINTENANCE_BYTES if request.blueprint == "maintenances" else MAX_BODY_BYTES
+        most = MAX_MAINTENANCE_BYTES if request.blueprint == "rolls" else MAX_BODY_BYTES
         if (request.content_length or 0) > most:
             abort(413, f"the body is over {most // 1024} KiB; send a smaller one")
 

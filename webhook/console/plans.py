@@ -1,7 +1,7 @@
 """Asking the webhook what a drain or a Maintenance would do."""
 
 from webhook.console.rows import explained
-from webhook.kube import drainages, maintenances
+from webhook.kube import drainages, roll_plan
 from webhook.kube.client import Client
 from webhook.kube.errors import ApiError
 from webhook.model.explanation import Explanation
@@ -17,19 +17,18 @@ def plan(client: Client, spec: Json) -> Json:
     except ApiError as error:
         return _refusal(error)
     if made:
-        _explain(made)
+        _explain(made["findings"])
     return {"plan": made}
 
 
 def plan_maintenance(client: Client, spec: Json) -> Json:
-    """Its `nodeNames` are there even if the webhook could plan nothing in time."""
     try:
-        fixed, made = maintenances.plan(client, spec)
+        fixed, made = roll_plan.plan(client, spec)
     except ApiError as error:
         return _refusal(error)
-    made = made or {"order": [], "planned": 0, "skipped": [], "nodes": [], "safe": False}
-    for node in made["nodes"]:
-        _explain(node)
+    if made is None:
+        raise ApiError(503, "the webhook could not work out a plan in time")
+    _explain(made["causes"])
     return {"plan": {**made, "nodeNames": fixed["nodeNames"]}}
 
 
@@ -41,6 +40,6 @@ def _refusal(error: ApiError) -> Json:
     return {"refusal": words, "causes": [each._asdict() for each in error.field_causes]}
 
 
-def _explain(plan: Json) -> None:
-    for finding in plan["findings"]:
+def _explain(findings: list[Json]) -> None:
+    for finding in findings:
         finding |= explained(Explanation.parse(finding))

@@ -7,10 +7,14 @@ from webhook.model.drainage import Drainage
 from webhook.model.explanation import Explanation
 from webhook.model.meta import Json
 from webhook.model.node import Node
+from webhook.model.outage import Outage, Wait
+from webhook.model.roll_spec import RollKind
 from webhook.model.status import Hold, Phase, PodNote
 from webhook.policy import cordons
 
 ZONE = "topology.kubernetes.io/zone"
+# The page's name for each kind of roll.
+KINDS = {RollKind.MAINTENANCE: "maintenances", RollKind.POLICY: "policies"}
 
 
 def node_row(node: Node, drainages: Sequence[Drainage]) -> Json:
@@ -27,6 +31,7 @@ def node_row(node: Node, drainages: Sequence[Drainage]) -> Json:
         "source": source and source.name,
         "drainage": drainage and drainage.name,
         "unfinished": [each.name for each in unfinished(node, drainages)],
+        "cordonedBy": owner.name if owner and node.unschedulable else None,
         "uncordonThrough": owner.name if owner and ruling.ends_schedulable else None,
     }
 
@@ -34,8 +39,9 @@ def node_row(node: Node, drainages: Sequence[Drainage]) -> Json:
 def drainage_row(drainage: Drainage, order: Sequence[int]) -> Json:
     """`order` sorts those of one second, oldest first."""
     spec, status = drainage.spec, drainage.status
-    uncordoned = status.condition("Uncordoned")
+    roll, uncordoned = drainage.roll, status.condition("Uncordoned")
     return {
+        "kind": "drainages",
         "name": drainage.name,
         "uid": drainage.uid,
         "node": spec.node_name,
@@ -43,7 +49,9 @@ def drainage_row(drainage: Drainage, order: Sequence[int]) -> Json:
         "state": state_of(drainage),
         "answered": status.phase is not Phase.NEW,
         "awaited": _awaited(drainage),
-        "maintenanceUid": drainage.maintenance_uid,
+        "roll": roll and {"kind": KINDS[roll.kind], "name": roll.name, "uid": roll.uid},
+        "signal": drainage.signal and str(drainage.signal),
+        "outage": drainage.outage and _outage(drainage.outage),
         "ended": status.phase.ended,
         "outcome": status.outcome,
         "touchedNode": status.started is not None and not status.untouched,
@@ -69,6 +77,42 @@ def drainage_row(drainage: Drainage, order: Sequence[int]) -> Json:
             {"reason": each.reason, "message": each.message, "time": each.since}
             for each in status.conditions
         ],
+    }
+
+
+def _outage(outage: Outage) -> Json:
+    command = outage.command
+    return {
+        "state": outage.state.lower(),
+        "open": outage.closed_at is None,
+        "message": outage.message,
+        "waits": list(map(wait_row, outage.waiting_for)),
+        "cordonedAt": outage.cordoned_at,
+        "drainedAt": outage.drained_at,
+        "endedAt": outage.returned_at or outage.closed_at,
+        "command": command
+        and {
+            "user": command.user,
+            "host": command.host,
+            "startedAt": command.started_at,
+            "endedAt": command.ended_at,
+            "exitCode": command.exit_code,
+            "failed": command.failed,
+            "rerun": command.rerun,
+        },
+    }
+
+
+def wait_row(wait: Wait) -> Json:
+    # The page shows the node and its Drainage or roll anyway.
+    is_news = wait.object.kind not in ("Node", "Drainage", *RollKind)
+    about = {"reason": wait.reason, "object": str(wait.object) if is_news else ""}
+    return {
+        **about,
+        "message": wait.message,
+        "until": wait.until,
+        "stuck": wait.stuck,
+        "node": wait.node,
     }
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
-from webhook.model import names
+from webhook.model import names, outage
 from webhook.model.drainage import Drainage
 from webhook.model.node import Node
 from webhook.model.status import Phase
@@ -19,6 +19,9 @@ class State(StrEnum):
     DRAINING = "draining"
     DRAINED = "drained"
     PARTIAL = "partial"  # it succeeded, yet the node is not fully drained
+    RETURNING = "returning"
+    RECOVERING = "recovering"
+    DONE = "done"  # of a Drainage alone: its node is back
     CANCELLED = "cancelled"
     FAILED = "failed"
 
@@ -36,11 +39,19 @@ _BY_PHASE = {
     Phase.CANCELLED: State.CANCELLED,
     Phase.FAILED: State.FAILED,
 }
+_AFTER_THE_DRAIN = {
+    outage.State.RETURNING: State.RETURNING,
+    outage.State.RECOVERING: State.RECOVERING,
+    outage.State.DONE: State.DONE,
+    outage.State.FAILED: State.FAILED,
+}
 
 
 def state_of(drainage: Drainage) -> State:
     if drainage.status.phase is not Phase.SUCCEEDED:
         return _BY_PHASE[drainage.status.phase]
+    if drainage.spec.returns and drainage.outage and drainage.outage.state in _AFTER_THE_DRAIN:
+        return _AFTER_THE_DRAIN[drainage.outage.state]
     return State.DRAINED if is_fully_drained(drainage.spec, drainage.status) else State.PARTIAL
 
 
@@ -49,11 +60,16 @@ def node_state(node: Node, drainages: Iterable[Drainage]) -> NodeState:
     own = sorted((each for each in drainages if each.is_for(node)), key=lambda d: d.age_order)
     if active := unfinished(node, own):
         return NodeState(state_of(active[0]), active[0], active[0])
+    for each in reversed(own):  # these two outlast a cordon
+        if state_of(each) in (State.RETURNING, State.RECOVERING):
+            return NodeState(state_of(each), each, each)
     shown = source = _behind_cordon(node, own)
+    if source and state_of(source) is State.DONE:
+        shown = source = None
     if source and state_of(source) is State.DRAINED and not marks.is_drained(node):
         source = None
     # An abandoned drain leaves the node as it was, and must not look as if nobody had asked.
-    if own and own[-1].status.phase is Phase.FAILED and not own[-1].uncordon:
+    if own and state_of(own[-1]) is State.FAILED and not own[-1].uncordon:
         shown = own[-1]
     if source:
         return NodeState(state_of(source), source, shown)

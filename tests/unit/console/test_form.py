@@ -27,7 +27,7 @@ MISTAKES = [
     *(("timeout", text, "durationTooLong") for text in (str(2**31), "999999h", "9" * 30)),
     ("timeout", "1.2.3h", "duration"),
     ("gracePeriodSeconds", "0", "tooShort"),
-    ("reason", "x" * 1025, "tooLong"),
+    ("reason", "x" * 1025, "invalid"),
     ("podSelector", "app in (", "selector"),
     ("disposableVolumes", "x" * 64, "nameTooLong"),
     ("disposableVolumes", "x," * 65, "tooMany"),

@@ -11,7 +11,8 @@ from webhook.model.drainage import Drainage
 from webhook.model.explanation import Explanation
 from webhook.model.meta import Condition
 from webhook.model.node import Node
-from webhook.model.spec import Spec
+from webhook.model.outage import Outage, State
+from webhook.model.spec import Spec, Then
 from webhook.model.status import Phase, PodNote, Status
 
 STARTED = (Condition("Started", True, "Started", "", 0),)
@@ -31,7 +32,12 @@ def drainage(name, phase, selector="", uncordon=False, **status):
     """Named by a letter, which is also its UID and its place in time."""
     status = Status(Phase(phase), **{"node_uid": "uid", "conditions": STARTED, **status})
     spec = Spec("n", pod_selector=selector)
-    return Drainage("", name, name, 1, ord(name), spec, status, "", "", False, uncordon)
+    return Drainage("", name, name, 1, ord(name), "", "", False, uncordon, False, spec, status)
+
+
+def rebooting(state):
+    done = drainage("a", "Succeeded", outage=Outage(State(state)))
+    return replace(done, spec=Spec("n", then=Then.AWAIT_REBOOT))
 
 
 DONE, FAILED = drainage("a", "Succeeded"), drainage("b", "Failed")
@@ -71,6 +77,12 @@ CASES = {
     ),
     "marked by a deleted one that ended alike": (
         replace(node(True, conditions=MARKED), marked_by="z"), [DONE], "cordoned", None,
+    ),
+    "down for its reboot": (DRAINED, [rebooting("Returning")], "returning", "a"),
+    "back, while its workloads recover": (node(), [rebooting("Recovering")], "recovering", "a"),
+    "not back in time": (DRAINED, [rebooting("Failed")], "failed", "a"),
+    "done, under another's cordon": (
+        node(True, conditions=MARKED), [rebooting("Done")], "cordoned", None,
     ),
     "its record deleted": (node(by="z", conditions=MARKED), [DONE], "cordoned", None),
     "an earlier node of the same name": (

@@ -9,7 +9,7 @@ from webhook.policy import rules
 from webhook.policy.cordons import Uncordon
 
 SOURCE = Path(webhook.__file__).parent
-GIVE_A_REASON = ("Finding", "Blocker", "Fate", "Refusal", "note", "_block")
+GIVE_A_REASON = ("Wait", "Finding", "Blocker", "Fate", "Refusal", "note", "_block")
 
 
 def reasons_in(path):

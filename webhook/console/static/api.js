@@ -5,6 +5,8 @@ import { words } from "./text/language.js";
 const DRAINAGES = "/apis/node.cce.io/v1/drainages";
 // A little more than the server gives the API server.
 const WRITE_MILLISECONDS = 30_000;
+// The plan of a thousand nodes takes several requests.
+const POOL_PLAN_MILLISECONDS = 300_000;
 // The server answers most from memory, so a longer silence means that it has hung.
 const READ_MILLISECONDS = 10_000;
 // Soon enough not to hold a user up, and too seldom to add to a struggling server's load.
@@ -27,7 +29,7 @@ addEventListener("hashchange", () => takeToken() && location.reload());
 export const hasToken = () => Boolean(sessionStorage.getItem("token"));
 
 /** Throws an Error with the server's words, and its `status` if there was an answer. */
-async function call(method, path, body) {
+async function call(method, path, body, limit = body ? WRITE_MILLISECONDS : READ_MILLISECONDS) {
   const token = sessionStorage.getItem("token");
   let response, text;
   try {
@@ -35,7 +37,7 @@ async function call(method, path, body) {
       method,
       headers: { "X-Auth-Token": token, "Content-Type": "application/json" },
       body: JSON.stringify(body),
-      signal: AbortSignal.timeout(body ? WRITE_MILLISECONDS : READ_MILLISECONDS),
+      signal: AbortSignal.timeout(limit),
     });
     text = await response.text();
   } catch {
@@ -66,12 +68,10 @@ export const uncordon = (drainage) => ask("uncordon", drainage);
 export const drain = (spec) =>
   call("POST", DRAINAGES, { apiVersion: "node.cce.io/v1", kind: "Drainage", metadata: {}, spec });
 
-const MAINTENANCES = "/api/maintenances";
-
 export const maintenances = {
-  fields: () => call("GET", `${MAINTENANCES}/fields`),
-  options: (typed) => call("POST", `${MAINTENANCES}/options`, typed),
-  plan: (spec) => call("POST", `${MAINTENANCES}/plan`, spec),
-  create: (spec) => call("POST", MAINTENANCES, spec),
-  steer: (wish, { name, uid }) => call("POST", `${MAINTENANCES}/${name}/${wish}`, { uid }),
+  options: (typed) => call("POST", "/api/maintenances/options", typed),
+  plan: (spec) => call("POST", "/api/maintenances/plan", spec, POOL_PLAN_MILLISECONDS),
+  create: (spec) => call("POST", "/api/maintenances", spec),
 };
+export const steer = (wish, { kind, name, uid }, more) =>
+  call("POST", `/api/${kind}/${name}/${wish}`, { uid, ...more });

@@ -6,11 +6,11 @@ import { isViewer } from "./rights.js";
 import { follow, store, subscribe } from "./store.js";
 import { language, words } from "./text/language.js";
 import { records } from "./views/history.js";
-import { maintenances } from "./views/maintenances.js";
 import { nodes } from "./views/nodes.js";
+import { maintenances, policies } from "./views/rolls.js";
 
 // A view is what list.js returns. Its address is `#key?parameters`.
-const views = [nodes, maintenances, records];
+const views = [nodes, maintenances, policies, records];
 const byId = (id) => document.getElementById(id);
 
 function addressed() {
@@ -26,8 +26,11 @@ function navigate() {
 
 function render() {
   const current = addressed().view ?? (nodes.barred() ? records : nodes);
-  const tab = (view) =>
-    h("a", { href: view.address(), "aria-current": view === current && "page" }, view.title);
+  const tab = (view) => {
+    const stuck = view.stuck?.() > 0 && h("span.tag.bad", {}, words.stuckCount(view.stuck()));
+    const link = { href: view.address(), "aria-current": view === current && "page" };
+    return h("a", link, view.title, stuck);
+  };
   update(byId("tabs"), views.map(tab));
   update(byId("connection"), h("code.muted", {}, store.cluster), connection());
   update(

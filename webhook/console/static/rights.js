@@ -23,13 +23,13 @@ export function whyNot(verb, node) {
   return rights?.drainages[verb] === false ? words.needsEditor : why;
 }
 
-/** The same for a Maintenance of these nodes. */
-export function whyNotMaintain(verb, nodes = []) {
+/** The same for a roll of this kind, over these nodes. */
+export function whyNotRoll(verb, { kind, nodes = [] }) {
   want(""); // the rights that concern no node
   if (!rights) return words.checkingRights;
-  if (isViewer() || !rights.maintenances[verb]) return words.maintenance.needsEditor;
+  if (isViewer() || !rights[kind][verb]) return words.roll.needsEditor;
   if (rights.drain === true) return "";
-  const existing = nodes.filter((node) => store.nodes.has(node));
+  const existing = nodes.map(({ name }) => name).filter((name) => store.nodes.has(name));
   return existing.map(whyNotDrain).find(Boolean) ?? "";
 }
 

@@ -5,17 +5,17 @@ import { words } from "./text/language.js";
 
 // Polled, as a browser allows six connections to a server and streams in six tabs would take all.
 const POLL_MILLISECONDS = 500;
+const KINDS = ["nodes", "drainages", "maintenances", "policies"];
 
 export const store = {
   nodes: new Map(),
   drainages: new Map(),
   maintenances: new Map(),
-  fields: null, // of a Drainage's spec, as the server describes them
-  maintenanceFields: null,
+  policies: new Map(),
+  fields: null, // by kind, those of its spec, as the server describes them
   cluster: "",
   loading: true,
-  nodesForbidden: false, // the user may read Drainages only
-  maintenancesBarred: false,
+  forbidden: [], // the kinds that the user may not list
   trouble: "", // why the copy may be out of date
 };
 
@@ -29,10 +29,12 @@ export function subscribe(listener) {
 }
 
 /** A record as it is now, or null once it is deleted, even if another has taken its name. */
-export function current({ name, uid }, among = store.drainages) {
-  const record = among.get(name);
+export function current({ kind, name, uid }) {
+  const record = store[kind].get(name);
   return record?.uid === uid ? record : null;
 }
+
+export const isForbidden = (kind) => store.forbidden.includes(kind);
 
 /** The Drainages of a node that have yet to end, in the order of their turns. */
 export function unfinishedOn(nodeName) {
@@ -55,19 +57,12 @@ export async function follow() {
     const waiting = readers.splice(0);
     try {
       store.fields ??= await api.fields();
-      store.maintenanceFields ??= await api.maintenances.fields();
       const changes = await api.changes(revision);
       const changed =
-        changes.revision !== revision ||
-        changes.nodesForbidden !== store.nodesForbidden ||
-        changes.maintenancesBarred !== store.maintenancesBarred;
+        changes.revision !== revision || `${changes.forbidden}` !== `${store.forbidden}`;
       revision = changes.revision;
-      merge(store.nodes, changes.nodes);
-      merge(store.drainages, changes.drainages);
-      merge(store.maintenances, changes.maintenances);
-      store.maintenancesBarred = changes.maintenancesBarred;
-      store.cluster = changes.cluster;
-      store.nodesForbidden = changes.nodesForbidden;
+      for (const kind of KINDS) merge(store[kind], changes[kind]);
+      Object.assign(store, { cluster: changes.cluster, forbidden: changes.forbidden });
       report(changes.trouble && words.clusterLost(changes.trouble), changes.loading, changed);
       if (!changes.trouble) for (const resolve of waiting) resolve();
     } catch (error) {

@@ -95,7 +95,7 @@ export function openConfirmation({ kind, title, subject, body, labels, render, p
   function finish() {
     announce(subject, write.progress);
     write = null;
-    dialog.close();
+    dialog.close("done");
   }
 
   /** For a dialog that was closed before its write had ended well. */

@@ -3,15 +3,18 @@
 import { h, update } from "../parts/dom.js";
 import { evictedPods } from "../parts/evicted.js";
 import { describeOptions } from "../parts/form.js";
-import { maintenanceOf } from "../parts/membership.js";
+import { relyingOn, rollOf } from "../parts/membership.js";
+import { outageView, timeOut, timeOutText } from "../parts/outage.js";
 import {
   badge, facts, nameList, note, progress, quoted, section, time, trouble, uncordoning,
 } from "../parts/pieces.js";
 import { awaitedNote } from "../parts/requests.js";
-import { current, store, unfinishedOn } from "../store.js";
+import { current, isForbidden, store, unfinishedOn } from "../store.js";
 import { reasonName, words } from "../text/language.js";
 import { cancelButton, retryButton, uncordonButton } from "./actions.js";
+import { changeButton } from "./change.js";
 import { closeButton, keepLive, openDialog } from "./dialog.js";
+import { steerButton } from "./steering.js";
 
 export function detailButton(drainage, label = words.details, key = "detail") {
   return h("button.link", { "data-key": key, onclick: () => openDetail(drainage) }, label);
@@ -32,9 +35,10 @@ function openDetail(opened) {
 
 function action(drainage) {
   if (!drainage.ended) return cancelButton(drainage);
+  const roll = relyingOn(drainage);
   const node = store.nodes.get(drainage.node);
   const holdsCordon = node?.uncordonThrough === drainage.name && !node.unfinished.length;
-  return holdsCordon && uncordonButton(node);
+  return [holdsCordon && uncordonButton(node), roll?.paused && steerButton(roll, "resume")];
 }
 
 function sections(drainage, evicted) {
@@ -48,7 +52,8 @@ function sections(drainage, evicted) {
     h("div.headline", {}, badge(state), h("code.muted", {}, drainage.name)),
     since && h("p.note.info", { "data-key": "since" }, since),
     drainage.awaited && awaitedNote(drainage),
-    drainage.maintenanceUid && section("maintenance", membership(drainage)),
+    drainage.roll && section(drainage.roll.kind, membership(drainage)),
+    outageSection(drainage),
     section("progress", [
       progress(drainage),
       pods?.ignored > 0 && h("p.muted", {}, words.ignored(pods.ignored)),
@@ -68,23 +73,40 @@ function sections(drainage, evicted) {
 /** What has become of the node since a drain ended, if that outdates it. */
 function whatChanged({ name, node: nodeName, nodeUid, ended, touchedNode }) {
   if (!ended) return null;
-  if (store.nodesForbidden) return words.nodeUnknown;
+  if (isForbidden("nodes")) return words.nodeUnknown;
   const node = store.nodes.get(nodeName);
   if (!node || (nodeUid && node.uid !== nodeUid)) return words.nodeDeleted;
   return touchedNode && node.source !== name && words.nodeIsNow(words.states[node.state]);
 }
 
 function membership(drainage) {
-  const maintenance = maintenanceOf(drainage);
-  if (maintenance) return h("a", { href: `#maintenances?q=${maintenance.name}` }, maintenance.name);
-  const { unreadable, deleted } = words.maintenance;
-  return h("p.muted", {}, store.maintenancesBarred ? unreadable : deleted);
+  const { kind, name } = drainage.roll;
+  const isRetried = drainage.state === "failed" && relyingOn(drainage)?.paused;
+  const link = rollOf(drainage) ? h("a", { href: `#${kind}?q=${name}` }, name) : name;
+  return [h("p", {}, link), isRetried && h("p.note.info", {}, words.roll.wayOn(name))];
+}
+
+/** What follows the drain. While that runs, its blockers say what it waits for. */
+function outageSection(drainage) {
+  const { outage, blockers, state, message } = drainage;
+  if (!outage) return null;
+  const waits = outage.open && !(state === "draining" && blockers.length) ? outage.waits : [];
+  const isTold = waits.length || outage.message === message || (!outage.open && blockers.length);
+  const lines = [
+    timeOut(drainage) && h("p", {}, words.columns.out, words.colon, timeOutText(drainage)),
+    outageView({ ...outage, waits }),
+    !isTold && outage.message && quoted(outage.message),
+  ].flat(Infinity);
+  return lines.some(Boolean) && section("outage", h("div.lines", {}, lines));
 }
 
 /** A status has room for only so much, so the causes may not account for all `podsInAll`. */
 function causes(key, listed, drainage, podsInAll = 0) {
   const item = (cause) => {
-    const remedies = cause.remedies.map((remedy) => retryButton(drainage, remedy));
+    // A roll makes its own Drainages, so there the remedy is a change of the roll.
+    const roll = relyingOn(drainage);
+    const offer = (remedy) => (roll ? changeButton(roll, remedy) : retryButton(drainage, remedy));
+    const remedies = cause.remedies.map(offer);
     return note(cause, remedies, nameList(cause.pods, cause.count));
   };
   const rest = listed.reduce((left, cause) => left - cause.count, podsInAll);
@@ -111,6 +133,7 @@ function request(drainage) {
   const { requestedBy, cancelledBy, options } = drainage;
   return facts([
     [words.columns.requester, requestedBy],
+    [words.signal, drainage.signal],
     ...describeOptions(options),
     [words.cancelledBy, cancelledBy],
     uncordoning(drainage),

@@ -4,7 +4,7 @@ import { h } from "../parts/dom.js";
 import { subscribe } from "../store.js";
 import { words } from "../text/language.js";
 
-/** `kind` is a class. The dialog leaves the page when it closes. */
+/** `kind` is a class. It leaves the page on closing, with no `returnValue` by Escape or Back. */
 export function openDialog(kind, title, body, ...buttons) {
   const head = h("h2", {}, title);
   const dialog = h(`dialog.${kind}`, { "aria-label": title }, head, body, h("footer", {}, buttons));
@@ -24,7 +24,7 @@ export function keepLive(dialog, render) {
 }
 
 export function closeButton(label, autofocus = true) {
-  const onclick = (event) => event.target.closest("dialog").close();
+  const onclick = (event) => event.target.closest("dialog").close("dismissed");
   return h("button", { type: "button", autofocus, onclick }, label);
 }
 

@@ -10,11 +10,14 @@ import { openPlanned } from "./planning.js";
 
 /** The form starts with the options `given`. */
 export function openDrain(nodeName, given) {
+  // Those of CCE's own dialog, what follows the drain, and what whoever ends it will read.
+  const inView = ["timeout", "force", "reason", "then"];
+  const layout = { fields: store.fields.drainages, inView, read: api.options };
   openPlanned({
     title: words.drainTitle(nodeName),
     subject: nodeName,
     labels: { confirm: words.confirmDrain, busy: words.starting },
-    makeForm: (handlers) => optionsForm({ given, ...handlers }),
+    makeForm: (handlers) => optionsForm({ layout, given, ...handlers }),
     // A reason changes no plan, and `onHarm` would get a refusal in place of the plan to read.
     question: ({ reason, onHarm, ...options }) => ({ nodeName, ...options }),
     ask: api.plan,

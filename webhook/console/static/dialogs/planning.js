@@ -6,6 +6,8 @@ import { failure } from "../parts/pieces.js";
 import { words } from "../text/language.js";
 import { openConfirmation } from "./confirm.js";
 
+const ASK_AGAIN_MILLISECONDS = 3000;
+
 /**
  * - `makeForm({ onEdit, onRead })` gives a form like that of form.js, whose values are `options`.
  * - `question(options)` is what `ask` is given. It answers `{ plan }` or `{ refusal, causes }`.
@@ -26,12 +28,16 @@ export function openPlanned(parts) {
   let planning = true;
   let stopped = ""; // why the last press started nothing
   let stops = 0;
+  let remark = "";
   const { dialog, refresh } = openConfirmation({ ...rest, kind: "planned", body, render, prepare });
+  form.keepDraft(dialog);
 
   function render() {
     const objected = options && shown?.plan && !planning && objection(options, shown.plan);
     const text = objected || stopped;
-    update(warning, text && h("p.note.bad", { role: "alert" }, text));
+    const notes = [text && h("p.note.bad", { role: "alert" }, text)];
+    update(warning, notes, options && remark && h("p.note.info", { "data-key": "when" }, remark));
+    form.refresh();
     pane.setAttribute("aria-busy", planning);
     return { waiting: planning || !shown || shown.refusal || objected, terms: stops };
   }
@@ -41,9 +47,9 @@ export function openPlanned(parts) {
     refresh();
   }
 
-  function onRead(read, mistaken) {
-    options = read;
-    if (!read) show(null, h("p.note.warn", { role: "status" }, words.mendMistakes(mistaken)));
+  function onRead(read, said) {
+    [options, remark] = [read, said];
+    if (!read) show(null, h("p.muted", { role: "status" }, said));
     else if (JSON.stringify(question(read)) === shown?.asked) showAnswer(shown);
     else fetchPlan(read);
   }
@@ -67,9 +73,12 @@ export function openPlanned(parts) {
   }
 
   function showAnswer(answer) {
+    form.showCauses(answer.causes ?? []);
     if (!answer.refusal) return show(answer, view(answer.plan, form.apply));
-    form.showCauses(answer.causes);
     show(answer, failure(words.wouldBeRefused, answer.refusal));
+    // Its cause, such as another Maintenance, may go away.
+    const read = options;
+    setTimeout(() => isWanted(read) && fetchPlan(read), ASK_AGAIN_MILLISECONDS);
   }
 
   function show(answer, content) {

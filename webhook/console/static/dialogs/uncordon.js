@@ -3,6 +3,7 @@
 import * as api from "../api.js";
 import { h, update } from "../parts/dom.js";
 import { uncordonEffect } from "../parts/membership.js";
+import { commandView } from "../parts/outage.js";
 import { facts, time } from "../parts/pieces.js";
 import { awaitingSidecar } from "../parts/requests.js";
 import { current, store } from "../store.js";
@@ -22,9 +23,13 @@ export function openUncordon(drainage) {
 
   function render() {
     const { tone, text } = uncordonEffect(drainage) ?? {};
-    update(effect, text && h(`p.note.${tone}`, {}, text));
-    effect.hidden = !text;
-    return { obstacle: obstacle(drainage), terms: text };
+    const { outage, options } = current(drainage) ?? drainage;
+    const command = outage?.command;
+    const doubt = doubtAbout(command, options.awaitCommand && outage?.state === "drained");
+    const warning = doubt && h("div.note.bad", {}, h("strong", {}, doubt), commandView(command));
+    update(effect, warning, text && h(`p.note.${tone}`, {}, text));
+    effect.hidden = !text && !doubt;
+    return { obstacle: obstacle(drainage), terms: `${text} ${doubt}` };
   }
 
   openConfirmation({
@@ -40,6 +45,13 @@ export function openUncordon(drainage) {
       progress: () => progress(node, current(drainage)),
     }),
   });
+}
+
+/** Why the work on the node may not be done. */
+function doubtAbout(command, isAwaited) {
+  if (!command) return isAwaited && words.command.notYet;
+  if (command.failed) return words.command.hasFailed;
+  return command.exitCode === null && words.command.isRunning;
 }
 
 function obstacle(drainage) {

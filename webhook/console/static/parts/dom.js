@@ -1,10 +1,14 @@
 // Making and updating elements. A string only ever becomes a text node, never markup.
 
+const SHAPES = ["svg", "rect"];
+
 /** `tag` may carry classes, as in "p.muted". Children that are null, false or "" are left out. */
 export function h(tag, attributes = {}, ...children) {
   const [name, ...classes] = tag.split(".");
-  const element = document.createElement(name);
-  if (classes.length) element.className = classes.join(" ");
+  const element = SHAPES.includes(name)
+    ? document.createElementNS("http://www.w3.org/2000/svg", name)
+    : document.createElement(name);
+  if (classes.length) element.classList.add(...classes);
   for (const [key, value] of Object.entries(attributes)) {
     if (key.startsWith("on")) element[key] = value;
     else if (isShown(value)) element.setAttribute(key, value === true ? "" : value);
@@ -35,10 +39,7 @@ const shown = (children) => children.flat(Infinity).filter(isShown);
 const identity = (node) => `${node.nodeName} ${node.dataset?.key ?? ""}`;
 
 function reconcile(parent, wanted) {
-  const spare = new Map();
-  for (const node of parent.childNodes) {
-    spare.set(identity(node), [...(spare.get(identity(node)) ?? []), node]);
-  }
+  const spare = Map.groupBy(parent.childNodes, identity);
   const kept = wanted.map((node) => spare.get(identity(node))?.shift());
   for (const node of [...spare.values()].flat()) node.remove();
   let next = parent.firstChild;

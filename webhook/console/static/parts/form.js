@@ -2,32 +2,22 @@
 
 import * as api from "../api.js";
 import { store } from "../store.js";
-import { choiceName, fieldWords, words } from "../text/language.js";
+import { choiceName, fieldWords, inBothZones, words } from "../text/language.js";
 import { h } from "./dom.js";
 import { input } from "./inputs.js";
 
 // Long enough that a word being typed asks for one plan, not one for each letter.
 const TYPING_MILLISECONDS = 200;
 
-// With room for every text that a field takes. The server refuses a request that is far longer.
-const MOST_CHARACTERS = 4096;
+const drafts = new Map();
 
 /**
- * The `layout` of a form has its `fields`, the names of those `inView` while the rest are folded,
- * and the request that will `read` them.
+ * `layout` has the `fields`, the names of those `inView` while the rest are folded, and the request
+ * that will `read` them. It starts with the options `given`, or with what was last typed under the
+ * key `draft`. Calls `onEdit()` at each change, and then `onRead(options, remark)`. Without
+ * options, the remark says what to mend.
  */
-export const drainLayout = () => ({
-  fields: store.fields,
-  // Those of CCE's own dialog, and what whoever enables scheduling will read.
-  inView: ["timeout", "force", "reason"],
-  read: api.options,
-});
-
-/**
- * Starts with the options `given`. Calls `onEdit()` at each change, and then `onRead(options)`,
- * or `onRead(null, labels)` with the labels of the fields that have a mistake.
- */
-export function optionsForm({ layout = drainLayout(), given = {}, onEdit, onRead }) {
+export function optionsForm({ layout, given = {}, draft, onEdit, onRead }) {
   const { fields, inView } = layout;
   const inputs = new Map(fields.map((field) => [field.name, input(field)]));
   const typed = () => Object.fromEntries([...inputs].map(([name, each]) => [name, each.read()]));
@@ -37,8 +27,13 @@ export function optionsForm({ layout = drainLayout(), given = {}, onEdit, onRead
   // Enter in a field starts nothing.
   const onsubmit = (event) => event.preventDefault();
   const element = h("form", { oninput: edited, onsubmit }, elements(inView), fold);
-  for (const [name, value] of Object.entries(given)) inputs.get(name).write(value);
-  fold.open = others.some((name) => name in given);
+  const fill = (values) => inputs.forEach((each, key) => key in values && each.write(values[key]));
+  const blank = typed();
+  fill(given);
+  const first = typed();
+  fill(drafts.get(draft) ?? {});
+  const isSet = (name) => JSON.stringify(inputs.get(name).read()) !== JSON.stringify(blank[name]);
+  fold.open = others.some(isSet);
   element.querySelector("input, select, textarea").autofocus = true;
   let timer = setTimeout(read);
 
@@ -56,57 +51,75 @@ export function optionsForm({ layout = drainLayout(), given = {}, onEdit, onRead
       timer = setTimeout(read, api.RETRY_MILLISECONDS);
       return;
     }
-    for (const name of inputs.keys()) showMistake(name, answer.mistakes[name]);
-    const mistaken = fields.filter((field) => field.name in answer.mistakes);
-    onRead(answer.options, mistaken.map((field) => fieldWords(field).label));
+    // That no node has been chosen yet is no mistake of the user's.
+    const mistakes = Object.entries(answer.mistakes).filter(([, { key }]) => key !== "noNodes");
+    showMistakes(new Map(mistakes));
+    const zone = inputs.get("window")?.read().timeZone?.trim() || undefined;
+    const opens = answer.opens && words.roll.opensFirst(inBothZones(answer.opens, zone));
+    inputs.get("window")?.showRemark(opens);
+    const labels = mistakes.map(([name]) => fieldWords(fields.find((f) => f.name === name)).label);
+    const toMend = labels.length ? words.mendMistakes(labels) : words.mistakes.noNodes();
+    onRead(answer.options, answer.options ? opens : toMend);
   }
 
   /** Like the server's answer, for texts that are too long to send. */
   function overlong() {
     const mistakes = {};
-    for (const { name, kind, most } of fields) {
+    for (const { name, longest: most } of fields) {
       const value = inputs.get(name).read();
       const length = typeof value === "string" ? [...value.trim()].length : 0;
-      const detail = { length, most: kind === "text" ? most : MOST_CHARACTERS };
-      if (length > MOST_CHARACTERS) mistakes[name] = { key: "tooLong", detail };
+      if (length > most) mistakes[name] = { key: "tooLong", detail: { length, most } };
     }
     return Object.keys(mistakes).length ? { options: null, mistakes } : null;
   }
 
-  function showMistake(name, mistake) {
-    const text = mistake && (words.mistakes[mistake.key]?.(mistake.detail) ?? mistake.message);
-    inputs.get(name).showMistake(text);
-    if (mistake && others.includes(name)) fold.open = true;
-  }
-
-  /** Puts at their field those of the webhook's causes for a refusal that only it can know. */
-  function showCauses(causes) {
-    for (const { reason, field, message } of causes) {
-      let name = field.split(".").at(-1);
-      if (name === "nodeNames" && typed().nodeSelector) name = "nodeSelector";
-      if (inputs.has(name)) showMistake(name, { key: reason, message });
+  function showMistakes(byField) {
+    for (const [name, each] of inputs) {
+      const { key, detail, message } = byField.get(name) ?? {};
+      each.showMistake(key && (words.mistakes[key]?.(detail) ?? message));
+      if (key && others.includes(name)) fold.open = true;
     }
   }
 
-  /** Unfolds the form and goes to the input, so that the user sees what was changed. */
-  function apply({ field, value }) {
-    inputs.get(field).write(value);
+  /** Puts the webhook's causes for a refusal at their fields, in place of any earlier ones. */
+  function showCauses(causes) {
+    const atField = ({ reason, field, message }) => {
+      const name = field.split(".").at(-1);
+      const isSelected = name === "nodeNames" && typed().nodeSelector;
+      return [isSelected ? "nodeSelector" : name, { key: reason, message }];
+    };
+    showMistakes(new Map(causes.map(atField)));
+  }
+
+  /** Unfolds the form and goes to the last input, so that the user sees what was changed. */
+  function apply(...remedies) {
+    fill(Object.fromEntries(remedies.map(({ field, value }) => [field, value])));
     fold.open = true;
-    inputs.get(field).focus();
+    inputs.get(remedies.at(-1).field).focus();
     edited();
   }
 
-  return { element, apply, showCauses };
+  /** What was typed outlives Escape and Back. */
+  function keepDraft(dialog) {
+    const keep = () => (dialog.returnValue ? drafts.delete(draft) : drafts.set(draft, typed()));
+    if (draft) dialog.addEventListener("close", keep);
+  }
+
+  const refresh = () => inputs.get("nodeNames")?.refresh();
+  return { element, first, apply, showCauses, keepDraft, refresh };
 }
 
 /** The label and the value, in words, of each option that was given. */
-export function describeOptions(options, fields = store.fields) {
+export function describeOptions(options, fields = store.fields.drainages) {
   const given = fields.filter((field) => field.name in options);
   return given.map((field) => [fieldWords(field).label, inWords(field, options[field.name])]);
 }
 
 function inWords({ kind, choices }, value) {
-  if (kind === "boolean") return words.yes;
-  if (kind === "seconds") return words.duration(value);
+  if (kind === "boolean") return value ? words.yes : words.no;
+  if (kind === "seconds") return `${value} ${words.units.at(-1)}`;
+  if (kind === "window") {
+    return `${value.days.map(choiceName).join(", ")} ${value.start}–${value.end} ${value.timeZone}`;
+  }
   return [value].flat().map((each) => (choices.length ? choiceName(each) : each)).join(", ");
 }

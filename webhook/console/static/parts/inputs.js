@@ -1,6 +1,6 @@
 // One input for each kind of field. Each can read and write its value, and show a mistake.
 
-import { choiceName, fieldWords, words } from "../text/language.js";
+import { choiceName, fieldWords, ownZone, words } from "../text/language.js";
 import { h, update } from "./dom.js";
 import { nodePicker } from "./picker.js";
 
@@ -8,15 +8,17 @@ import { nodePicker } from "./picker.js";
 export function input(field) {
   const { label, help } = fieldWords(field);
   const id = `field-${field.name}`;
-  const { control, read, write } = CONTROLS[field.kind](field);
+  const made = field.name === "nodeNames" ? nodePicker() : CONTROLS[field.kind](field);
+  const { control } = made;
   control.id = id;
   control.setAttribute("aria-describedby", `${id}-mistake ${id}-help`);
   const mistake = h("p.mistake", { id: `${id}-mistake`, "aria-live": "polite" });
-  const notes = [mistake, h("p.muted", { id: `${id}-help` }, help)];
+  const remark = h("p.remark", { role: "status" });
+  const notes = [mistake, remark, h("p.muted", { id: `${id}-help` }, help)];
   return {
+    ...made,
     element: h("div.field", {}, labelled(control, label), notes),
-    read,
-    write,
+    showRemark: (text) => update(remark, text),
     focus: () => (control.querySelector("input") ?? control).focus(),
     showMistake(text) {
       update(mistake, text);
@@ -45,29 +47,59 @@ function line(placeholder) {
   return holding(h("input", { placeholder, spellcheck: "false", autocomplete: "off" }), "value");
 }
 
+const area = () => h("textarea", { rows: 2 });
+const DAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
+
 const CONTROLS = {
-  boolean: () => holding(h("input", { type: "checkbox" }), "checked"),
+  boolean: (field) => holding(h("input", { type: "checkbox", checked: field.default }), "checked"),
   seconds: () => line(words.durationExample),
+  limit: (field) => line(field.default),
   names: () => line(),
-  nodes: nodePicker,
   text({ name }) {
-    if (name === "reason") return holding(h("textarea", { rows: 2 }), "value");
+    if (name === "reason") return holding(area(), "value");
     const input = line();
     if (name === "topologyKey") input.control.setAttribute("list", "topology-keys");
     return input;
   },
+  texts() {
+    const input = holding(area(), "value");
+    return { ...input, write: (lines) => input.write([lines].flat().join("\n")) };
+  },
   choice(field) {
     const option = (value) =>
       h("option", { value, selected: value === field.default }, choiceName(value));
-    return holding(h("select", {}, field.choices.map(option)), "value");
+    const unset = !field.default && new Option(words.unset[field.name] ?? "", "");
+    return holding(h("select", {}, unset, field.choices.map(option)), "value");
   },
-  choices(field) {
-    const boxes = field.choices.map((value) => h("input", { type: "checkbox", value }));
+  choices({ choices, default: ticked }) {
+    const box = (value) => h("input", { type: "checkbox", value, checked: ticked.includes(value) });
+    const boxes = choices.map(box);
     const labels = boxes.map((box) => h("label", {}, box, choiceName(box.value)));
     return {
-      control: h("fieldset", {}, labels),
+      control: h("fieldset.boxes", {}, labels),
       read: () => boxes.filter((box) => box.checked).map((box) => box.value),
       write: (values) => boxes.forEach((box) => (box.checked = values.includes(box.value))),
+    };
+  },
+  window() {
+    const texts = { start: line("01:00"), end: line("05:00"), timeZone: line("UTC") };
+    const parts = { ...texts, days: CONTROLS.choices({ choices: DAYS, default: [] }) };
+    const zones = ["UTC", ...Intl.supportedValuesOf("timeZone")].map((zone) => new Option(zone));
+    texts.timeZone.control.setAttribute("list", "time-zones");
+    texts.timeZone.write(ownZone);
+    parts.days.control.prepend(h("legend", {}, words.window.days));
+    const part = ([key, { control }]) => h("label", {}, words.window[key], control);
+    const list = h("datalist", { id: "time-zones" }, zones);
+    return {
+      control: h("fieldset.window", {}, Object.entries(texts).map(part), parts.days.control, list),
+      read() {
+        const value = Object.fromEntries(Object.keys(parts).map((key) => [key, parts[key].read()]));
+        return (value.start + value.end).trim() || value.days.length ? value : "";
+      },
+      write(value) {
+        const all = value || { start: "", end: "", days: [] };
+        for (const key of Object.keys(all)) parts[key].write(all[key]);
+      },
     };
   },
 };

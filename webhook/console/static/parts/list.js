@@ -13,6 +13,7 @@ const PAGE = 100;
  * `items()` gives all, in order, unless `barred()` says why they cannot be shown. `texts(item)` is
  * what the search looks at, `nodeOf(item)` names its nodes, and `row(item)` gives the cells.
  * `flags` are tests by name and `filters` come from filters.js; all combine with the state.
+ * `survey(shown)` may give what all rows share, which `row` and `caption` are then passed.
  * `stateNames` has the words for `states`, and `action()` gives a button for the toolbar.
  */
 export function list({ key, states, flags = {}, filters = [], barred, ...content }) {
@@ -86,14 +87,16 @@ export function list({ key, states, flags = {}, filters = [], barred, ...content
   function page(matches) {
     if (!matches.length) return h("p.empty", {}, words.noMatch);
     const shown = matches.slice(0, limit);
-    const rows = shown.map((item) => h("tr", { "data-key": item.name }, row(item)));
+    const shared = content.survey?.(shown);
+    const rows = shown.map((item) => h("tr", { "data-key": item.name }, row(item, shared)));
     const onclick = () => {
       limit += PAGE;
       render();
       results.querySelectorAll("tbody tr")[limit - PAGE]?.querySelector("button").focus();
     };
     const more = [words.showing(limit, matches.length), h("button", { onclick }, words.showMore)];
-    return [table(title, columns, rows), matches.length > limit && h("p.more", {}, more)];
+    const foot = matches.length > limit && h("p.more", {}, more);
+    return [content.caption?.(shared), table(title, columns, rows), foot];
   }
 
   return { key, title, element, barred, address, restore, render };

@@ -1,58 +1,48 @@
-// Which Maintenance a node or a Drainage belongs to, and what acting on it does to that.
+// Which roll a node or a Drainage belongs to, and what acting on it does to that.
 
-import { store } from "../store.js";
+import { current, isForbidden, store } from "../store.js";
 import { words } from "../text/language.js";
 
-export const nodeNames = (maintenance) => maintenance.nodes.map((each) => each.name);
+// Once the right to read them has gone, the copy falls behind.
+export const readable = (kind) => (isForbidden(kind) ? [] : [...store[kind].values()]);
 
-export const maintenanceOf = ({ maintenanceUid }) =>
-  readable().find((each) => each.uid === maintenanceUid);
+export const rollOf = ({ roll }) => roll && !isForbidden(roll.kind) && current(roll);
 
-/** The unfinished `maintenance` that has this node, and the node's `entry` in it, if any. */
-export function maintenanceOn(nodeName) {
-  for (const maintenance of readable().filter((each) => !each.ended)) {
-    const entry = maintenance.nodes.find((each) => each.name === nodeName);
-    if (entry) return { maintenance, entry };
-  }
-  return {};
+/** By node, the unfinished `roll` of this kind that has it, and the node's `entry` there. */
+export function placesIn(kind) {
+  const places = (roll) => roll.nodes.map((entry) => [entry.name, { roll, entry }]);
+  return new Map(readable(kind).filter((roll) => !roll.ended).flatMap(places));
 }
 
-// Once the right to read them has gone, the copy falls behind.
-const readable = () => (store.maintenancesBarred ? [] : [...store.maintenances.values()]);
+/** The Drainage's roll, if that goes on and is at this very Drainage. */
+export function relyingOn(drainage) {
+  const roll = rollOf(drainage);
+  const goesOn = roll && !roll.ended && !roll.cancelAsked;
+  return goesOn && roll.nodes.some((each) => each.drainage === drainage.name) ? roll : null;
+}
 
-/** Like `maintenanceOn`, for a Maintenance that goes on and is at this very Drainage. */
-function relyingOn(drainage) {
-  const { maintenance, entry } = maintenanceOn(drainage.node);
-  const relies = entry?.drainage === drainage.name && !maintenance.cancelAsked;
-  return relies ? { maintenance, entry } : {};
+/** The Drainage of the roll whose cordon the node has, if any. */
+export function cordonOf(roll, nodeName) {
+  const owner = store.drainages.get(store.nodes.get(nodeName)?.cordonedBy);
+  return owner?.roll?.uid === roll.uid ? owner : null;
 }
 
 export function cancelEffect(drainage) {
-  const said = words.maintenance.onCancelDrain;
-  if (drainage.maintenanceUid && store.maintenancesBarred) return { text: said.unknown };
-  const { maintenance } = relyingOn(drainage);
-  if (!maintenance) return null;
-  const { onFailure } = maintenance.options;
-  return { text: said[onFailure](maintenance.name), liftsCordon: onFailure === "Continue" };
+  const said = words.roll.onCancelDrain;
+  if (isForbidden(drainage.roll?.kind)) return { text: said.unknown };
+  const roll = relyingOn(drainage);
+  const onFailure = roll?.options.onFailure ?? "Pause";
+  return roll && { text: said[onFailure](roll.name), liftsCordon: onFailure === "Continue" };
 }
 
 export function uncordonEffect(drainage) {
-  const said = words.maintenance.onUncordon;
-  if (drainage.maintenanceUid && store.maintenancesBarred) {
-    return { tone: "warn", text: said.unknown };
-  }
-  const { maintenance, entry } = relyingOn(drainage);
-  if (!maintenance) {
-    const past = maintenanceOf(drainage);
-    const hasRetired = past?.options.then === "StayCordoned";
-    return hasRetired ? { tone: "warn", text: said.retired(past.name) } : null;
-  }
-  const { name, options, state } = maintenance;
-  if (entry.state === "failed") return { tone: "info", text: said.failed(name) };
-  if (entry.state !== "drained" && options.then !== "StayCordoned") return null;
-  if (options.then === "AwaitRelease" && state === "paused") {
-    return { tone: "info", text: said.paused(name) };
-  }
-  const tone = options.then === "AwaitRelease" ? "info" : "warn";
-  return { tone, text: said[options.then](name) };
+  const said = words.roll.onUncordon;
+  const { then } = drainage.options;
+  const [roll, state] = [relyingOn(drainage), drainage.outage?.state];
+  const { name } = drainage.roll ?? drainage;
+  if (then === "StayCordoned") return { tone: "warn", text: said.retired(name) };
+  if (roll && state === "failed") return { tone: "info", text: said.failed(roll.name) };
+  if (!then || !["drained", "returning"].includes(state)) return null;
+  if (then !== "AwaitRelease") return { tone: "warn", text: said.early };
+  return roll && { tone: "info", text: said[roll.paused ? "paused" : "released"](roll.name) };
 }

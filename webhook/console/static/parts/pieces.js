@@ -1,7 +1,7 @@
 // The pieces that several views show in the same way.
 
 import { store } from "../store.js";
-import { formatTime, meaningOf, reasonName, words } from "../text/language.js";
+import { chinese, formatTime, meaningOf, reasonName, words } from "../text/language.js";
 import { h } from "./dom.js";
 
 // These end a drain, so "stuck" would mislead.
@@ -16,11 +16,13 @@ export const time = (seconds) =>
 export const quoted = (message) => h("p", { lang: "en" }, message);
 
 /** In another language than English, what the reason means comes before the cluster's words. */
-export function explained(reason, message) {
-  const meaning = meaningOf(reason);
-  if (!meaning) return quoted(message);
-  return [h("p", {}, meaning), h("details", {}, h("summary", {}, words.original), quoted(message))];
+function explained(reason, message) {
+  return meaningOf(reason) ? [h("p", {}, meaningOf(reason)), original(message)] : quoted(message);
 }
+
+/** A message whose gist the page has given in its own words, and so folds unless it is English. */
+export const original = (message) =>
+  chinese ? h("details", {}, h("summary", {}, words.original), quoted(message)) : quoted(message);
 
 /** A name or an address, which is broken only if it is longer than a line. */
 export const whole = (name) => h("span.name", {}, name);
@@ -58,14 +60,15 @@ export function bar(state, value, max, text) {
 }
 
 /** A cause that holds pods or left them behind, or a plan's finding. `more` goes beneath it. */
-export function note({ reason, stuck, harm, count, message, isPast }, ...more) {
+export function note({ reason, stuck, harm, accepted, count, message, isPast }, ...more) {
   return h(
-    `li.note.${isPast ? "plain" : stuck || harm ? "bad" : "warn"}`,
+    `li.note.${isPast ? "plain" : stuck || (harm && !accepted) ? "bad" : "warn"}`,
     {},
     h("strong", {}, reasonName(reason)),
     count > 0 && h("b.count", {}, words.podCount(count)),
     stuck && !isPast && !REFUSALS.includes(reason) && h("span.tag.bad", {}, words.stuck),
     harm && h("span.tag.bad", {}, words.harm),
+    accepted && h("span.tag.plain", {}, words.accepted),
     explained(reason, message),
     more,
   );

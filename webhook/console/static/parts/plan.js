@@ -36,7 +36,7 @@ export function planView(plan, apply) {
   ];
 }
 
-export function findingsView(findings, apply) {
+function findingsView(findings, apply) {
   // In English, the message names the pods.
   const pods = (finding) => meaningOf(finding.reason) && nameList(finding.pods);
   const item = (finding) => note(finding, pods(finding), remedyButtons(finding, apply));
@@ -63,7 +63,7 @@ function verdictView(plan) {
   return h(`p.verdict.${VERDICT_TONES[key]}`, { role: "status" }, safety, words.verdicts[key]);
 }
 
-export function verdictOf({ outcome, safe, findings }) {
+function verdictOf({ outcome, safe, findings }) {
   if (outcome !== "Clear") return outcome;
   if (safe) return findings.length ? "Noted" : "Clear";
   return findings.some((each) => each.harm) ? "Harmful" : "Unchecked";

@@ -1,7 +1,7 @@
 // The buttons for the changes of a spec that would lift a finding or a blocker.
 
 import { store } from "../store.js";
-import { words } from "../text/language.js";
+import { reasonName, words } from "../text/language.js";
 import { h } from "./dom.js";
 import { describeOptions } from "./form.js";
 
@@ -9,8 +9,9 @@ export const remedyButtons = ({ remedies }, apply) =>
   remedies.map((remedy) => h("button", { onclick: () => apply(remedy) }, remedyLabel(remedy)));
 
 export function remedyLabel({ field, value }) {
+  if (field === "accept") return words.accept(value.map(reasonName).join(", "));
   const [[option, described]] = describeOptions({ [field]: value });
-  const { kind } = store.fields.find((each) => each.name === field);
+  const { kind } = store.fields.drainages.find((each) => each.name === field);
   if (kind === "boolean") return words.turnOn(option);
   return kind === "choice" ? words.use(value) : words.setTo(option, described);
 }

@@ -28,8 +28,9 @@ export function hasLasted(key) {
   return waits.get(key).isOver;
 }
 
-// A roll can be paused more than once.
-const overdue = ({ uid, awaited, resumes }) => awaited && hasLasted([uid, awaited, resumes].join());
+// A roll can be paused or changed more than once.
+const overdue = ({ uid, awaited, resumes, generation }) =>
+  awaited && hasLasted([uid, awaited, resumes, generation].join());
 
 /** For a row. */
 export function awaitedTag(record) {

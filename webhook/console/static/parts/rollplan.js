@@ -1,15 +1,17 @@
-// A Maintenance's plan: the verdict, each node's findings, and the nodes by zone with their turns.
+// A Maintenance's plan: the verdict, what was found, and the nodes in the order of their turns.
 
-import { words } from "../text/language.js";
+import { chinese, words } from "../text/language.js";
 import { h } from "./dom.js";
-import { concerns, findingsView, verdictOf } from "./plan.js";
+import { nameList, note, whole } from "./pieces.js";
+import { concerns } from "./plan.js";
+import { remedyButtons, remedyLabel } from "./remedies.js";
 import { zonesView } from "./zones.js";
 
 // A finding names no more pods than this, but its message counts them all.
 const PODS_NAMED = 10;
 const TONES = { safe: "good", notSafe: "bad", unchecked: "warn", skipped: "plain" };
 
-const said = words.maintenance;
+const said = words.roll;
 
 /** Every node of the Maintenance, in the order of their turns, with its `verdict`. */
 function lineUp(plan) {
@@ -29,7 +31,6 @@ function lineUp(plan) {
     turn: turns.get(name),
     verdict: verdict(name),
     findings: plans.get(name)?.findings ?? [],
-    outlook: plans.has(name) && words.verdicts[verdictOf(plans.get(name))],
   }));
 }
 
@@ -37,7 +38,9 @@ export function rollPlanView(plan, apply) {
   const nodes = lineUp(plan);
   const having = (verdict) => nodes.filter((each) => each.verdict === verdict);
   const tally = (verdict) => having(verdict).length > 0 && tag(verdict, having(verdict).length);
-  const findings = (node) => nodeFindings(node, apply);
+  const { remedies } = plan;
+  const onclick = () => apply(...remedies);
+  const all = h("button.all", { onclick }, remedies.map(remedyLabel).join(" + "));
   const drained = nodes.length - having("skipped").length;
   const [tone, text] = headline(drained, having("notSafe").length, plan.safe);
   return [
@@ -46,15 +49,17 @@ export function rollPlanView(plan, apply) {
     h("p.tallies", {}, Object.keys(TONES).map(tally)),
     having("skipped").length > 0 && h("p.note.warn", {}, said.whySkipped),
     plan.truncated && h("p.note.warn", {}, said.truncated),
-    having("notSafe").map(findings),
+    remedies.length > 1 && all,
+    h("ul.notes", {}, plan.causes.map((each) => cause(each, apply))),
     zonesView("tiles", nodes, tile),
-    having("safe").map(findings),
   ];
 }
 
-function nodeFindings({ name, outlook, findings }, apply) {
-  const parts = [h("h4", {}, name), h("p.muted", {}, outlook), findingsView(findings, apply)];
-  return findings.length > 0 && h("div.findings", { "data-key": name }, parts);
+/** Findings of one kind, in the words of the first. Its `count` is not of pods. */
+function cause({ count, nodes, nodeCount, workloads, workloadCount, ...finding }, apply) {
+  const where = [h("p.muted", {}, said.foundOn(nodeCount)), nameList(nodes, nodeCount)];
+  const whose = (count > 1 || chinese) && nameList(workloads, workloadCount);
+  return note(finding, whose, where, remedyButtons(finding, apply));
 }
 
 function headline(drained, notSafe, isSafe) {
@@ -68,7 +73,8 @@ const tag = (verdict, count) =>
 
 function tile({ name, turn, verdict }) {
   const place = turn && h("span.muted", {}, `${turn}. `);
-  return h(`li.${TONES[verdict]}`, { "data-key": name }, h("b", {}, place, name), tag(verdict));
+  const title = h("b", {}, place, whole(name));
+  return h(`li.${TONES[verdict]}`, { "data-key": name }, title, tag(verdict));
 }
 
 /** What a user must have seen before it starts: just these nodes, and the harm on each. */
@@ -81,5 +87,9 @@ export function rollConcerns(plan) {
   };
   const nodes = lineUp(plan);
   const unchecked = nodes.some((each) => each.verdict === "unchecked") ? ["unchecked"] : [];
-  return [plan.nodeNames.join(), ...unchecked, ...nodes.flatMap(about)];
+  // The nodes that a long plan leaves out are still counted here.
+  const counted = (each) => `${each.reason} ${each.count}`;
+  const grave = plan.causes.filter((each) => each.harm || each.stuck);
+  const cut = plan.truncated ? grave.map(counted) : [];
+  return [plan.nodeNames.join(), ...unchecked, ...cut, ...nodes.flatMap(about)];
 }

@@ -1,9 +1,9 @@
 // The page in Simplified Chinese, in the terms of CCE's own console. en.js has the same keys.
 
-import maintenance from "./zh-maintenance.js";
+import roll from "./zh-rolls.js";
 
 export default {
-  maintenance,
+  roll,
   views: {
     nodes: { title: "节点", search: "按名称或可用区搜索", empty: "集群中没有节点。" },
     maintenances: {
@@ -11,17 +11,24 @@ export default {
       search: "按名称、节点或原因搜索",
       empty: "还没有维护任务。维护任务会分批排空一组节点。",
     },
+    policies: {
+      title: "维护策略",
+      search: "按名称、节点或原因搜索",
+      empty: "还没有维护策略（MaintenancePolicy）。维护策略会自动处理发出信号的节点。",
+    },
     history: { title: "排水记录", search: "按节点、用户或原因搜索", empty: "还没有排水记录。" },
   },
   // In the order of the filters.
   states: {
     schedulable: "可调度", cordoned: "不可调度", queued: "排队中", draining: "排水中",
-    drained: "已排水", partial: "部分排水", cancelled: "已取消排水", failed: "排水失败",
+    drained: "已排水", partial: "部分排水", returning: "返回中",
+    recovering: "恢复中", done: "已完成", cancelled: "已取消排水", failed: "排水失败",
   },
   columns: {
     node: "节点", readiness: "就绪情况", state: "状态", drain: "排水情况", actions: "操作",
     created: "发起时间", progress: "进度", requester: "发起人", reason: "原因",
     zone: "可用区", pod: "Pod", owner: "controller", action: "处理方式", to: "可迁往",
+    out: "停止服务时长", policy: "维护策略",
     evicted: "驱逐时间", maintenance: "维护任务",
   },
   filterBy: { node: "节点", user: "用户", from: "从", to: "至" },
@@ -47,6 +54,7 @@ export default {
   uncordon: "开启调度",
   details: "详情",
   close: "关闭",
+  discard: "放弃",
   dismiss: "关闭提示",
   refused: "请求被拒绝",
   noAnswer: "未收到明确的答复。若请求已生效，页面会自动告知",
@@ -106,23 +114,30 @@ export default {
     Refuse: "拒绝排水",
     Protected: "受保护的 Pod",
     Jobs: "Job 的 Pod",
-    AwaitRelease: "有人放行后",
-    AwaitReboot: "节点重启后",
-    StayCordoned: "立即完成，并保持不可调度",
+    AwaitRelease: "等待有人放行",
+    AwaitReboot: "等待节点重启",
+    Reboot: "由 agent 重启节点",
+    StayCordoned: "下线：保持不可调度",
     Pause: "暂停",
     Continue: "恢复该节点的调度并继续",
     Mon: "周一", Tue: "周二", Wed: "周三", Thu: "周四", Fri: "周五", Sat: "周六", Sun: "周日",
   },
+  // What a choice means if it is left empty.
+  unset: { then: "无：保持不可调度", strategy: "已安装则用 Surge，否则用 Rolling" },
+  window: { start: "开始时刻", end: "结束时刻", timeZone: "时区", days: "日期（不选则为每天）" },
+  units: ["天", "小时", "分钟", "秒"],
   durationExample: "如 90、5m 或 1h30m",
-  duration: (seconds) => `${seconds} 秒`,
   mistakes: {
     duration: () => "无法识别该时长。请写成 90、5m 或 1h30m。",
     durationTooLong: () => "该时长超过了 68 年。请缩短，或者留空。",
     InvalidVolumeName: () => "卷名称只能包含小写字母、数字、- 和 *。",
     tooShort: (least) => `至少为 ${least} 秒，也可以留空。`,
     tooLong: ({ length, most }) => `已输入 ${length} 个字符，请缩短到 ${most} 个以内。`,
-    tooMany: (most) => `最多可填写 ${most} 个名称。`,
+    tooMany: (most) => `最多可填写 ${most} 项。`,
     nameTooLong: (most) => `每个名称最多 ${most} 个字符，多个名称请用逗号分隔。`,
+    lineTooLong: (most) => `每行最多 ${most} 个字符。`,
+    name: () => "名称只能包含小写字母、数字、- 和点，例如 kernel-6-12。",
+    nameTaken: () => "已有同名的维护任务。",
     selector: () => "这不是有效的标签选择器。请写成 app=web,tier!=db 的形式。",
     SurgeUnavailable: () => "该集群无法使用 Surge。请改用其他策略，或联系管理员。",
     noNodes: () => "请选择节点，或填写标签选择器。",
@@ -147,7 +162,7 @@ export default {
   wouldBeRefused: "该请求将被拒绝",
   notRechecked: "未能再次核对排水计划，因此尚未开始排水。请重试。",
   planChanged: "排水计划已有变化，因此尚未开始排水。请重新查看。",
-  refusesHarm: "无法开始：排水计划不安全，而您选择了拒绝此类排水。",
+  refusesHarm: "排水计划不安全，无法开始。请采用下方的建议，或接受相应的风险。",
   verdicts: {
     Clear: "本次排水没有阻碍。",
     Noted: "可以排水，请先留意以下提示。",
@@ -161,6 +176,8 @@ export default {
   safe: "安全",
   notSafe: "不安全",
   harm: "会造成损害",
+  accepted: "已接受",
+  accept: (findings) => `接受“${findings}”`,
   losesData: "数据将丢失",
   toIsAnExample: "最后一列的节点仅为示例，实际位置由调度器决定。",
   noPods: "该节点上没有 Pod。",
@@ -174,7 +191,9 @@ export default {
   sections: {
     progress: "进度", blockers: "阻碍", leftBehind: "遗留的 Pod",
     attachedVolumes: "尚未卸载的卷", others: "该节点的其他排水任务", timeline: "时间线",
-    request: "请求信息", evicted: "已驱逐的 Pod", maintenance: "所属维护任务", nodes: "节点",
+    request: "请求信息", evicted: "已驱逐的 Pod", nodes: "其他节点",
+    maintenances: "所属维护任务", policies: "所属维护策略", outage: "停止服务", steered: "操作记录",
+    out: "停止服务或需人工处理的节点", waits: "正在等待",
     pastBlockers: "当时的阻碍",
   },
   removed: (removed, total) => `已移除 ${removed} / ${total}`,
@@ -187,6 +206,22 @@ export default {
   queued: (count) => `另有 ${count} 个在排队`,
   retry: (remedy) => `${remedy}并重新预览`,
   stuck: "需人工处理",
+  stuckCount: (count) => `${count} 个需处理`,
+  until: (time) => `至 ${time}`,
+  opens: (time) => `将于 ${time} 开启`,
+  soFar: (length) => `已持续 ${length}`,
+  axis: (from, to) => `时间轴从 ${from} 到 ${to}。蓝色为排水，紫色为其余时间。`,
+  signal: "信号",
+  command: {
+    running: () => "命令执行中",
+    ended: (code) => `命令已结束，退出码 ${code}`,
+    failed: (code) => `命令失败，退出码 ${code}`,
+    givenUp: () => "命令已放弃",
+    by: (user, host, from, to) => `${user}（${host}），${to ? `${from} 至 ${to}` : `始于 ${from}`}`,
+    notYet: "该节点还需执行命令，但命令尚未开始。",
+    isRunning: "该节点上可能仍有命令在执行。",
+    hasFailed: "该节点上的命令已失败，操作可能只完成了一部分。",
+  },
   colon: "：",
   selectedPods: "仅限所选 Pod",
   onlySelected: "仅处理了与选择器匹配的 Pod，其他 Pod 可能仍在该节点上运行。",
@@ -211,6 +246,7 @@ export default {
   uncordonAskedBy: "请求开启调度的用户",
   notAnswered: "尚无答复",
   yes: "是",
+  no: "否",
   reasons: {
     Started: "开始排水", Succeeded: "排水成功", Cancelled: "已取消排水", Abandoned: "放弃排水",
     Timeout: "超时", NodeDeleted: "节点已删除", NodeUncordoned: "节点被恢复调度",
@@ -225,15 +261,25 @@ export default {
     AlreadyCordoned: "节点已不可调度", AlreadyDraining: "节点正在排水",
     NothingSelected: "未选中任何 Pod", Unchecked: "未能检查", Order: "排水顺序",
     SlowToStop: "停止缓慢", NotStopping: "未开始停止", MistypedMark: "标记有误",
+    Quorum: "多数派保护", NoAgent: "节点上没有 agent", NoReplacement: "不会创建替代 Pod",
+    NotBack: "未能恢复", WaitsForNode: "等待原节点恢复", Restored: "从备份恢复的记录",
+    Limit: "等待空余名额", Zone: "等待上一组完成", Window: "等待维护窗口", NotSafe: "不安全",
+    Busy: "等待 Pod 自行结束", Held: "被监控查询暂缓", Unavailable: "其他节点不可用",
+    Queued: "等待其他排水任务", Command: "等待执行命令", CommandRunning: "命令执行中",
+    Release: "等待放行", Reboot: "等待重启", PodsArrived: "有新的 Pod 落到节点上",
+    NodeNotReady: "节点已停机", PodNotReady: "Pod 未就绪", Condition: "节点状况异常",
+    Settle: "等待节点稳定", Workload: "等待工作负载恢复", Soak: "观察期", Failed: "已失败",
+    CommandFailed: "命令失败", CommandOpen: "命令没有结果", Paused: "已暂停",
+    TooManyMatch: "已熔断", Signal: "信号持续时间不足", Cooldown: "冷却期", Error: "出错",
     NotEnded: "排水尚未结束",
   },
 };
 
-// One for each of model/spec.py's FIELDS but nodeName.
+// One for each field of a Drainage or a roll but nodeName.
 export const fields = {
   timeout: {
     label: "超时时间",
-    help: "超过该时间（含排队时间）后排水任务自动失败，0 表示不设置超时时间。",
+    help: "自 Drainage 创建起超过该时间后排水任务自动失败，0 表示不设置超时时间。",
   },
   force: {
     label: "强制排水",
@@ -283,6 +329,31 @@ export const fields = {
     label: "先退出负载均衡",
     help: "先将节点移出外部负载均衡器，经过该时间后再开始驱逐。",
   },
+  accept: { label: "接受的风险", help: "这些发现不再使计划变为不安全。多数派保护只能由此解除。" },
+  then: { label: "排水之后", help: "已排水的节点等待什么：放行、重启、由 agent 重启，或直接下线。" },
+  awaitCommand: { label: "等待命令", help: "仅当 --exec 的命令在该节点上成功结束后，才算完成。" },
+  returnSeconds: {
+    label: "节点返回时限",
+    help: "已排水的节点完全恢复的时限。等待重启或命令时默认 1 小时，0 表示不限。",
+  },
+  recoverSeconds: { label: "恢复时限", help: "等待工作负载恢复的时间。默认 15 分钟，0 表示不等待。" },
+  soakSeconds: { label: "观察期", help: "工作负载恢复后，再等待这段时间才算完成。" },
+  name: { label: "名称", help: "例如 kernel-6-12。默认自动生成。" },
+  nodeNames: { label: "节点", help: "点击节点以选择；点击可用区可选择其中搜索到的全部节点。" },
+  nodeSelector: { label: "节点选择器", help: "标签选择器，写法同 kubectl -l，例如 pool=web。" },
+  maxUnavailable: {
+    label: "同时不可用的节点数",
+    help: "数量或百分比。不可调度或未就绪的节点均计入，无论由谁造成。",
+  },
+  topologyKey: { label: "按标签分组", help: "节点标签。完成一个取值的节点后，再处理下一个。" },
+  window: { label: "维护窗口", help: "窗口之外不会开始驱逐、命令或重启。可以跨越午夜。" },
+  onFailure: { label: "节点失败时", help: "暂停直到有人继续；或恢复未能排空的节点的调度并继续。" },
+  skip: { label: "跳过的节点", help: "放弃这些节点，且不占用名额。" },
+  holdWhile: { label: "暂缓条件", help: "每行一条 PromQL 查询。有结果或无法查询时，不开始新的节点。" },
+  when: { label: "信号", help: "节点出现其中任一信号时即被处理。" },
+  forSeconds: { label: "信号持续时间", help: "信号需持续这么久才会处理。" },
+  maxMatching: { label: "熔断阈值", help: "发出故障信号的节点超过该数量时，不处理任何节点。" },
+  cooldownSeconds: { label: "冷却期", help: "同一节点在这段时间内不会再次被处理。" },
 };
 
 // What a finding or a blocker means. The cluster's own message, in English, is folded beneath it.
@@ -299,7 +370,7 @@ export const meanings = {
   Downtime: "替代 Pod 就绪之前，该工作负载将没有可用的副本。",
   NoPlaceToGo: "没有其他节点满足这些 Pod 的调度条件，其替代 Pod 将无法运行。",
   NoRoom: "其他节点的剩余资源不足，这些 Pod 的替代 Pod 将无法运行。",
-  Tight: "其他节点的剩余资源很紧张，部分替代 Pod 可能无法调度。",
+  Tight: "是否造成损害取决于调度器的选择，例如剩余资源紧张，或副本聚到同一节点。",
   NoSurge: "无法为这些 Pod 先启动替代 Pod，将改为逐个驱逐。",
   Returns: "这些 Pod 的替代 Pod 可能再次落到该节点上。",
   Unconfirmed: "节点未就绪，无法确认这些 Pod 已经停止。",
@@ -314,5 +385,9 @@ export const meanings = {
   Timeout: "等待退出负载均衡的时间超过了超时时间。请延长超时时间。",
   Order: "按排水顺序，这些 Pod 需等其他 Pod 先迁出。",
   SlowToStop: "这些 Pod 已被驱逐，但仍在停止过程中。",
+  Quorum: "该节点上有多数派系统的成员，此时排水可能使其失去多数派。",
+  NoAgent: "该节点上没有运行 drainage-agent，无法自动重启。",
+  NoReplacement: "受配额或 StatefulSet 的启动顺序所限，不会为这些 Pod 创建替代 Pod。",
+  WaitsForNode: "这些 Pod 只能在该节点上运行，将等待节点恢复。",
   NotStopping: "驱逐已被接受，但这些 Pod 尚未开始停止。",
 };

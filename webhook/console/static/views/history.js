@@ -4,16 +4,14 @@ import { detailButton } from "../dialogs/detail.js";
 import { h } from "../parts/dom.js";
 import { day, exact } from "../parts/filters.js";
 import { list } from "../parts/list.js";
-import { maintenanceOf } from "../parts/membership.js";
+import { timeOut, timeOutText } from "../parts/outage.js";
 import { badge, progress, time, uncordoning, whole } from "../parts/pieces.js";
 import { store } from "../store.js";
-import { words } from "../text/language.js";
+import { formatTime, words } from "../text/language.js";
 
 const OF_NODES_ONLY = ["schedulable", "cordoned"];
 
 const users = (each) => [each.requestedBy, each.cancelledBy, each.uncordonedBy];
-
-const maintenanceName = (each) => (each.maintenanceUid && maintenanceOf(each)?.name) || "";
 
 function newestFirst(a, b) {
   if (a.created !== b.created) return b.created - a.created;
@@ -29,14 +27,18 @@ export const records = list({
     day("from", (each, start) => each.created >= start),
     day("to", (each, start, end) => each.created <= end),
   ],
-  columns: ["created", "node", "state", "progress", "requester", "reason", "actions"],
+  columns: ["created", "node", "state", "out", "progress", "requester", "reason", "actions"],
   items: () => [...store.drainages.values()].sort(newestFirst),
-  texts: (each) => [each.name, each.node, each.reason, ...users(each), maintenanceName(each)],
+  texts: (each) => [each.name, each.node, each.reason, ...users(each), each.roll?.name],
   nodeOf: (each) => each.node,
-  row: (each) => [
+  survey: axisOf,
+  caption: (axis) =>
+    axis && h("div.caption", {}, words.axis(formatTime(axis.from), formatTime(axis.to))),
+  row: (each, axis) => [
     h("td", {}, time(each.created)),
     h("th", { scope: "row" }, whole(each.node)),
     h("td", {}, badge(each.state)),
+    h("td.wide", {}, timeOut(each) && [timeline(each, axis), h("p", {}, timeOutText(each))]),
     h("td", {}, progress(each)),
     h("td", {}, whole(each.requestedBy), others(each)),
     h("td.wide", {}, each.reason && h("p.clipped", { title: each.reason }, each.reason)),
@@ -46,3 +48,25 @@ export const records = list({
 
 const by = (act, user) => user && h("p.muted", {}, act, words.colon, whole(user));
 const others = (each) => [by(words.cancelledBy, each.cancelledBy), by(...uncordoning(each))];
+
+/** From the first cordon of the rows on show to their last return. */
+function axisOf(shown) {
+  const spans = shown.map((each) => timeOut(each)).filter(Boolean);
+  const [starts, ends] = [spans.map(({ from }) => from), spans.map(({ to }) => to)];
+  return spans.length > 0 && { from: Math.min(...starts), to: Math.max(...ends) };
+}
+
+/** The node's time out of service, with the drain at its start. */
+function timeline(drainage, axis) {
+  const { from, to } = timeOut(drainage, axis.to);
+  const share = (seconds) => (100 * seconds) / Math.max(1, axis.to - axis.from);
+  const x = `${Math.min(99, share(from - axis.from))}%`;
+  // However short, it must be seen.
+  const until = (end) => ({ x, width: `${Math.max(1, share(end - from))}%`, height: "100%" });
+  const bars = [
+    h("rect.drained", until(to)),
+    h("rect.draining", until(drainage.outage.drainedAt ?? to)),
+  ];
+  const label = `${formatTime(from)} – ${formatTime(to)}`;
+  return h("div", { title: label }, h("svg.span", { role: "img", "aria-label": label }, bars));
+}

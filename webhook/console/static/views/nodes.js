@@ -2,30 +2,34 @@
 
 import { cancelButton, drainButton, uncordonButton } from "../dialogs/actions.js";
 import { detailButton } from "../dialogs/detail.js";
-import { maintenanceButton } from "../dialogs/maintenance.js";
+import { rollButton } from "../dialogs/roll.js";
 import { h } from "../parts/dom.js";
 import { byName } from "../parts/filters.js";
 import { list } from "../parts/list.js";
-import { maintenanceOn } from "../parts/membership.js";
+import { placesIn } from "../parts/membership.js";
+import { isStuck, outageView } from "../parts/outage.js";
 import { badge, progress, quoted, whole } from "../parts/pieces.js";
 import { awaitedTag } from "../parts/requests.js";
-import { store, unfinishedOn } from "../store.js";
+import { isForbidden, store, unfinishedOn } from "../store.js";
 import { reasonName, words } from "../text/language.js";
 
 export const nodes = list({
   key: "nodes",
-  states: Object.keys(words.states),
-  flags: { notReady: (node) => !node.ready },
-  barred: () => store.nodesForbidden && words.nodesForbidden,
+  states: Object.keys(words.states).filter((state) => state !== "done"),
+  flags: { stuck: (node) => isStuck(outageOf(node)), notReady: (node) => !node.ready },
+  barred: () => isForbidden("nodes") && words.nodesForbidden,
   columns: ["node", "zone", "readiness", "state", "drain", "actions"],
   // By name and never by state, so that a row does not move away under the pointer.
   items: () => [...store.nodes.values()].sort((a, b) => byName(a.name, b.name)),
   texts: (node) => [node.name, node.zone],
   nodeOf: (node) => node.name,
+  survey: () => new Map([...placesIn("policies"), ...placesIn("maintenances")]),
   row,
 });
 
-function row(node) {
+const outageOf = (node) => store.drainages.get(node.drainage)?.outage;
+
+function row(node, places) {
   const drainage = store.drainages.get(node.drainage);
   const active = unfinishedOn(node.name);
   const toCancel = active.find((each) => !each.cancelAsked) ?? active[0];
@@ -36,22 +40,24 @@ function row(node) {
   ];
   const behind = active.slice(1);
   const queued = behind.length > 0 && detailButton(behind[0], words.queued(behind.length), "next");
-  const about = [drainage && summary(node, drainage), queued, membership(node)].filter(Boolean);
+  const roll = membership(places.get(node.name));
+  const about = [drainage && summary(node, drainage), queued, roll].filter(Boolean);
+  // Until the drain has ended, and if it failed, its blockers say what holds it.
+  const outage = drainage?.outcome === "Succeeded" && drainage.outage?.open && drainage.outage;
+  const lines = [h("div.summary", {}, about), outage && outageView(outage)];
   return [
     h("th", { scope: "row" }, whole(node.name)),
     h("td.zone.muted", {}, node.zone),
     h("td", {}, node.ready ? words.ready : h("span.tag.bad", {}, words.notReady)),
     h("td", {}, badge(node.state)),
-    h("td.wide", {}, about.length > 0 && h("div.summary", {}, about)),
+    h("td.wide", {}, about.length > 0 && h("div.lines", {}, lines)),
     h("td", {}, h("div.actions", {}, actions)),
   ];
 }
 
-function membership(node) {
-  const { maintenance, entry } = maintenanceOn(node.name);
-  if (!maintenance) return null;
-  const label = [maintenance.name, words.colon, words.maintenance.steps[entry.state]];
-  return maintenanceButton(maintenance, label, "maintenance");
+function membership({ roll, entry } = {}) {
+  const label = roll && [roll.name, words.colon, words.roll.steps[entry.state]];
+  return roll && rollButton(roll, label, "maintenance");
 }
 
 const warning = (text) => h("span.tag.warn", {}, text);
@@ -60,7 +66,8 @@ function summary(node, drainage) {
   const { state, blockers, leftBehind, attachedVolumes, options } = drainage;
   if (drainage.awaited) return [progress(drainage), awaitedTag(drainage)];
   if (state === "queued") return quoted(drainage.message);
-  const failure = state === "failed" && reasonName(drainage.outcome);
+  const reason = drainage.outcome === "Succeeded" ? "NotBack" : drainage.outcome;
+  const failure = state === "failed" && reasonName(reason);
   if (node.source !== drainage.name) {
     return warning(failure ? words.lastFailed(failure) : words.noLongerDrained);
   }

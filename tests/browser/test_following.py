@@ -1,0 +1,150 @@
+"""What is out, what holds it and who is at work on it."""
+
+import json
+import re
+import time
+
+from playwright.sync_api import expect
+
+from tests.browser.tab import ANYWAY, button
+from tests.support.maintenances import Roll
+from tests.support.scene import TOLERATES_CORDON
+from webhook.kube import paths
+from webhook.kube.client import STRATEGIC
+from webhook.model import names
+from webhook.model.outage import ExecClaim, ExecResult
+from webhook.model.roll_spec import RollKind
+from webhook.model.stored import Time
+from webhook.sandbox import objects
+
+PHONE = {"width": 375, "height": 740}
+
+
+def annotate(scene, drainage, key, value):
+    body = {"metadata": {"annotations": {key: json.dumps(value.to_json())}}}
+    scene.editor.patch(paths.named(paths.DRAINAGES, drainage), body)
+
+
+def test_a_colleagues_command_is_shown_from_its_start_to_its_failure_and_release_warns(
+    scene, visit
+):
+    node = scene.node()
+    roll, tab = Roll(scene, awaitCommand=True), visit(view="maintenances")
+    drainage = roll.node_is(node, "Drained")["drainage"]
+    scene.status_when(drainage, "a claim to be due", lambda s: s["outage"].get("claimable"))
+    annotate(scene, drainage, names.EXEC_CLAIM, ExecClaim("c1", "", "laptop", Time(time.time())))
+    expect(tab.row(roll.name)).to_contain_text("Command runningeditor on laptop, since")
+    tab.press(roll.name, "Details")
+    button(tab.member(node), "Release").click()
+    expect(tab.dialog).to_contain_text("A command may still be running")
+    annotate(scene, drainage, names.EXEC_RESULT, ExecResult("c1", 3, Time(time.time())))
+    expect(tab.dialog).to_contain_text("A command has failed on this node")
+    tab.confirm("Keep cordoned")
+    expect(tab.member(node)).to_contain_text("Command failed, exit code 3editor on laptop")
+    tab.shows(roll.name, "Stuck")
+
+
+def test_a_budget_that_holds_one_of_sixty_nodes_is_the_first_thing_on_a_phone(scene, visit):
+    scene.defer(scene.clear_away)
+    held = scene.node(f"{scene.name}-z")
+    scene.held(held)
+    others = [scene.node() for _ in range(59)]
+    roll = Roll(scene, nodeNames=[others[0], held, *others[1:]], maxUnavailable=2, drain=ANYWAY)
+    tab = visit(view="maintenances", viewport=PHONE)
+    tab.shows(roll.name, "Stuck")
+    expect(tab.page.get_by_role("link", name="Maintenances")).to_contain_text("1 stuck")
+    budget, row = f"PodDisruptionBudget {scene.name}/held", tab.row(roll.name)
+    expect(row.locator(".member b")).to_have_text([held, others[0]])
+    expect(row.get_by_text(budget).first).to_be_in_viewport()
+    expect(row.locator(".marks .out")).to_have_count(2)
+    assert tab.page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    tab.press(roll.name, "Details")
+    expect(tab.dialog.get_by_text(budget).first).to_be_in_viewport()
+
+    in_chinese = visit(view="maintenances", locale="zh-CN").row(roll.name)
+    expect(in_chinese).to_contain_text(re.compile(f"需人工处理.干扰预算{budget}"))
+    expect(in_chinese.locator("[lang=en]:visible")).to_have_count(0)
+
+
+def test_a_pod_that_lands_on_a_drained_node_is_named(scene, visit):
+    node = scene.node()
+    roll, tab = Roll(scene, then="AwaitReboot"), visit(view="maintenances")
+    expect(tab.row(roll.name)).to_contain_text("Awaits a reboot")
+    scene.pod("stray", node, tolerations=TOLERATES_CORDON)
+    expect(tab.row(roll.name)).to_contain_text(f"{scene.name}/stray")
+    expect(tab.row(roll.name)).not_to_contain_text("Awaits a reboot")
+
+
+def test_a_single_drain_is_followed_through_its_reboot_and_soak_into_history(scene, visit):
+    earlier, node = scene.node(), scene.node()
+    scene.reaches(scene.drain(earlier), "Succeeded")
+    tab = visit()
+    tab.press(node, "Drain")
+    tab.dialog.get_by_label("Then").select_option("AwaitReboot")
+    tab.dialog.get_by_text("More options").click()
+    tab.dialog.get_by_label("Soak").fill("4")
+    tab.confirm("Start drain")
+    expect(tab.row(node)).to_contain_text("Awaits a reboot")
+    objects.set_ready(scene.admin, node, False)
+    tab.shows(node, "Returning")
+    objects.boot(scene.admin, node)
+    expect(tab.row(node)).to_contain_text("Soaking")
+    tab.shows(node, "Schedulable")
+
+    tab.page.get_by_role("link", name="History").click()
+    tab.page.get_by_role("searchbox").fill(scene.name)
+    tab.shows(node, "Done")
+    expect(tab.row(node).get_by_text(re.compile(r"^\d+ s$"))).to_be_visible()
+    expect(tab.row(earlier)).to_contain_text("s so far")
+    short, long = (tab.row(each).locator("rect").first.bounding_box() for each in (node, earlier))
+    assert long["x"] <= short["x"] < short["x"] + short["width"] < long["x"] + long["width"]
+
+
+def test_a_failed_nodes_way_on_is_resume_and_a_cancel_names_it_while_it_waits_again(scene, visit):
+    node = scene.node()
+    scene.held(node)
+    roll = Roll(scene, drain={**ANYWAY, "timeout": 1})
+    roll.reaches("Paused")
+    tab = visit(view="maintenances")
+    tab.press(roll.name, "Details")
+    button(tab.member(node), "Details").click()
+    expect(tab.dialog).to_contain_text(f"To try this node again, resume {roll.name}")
+    expect(tab.dialog).not_to_contain_text(re.compile("new Drainage|plan again"))
+    hour = (time.gmtime().tm_hour + 3) % 24
+    scene.editor.patch(
+        roll.path, {"spec": {"window": {"start": f"{hour}:00", "end": f"{hour}:30"}}}
+    )
+    tab.confirm("Resume")
+    expect(tab.dialog).to_have_accessible_name(f"Resume {roll.name}?")
+    tab.confirm("Resume")
+    expect(tab.notices).to_contain_text("is resumed")
+    tab.confirm("Close")
+    tab.confirm("Cancel Maintenance")
+    expect(tab.dialog).to_contain_text(f"kubectl drainage uncordon {node}")
+
+
+def test_a_policy_shows_its_signals_and_its_breaker_and_can_be_paused(scene, visit):
+    first, second = scene.node(), scene.node()
+    when = {"when": [{"condition": "KernelDeadlock"}], "forSeconds": 0, "maxMatching": 1}
+    spec = {"nodeSelector": f"scene={scene.name}", **when}
+    every = paths.rolls(RollKind.POLICY)
+    policy = {"apiVersion": names.API_VERSION, "kind": RollKind.POLICY, "spec": spec}
+    scene.editor.post(every, {**policy, "metadata": {"name": scene.name}})
+    scene.defer(scene.delete, paths.named(every, scene.name))
+    tab = visit(view="policies")
+    tab.shows(scene.name, "Watching")
+    expect(tab.row(scene.name)).to_contain_text("condition KernelDeadlock=True")
+    expect(tab.row(scene.name).get_by_role("button")).to_have_text(["Details", "Pause"])
+    tab.press(scene.name, "Pause")
+    tab.confirm("Pause")
+    tab.shows(scene.name, "Paused")
+
+    status = {"conditions": [{"type": "KernelDeadlock", "status": "True"}]}
+    for node in (first, second):
+        scene.admin.patch(f"{paths.named(paths.NODES, node)}/status", {"status": status}, STRATEGIC)
+    expect(tab.row(scene.name)).to_contain_text("2 of 2 nodes signalling")
+    tab.press(scene.name, "Resume")
+    tab.confirm("Resume")
+    expect(tab.notices).to_contain_text("is resumed")
+    expect(tab.row(scene.name)).to_contain_text("Stuck: Breaker open")
+    assert [scene.is_cordoned(first), scene.is_cordoned(second)] == [False, False]

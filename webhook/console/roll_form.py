@@ -1,0 +1,69 @@
+"""The page's form for a roll: its name, its own fields, then those of its drains. Pure."""
+
+from collections.abc import Container, Iterator
+
+from webhook.console import form
+from webhook.console.form import Mistake
+from webhook.model.fields import Field, Kind
+from webhook.model.meta import Json
+from webhook.model.roll_spec import (
+    FIXED,
+    MAX_NODES,
+    ROLL_DEFAULTS,
+    ROLL_FIELDS,
+    RollKind,
+    drain_defaults,
+)
+from webhook.model.selector import is_subdomain
+from webhook.model.spec import DEFAULTS, DRAIN_FIELDS
+from webhook.model.window import Window
+from webhook.policy.maintenance.window import is_open, next_opening
+
+NAME = Field("name", Kind.TEXT, "", "Name", "Such as kernel-6-12. By default, made up.", most=253)
+# The webhook fills these in where they are absent, so a Drainage's default has to be sent.
+WRITTEN = drain_defaults(has_surge=False)
+# One that depends on the cluster is left to the webhook.
+_SAFE = {k: v if v == drain_defaults(has_surge=True)[k] else None for k, v in WRITTEN.items()}
+_DEFAULTS = DEFAULTS | ROLL_DEFAULTS
+
+
+def describe(kind: RollKind) -> list[Json]:
+    fields = form.describe({"name": NAME} | ROLL_FIELDS[kind] | DRAIN_FIELDS, _DEFAULTS | _SAFE)
+    return [{**each, "fixed": each["name"] in ("name", *FIXED)} for each in fields]
+
+
+def telling(values: Json) -> Json:
+    """Without those that mean the same when left out."""
+    return {
+        name: value
+        for name, value in values.items()
+        if name in WRITTEN or value != form.shown(_DEFAULTS.get(name))
+    }
+
+
+def read(typed: Json, taken: Container[str], now: float) -> Json:
+    """A Maintenance's spec and its `name` as the options, or else the mistakes by field.
+
+    `opens` is when its window next opens, if that is closed.
+    """
+    drain, drain_mistakes = form.read_fields(DRAIN_FIELDS, typed)
+    spec, mistakes = form.read_fields({"name": NAME} | ROLL_FIELDS[RollKind.MAINTENANCE], typed)
+    mistakes = dict(_mistakes(typed, spec, taken)) | mistakes | drain_mistakes
+    window = Window.parse(spec["window"]) if "window" in spec else None
+    opens = next_opening(window, now) if window and not is_open(window, now) else None
+    options = None if mistakes else {**telling(spec), "drain": telling(drain)}
+    return {**form.answer(options, mistakes), "opens": opens}
+
+
+def _mistakes(typed: Json, spec: Json, taken: Container[str]) -> Iterator[tuple[str, Mistake]]:
+    nodes, has_selector = spec.get("nodeNames", []), str(typed.get("nodeSelector", "")).strip()
+    if nodes and has_selector:
+        yield "nodeSelector", Mistake("nodesTwice")
+    elif "nodeNames" in typed and not (nodes or has_selector):  # a change has no such field
+        yield "nodeNames", Mistake("noNodes")
+    elif len(nodes) > MAX_NODES:
+        yield "nodeNames", Mistake("TooManyNodes")
+    if "name" in spec and not is_subdomain(spec["name"]):
+        yield "name", Mistake("name")
+    elif spec.get("name", "") in taken:
+        yield "name", Mistake("nameTaken")
