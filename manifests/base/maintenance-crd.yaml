@@ -217,6 +217,10 @@ items:
                         signal: {type: string, description: Why a policy takes it.}
                         since: {type: string, format: date-time, description: The signal began.}
                         doneAt: {type: string, format: date-time, description: It was done.}
+                        actedOn:
+                          type: array
+                          items: {type: string}
+                          description: Labels and taints that have had their outage.
                         checkpoint:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true

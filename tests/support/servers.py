@@ -15,7 +15,7 @@ from webhook.sandbox.cluster import SYSTEM_NODE
 ROOT = Path(__file__).parents[2]
 
 
-def metric(server, name, **labels):
+def metric(server, name, /, **labels):
     """The sum of the samples that have these labels."""
     families = text_string_to_metric_families(server.probe("/metrics")[1])
     return sum(

@@ -2,6 +2,7 @@
 
 import itertools
 
+from webhook.model import names
 from webhook.model.budget import Budget
 from webhook.model.drainage import Drainage
 from webhook.model.meta import format_time
@@ -73,7 +74,12 @@ def deployment(replicas, app="web", **spec):
 
 def drainage_json(name="d", node="a", status=None, annotations=None, created=T0, **spec):
     obj = {"metadata": {"name": name}, "spec": {"nodeName": node, **spec}, "status": status or {}}
-    return stored(obj, uid=name, created=created, annotations=annotations or {})
+    return stored(
+        obj,
+        uid=name,
+        created=created,
+        annotations={names.REQUESTED_BY: "editor", **(annotations or {})},
+    )
 
 
 def drainage(*args, **kwargs):

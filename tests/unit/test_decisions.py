@@ -4,6 +4,7 @@ import random
 from dataclasses import replace
 
 import pytest
+from webhook.policy.drain.queue import line_up
 
 from tests.support import values
 from tests.support.values import T0
@@ -13,7 +14,6 @@ from webhook.model.surroundings import Surroundings
 from webhook.policy.budgets import why_closed
 from webhook.policy.drain.decide import decide
 from webhook.policy.drain.ledger import BUDGET_RETRY, Attempt, BudgetTry, Ledger, Move, Reply
-from webhook.policy.drain.queue import line_up
 from webhook.policy.drain.view import Cordon, Evidence, View, Wait
 from webhook.sidecar.controllers.drain.write_pace import pause
 

@@ -19,7 +19,6 @@ from webhook.admission.review import Answer, Malformed, Review
 from webhook.admission.webhooks import Webhooks
 from webhook.kube.errors import ApiError
 from webhook.model import names
-from webhook.model.maintenance_names import PAUSED
 from webhook.model.meta import Json
 from webhook.model.request import is_set
 from webhook.policy.admission.request import Cause
@@ -97,14 +96,14 @@ def _answer(
     fields = {
         "webhook": webhook,
         "operation": review.operation,
-        "maintenance" if review.is_of_maintenance else "drainage": (
+        review.roll_kind.short if review.roll_kind else "drainage": (
             answer.metadata or change.new.get("metadata") or {}
         ).get("name"),
         "node": change.node_name,
         "user": change.user,
         "cancel": change.asks(names.CANCEL),
         "uncordon": change.asks(names.UNCORDON),
-        **({"paused": is_set(change.annotations, PAUSED)} if review.is_of_maintenance else {}),
+        **({"paused": is_set(change.annotations, names.PAUSED)} if review.roll_kind else {}),
         "dryRun": review.dry_run,
         "result": result,
         "reason": reason,

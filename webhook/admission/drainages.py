@@ -8,26 +8,28 @@ from webhook.admission.preview import NoPlan
 from webhook.admission.review import Answer, Malformed, Review
 from webhook.kube import paths
 from webhook.model import names
-from webhook.model.maintenance import Maintenance
-from webhook.model.maintenance_names import MAINTENANCE
+from webhook.model.roll import Roll
+from webhook.model.roll_spec import RollKind
 from webhook.model.selector import is_subdomain
-from webhook.model.spec import OnHarm, Spec
+from webhook.model.spec import OnHarm, Spec, Then
 from webhook.policy.admission import checks, reason, record, shape
 from webhook.policy.admission.request import Cause, Change
-from webhook.policy.maintenance import delegation
+from webhook.policy.rolls import delegation
 
 
 class DrainageWebhooks(KindWebhooks):
     def mutate(self, review: Review) -> Answer:
-        change, refusal = _authorize(review, self._lookups(review))
+        change, refusal = self._authorize(review, self._lookups(review))
         if refusal:
             return Answer([refusal])
-        annotations = record.stamped_annotations(change)
+        annotations = record.stamped_annotations(change, self._client.clock.now())
         metadata = self._metadata(change, annotations, change.node_name or "")
+        if change.is_restore:
+            return Answer(warnings=[record.RESTORED], metadata=metadata)
         spec = change.new.get("spec")
         warnings = shape.hints(spec)
-        # A Maintenance has had its plan, and has nobody to read a warning.
-        wants_plan = change.old is None and not warnings and not change.is_by_maintenance
+        # The gate has judged a roll's node, and there is nobody to read a warning.
+        wants_plan = change.old is None and not warnings and not change.is_by_roll
         if wants_plan and not _must_be_safe(review):
             try:
                 asked = Spec.parse(change.new["spec"])
@@ -47,7 +49,7 @@ class DrainageWebhooks(KindWebhooks):
         node_name, lookups = review.change.node_name, self._lookups(review)
         if node_name is None or shape.hints(review.change.new.get("spec")):
             raise Malformed("the object does not fit the Drainage schema")
-        change, refusal = _authorize(review, lookups)
+        change, refusal = self._authorize(review, lookups)
         if refusal:
             return Answer([refusal])
         causes = checks.check(change, lookups.facts(node_name), self._enforce_gates)
@@ -66,23 +68,24 @@ class DrainageWebhooks(KindWebhooks):
             return Answer(causes, plan.warnings())
         return Answer([*causes, checks.not_safe([each.message for each in plan.dangers])])
 
-
-def _authorize(review: Review, lookups: Lookups) -> tuple[Change, Cause | None]:
-    """Also finds for whom a Maintenance is acting."""
-    change, user_info = review.change, review.user_info
-    if change.node_name is None or not change.needs_permission:
-        return change, None
-    if change.is_by_maintenance:
-        if change.old:  # it may always stop its own drain, and give the node back
+    def _authorize(self, review: Review, lookups: Lookups) -> tuple[Change, Cause | None]:
+        """Also finds for whom a roll is acting, whose rights are then the ones that count."""
+        change, user_info, node = review.change, review.user_info, review.change.node_name
+        if node is None or not change.needs_permission:
             return change, None
-        name = change.annotations.get(MAINTENANCE, "")
-        obj = lookups.find(paths.named(paths.MAINTENANCES, name)) if is_subdomain(name) else None
-        if obj is None or not delegation.is_awaited(change, Maintenance.parse(obj)):
-            return change, delegation.NOT_AWAITED
-        user_info = delegation.requester(obj)
-        change = replace(change, requester=user_info["username"])
-    allowed = lookups.may_drain(change.node_name or "", user_info)
-    return change, None if allowed else checks.forbidden(change)
+        if change.is_by_roll and (link := change.link):
+            path = paths.named(paths.rolls(link.kind), link.name)
+            obj = lookups.find(path) if is_subdomain(link.name) else None
+            selected = lookups.node(node) if link.kind is RollKind.POLICY else None
+            if obj is None or not delegation.is_awaited(change, Roll.parse(obj), selected):
+                return change, delegation.NOT_AWAITED
+            user_info = delegation.requester(obj)
+            change = replace(change, requester=user_info["username"])
+        is_order = change.old is None and not change.is_restore
+        reboots = is_order and change.new["spec"].get("then") == Then.REBOOT
+        verbs = ("drain", "reboot") if reboots else ("drain",)
+        denied = (verb for verb in verbs if not lookups.may(verb, node, user_info))
+        return change, next((checks.forbidden(change, verb) for verb in denied), None)
 
 
 def _must_be_safe(review: Review) -> bool:
@@ -90,4 +93,5 @@ def _must_be_safe(review: Review) -> bool:
     change = review.change
     if change.old is not None or review.dry_run or change.asks(names.CANCEL):
         return False
-    return Spec.parse(change.new["spec"]).on_harm is OnHarm.REFUSE
+    is_own = not (change.is_by_roll or change.is_restore)
+    return is_own and Spec.parse(change.new["spec"]).on_harm is OnHarm.REFUSE

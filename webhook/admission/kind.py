@@ -1,4 +1,4 @@
-"""What the webhooks of both kinds have in common."""
+"""What the webhooks of all kinds have in common."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -8,7 +8,9 @@ from webhook.admission.preview import Previewer
 from webhook.admission.review import Answer, Review
 from webhook.kube.client import Client
 from webhook.kube.cluster import Cluster
+from webhook.kube.informer import Informer
 from webhook.model.meta import Json
+from webhook.model.roll import Roll
 from webhook.policy.admission import naming
 from webhook.policy.admission.request import Change
 
@@ -18,11 +20,13 @@ class KindWebhooks(ABC):
         self,
         client: Client,
         cluster: Cluster,
+        unfinished: Informer[Roll],
         previewer: Previewer,
         next_millis: Callable[[], int],
         enforce_gates: bool,
     ) -> None:
         self._client, self._cluster, self._previewer = client, cluster, previewer
+        self._unfinished = unfinished  # Maintenances
         self._next_millis, self._enforce_gates = next_millis, enforce_gates
 
     @abstractmethod

@@ -33,17 +33,17 @@ class Lookups:
         self._client, self._cluster, self._review = client, cluster, review
         self._deadline = time.monotonic() + DEADLINE_SECONDS
 
-    def may_drain(self, node_name: str, user_info: Json | None = None) -> bool:
+    def may(self, verb: str, node_name: str, user_info: Json | None = None) -> bool:
         """By default, of the caller. With no name, of every node at once."""
-        attributes = {"verb": "drain", "group": "", "resource": "nodes", "name": node_name}
+        attributes = {"verb": verb, "group": "", "resource": "nodes", "name": node_name}
         return self._may(attributes, user_info or self._review.user_info)
 
-    def may_drain_all(self, node_names: Sequence[str]) -> bool:
-        if self.may_drain(""):
+    def may_all(self, verb: str, node_names: Sequence[str]) -> bool:
+        if self.may(verb, ""):
             return True
         # resourceNames may confine the caller to some nodes, and no review lists them.
         with ThreadPoolExecutor(REVIEWS_AT_ONCE) as pool:
-            allowed = all(pool.map(self.may_drain, node_names))
+            allowed = all(pool.map(lambda name: self.may(verb, name), node_names))
             pool.shutdown(cancel_futures=True)
         return allowed and bool(node_names)
 
@@ -60,7 +60,9 @@ class Lookups:
         """Those that concern no one node."""
         change = self._review.change
         creates = change.old is None
-        surges = creates and drain.get("strategy") == Strategy.SURGE
+        surges = (creates or bool(change.changed_fields)) and drain.get(
+            "strategy"
+        ) == Strategy.SURGE
         version = ""
         if creates or change.asks(names.CANCEL):  # asked each time, so an upgrade needs no restart
             version = self._client.get("/version", timeout=self._left())["gitVersion"]
@@ -77,9 +79,6 @@ class Lookups:
         if not self._cluster.nodes.synced.wait(self._left()):
             raise Unreachable("the nodes have not been listed yet")
 
-    def items(self, path: str, params: Params, page: int = PAGE) -> Iterator[Json]:
-        return self.values(path, dict, params, page)
-
     def values(
         self, path: str, parse: Callable[[Json], T], params: Params, page: int = PAGE
     ) -> Iterator[T]:
@@ -87,7 +86,7 @@ class Lookups:
 
     def _may_delete(self) -> bool:
         name = self._review.change.new["metadata"].get("name", "")
-        resource = "maintenances" if self._review.is_of_maintenance else "drainages"
+        resource = kind.plural if (kind := self._review.roll_kind) else "drainages"
         attributes = {"verb": "delete", "group": names.GROUP, "resource": resource, "name": name}
         return self._may(attributes, self._review.user_info)
 

@@ -1,18 +1,18 @@
-"""Finding the nodes of a new Maintenance."""
+"""Finding the nodes of a roll."""
 
 from itertools import islice
 
 from webhook.admission.lookups import Lookups
 from webhook.kube import paths
 from webhook.kube.cluster import Cluster
-from webhook.model.maintenance import MAX_NODES
 from webhook.model.meta import Json
 from webhook.model.node import Node
+from webhook.model.roll_spec import MAX_NODES
 from webhook.model.selector import SelectorError, parse_selector
 from webhook.model.text import one_line
 from webhook.policy.admission.naming import probably_meant
-from webhook.policy.maintenance.order import naturally
-from webhook.policy.maintenance.spec_checks import Pool
+from webhook.policy.rolls.order import naturally
+from webhook.policy.rolls.spec_checks import Pool
 
 # Named nodes come from the cache. This many are read afresh, those that it lacks first.
 READ_AFRESH = 20
@@ -35,6 +35,17 @@ def find_pool(lookups: Lookups, cluster: Cluster, spec: Json) -> Pool:
         {name: node for name, node in nodes.items() if node},
         suggestions={name: other for name, other in meant.items() if other},
     )
+
+
+def matching(lookups: Lookups, cluster: Cluster, spec: Json) -> Pool:
+    """A policy's nodes, which may be any number."""
+    try:
+        selector = parse_selector(spec.get("nodeSelector", "").strip())
+    except SelectorError as error:
+        return Pool(selector_error=one_line(str(error), 200))
+    lookups.await_nodes()
+    nodes = {node.name: node for node in cluster.nodes.values() if selector.matches(node.labels)}
+    return Pool(list(nodes), nodes)
 
 
 def _selected(lookups: Lookups, selector: str) -> Pool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 
 from webhook.model.meta import Json
+from webhook.model.roll_spec import RollKind
 from webhook.model.text import one_line
 from webhook.policy.admission.request import Cause, Change
 from webhook.policy.plan.plan import MAX_WARNING_LENGTH
@@ -30,8 +31,8 @@ class Review:
     change: Change
 
     @property
-    def is_of_maintenance(self) -> bool:
-        return self.change.new.get("kind") == "Maintenance"
+    def roll_kind(self) -> RollKind | None:
+        return next((each for each in RollKind if each == self.change.kind), None)
 
     @classmethod
     def parse(cls, body: bytes) -> Self:

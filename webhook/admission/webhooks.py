@@ -1,14 +1,17 @@
-"""The two webhooks, for either kind of object."""
+"""The two webhooks, for each kind of object."""
 
 import threading
 import time
+from dataclasses import replace
 
 from webhook.admission.drainages import DrainageWebhooks
-from webhook.admission.maintenances import MaintenanceWebhooks
 from webhook.admission.preview import Previewer
 from webhook.admission.review import Answer, Review
+from webhook.admission.rolls import RollWebhooks
+from webhook.kube import rolls
 from webhook.kube.client import Client
 from webhook.kube.cluster import Cluster
+from webhook.model.roll_spec import RollKind
 from webhook.planner import Planner
 from webhook.policy.admission import naming
 
@@ -19,25 +22,19 @@ class Webhooks:
     ) -> None:
         self._cluster, self._pod_name = cluster, pod_name
         self._naming, self._last_millis = threading.Lock(), 0
-        shared = (
-            client,
-            cluster,
-            Previewer(Planner(client, cluster)),
-            self._next_millis,
-            enforce_gates,
+        unfinished = rolls.informer(
+            client, RollKind.MAINTENANCE, lambda r: not r.status.phase.ended
         )
-        self._drainages, self._maintenances = (
-            DrainageWebhooks(*shared),
-            MaintenanceWebhooks(*shared),
-        )
+        previewer = Previewer(Planner(client, cluster))
+        shared = client, cluster, unfinished.start(), previewer, self._next_millis, enforce_gates
+        self._drainages, self._rolls = DrainageWebhooks(*shared), RollWebhooks(*shared)
 
     def mutate(self, review: Review) -> Answer:
-        return (self._maintenances if review.is_of_maintenance else self._drainages).mutate(review)
+        review = replace(review, change=review.change.as_received())
+        return (self._rolls if review.roll_kind else self._drainages).mutate(review)
 
     def validate(self, review: Review) -> Answer:
-        return (self._maintenances if review.is_of_maintenance else self._drainages).validate(
-            review
-        )
+        return (self._rolls if review.roll_kind else self._drainages).validate(review)
 
     def _next_millis(self) -> int:
         replicas = sorted({self._pod_name, *(pod.name for pod in self._cluster.own_pods.values())})

@@ -17,17 +17,15 @@ from webhook.model.meta import Json
 CONFLICT_SECONDS = 30.0
 
 
-def informer(
-    client: Client, on_change: Callable[[Drainage | None, Drainage | None], None]
-) -> Informer[Drainage]:
-    """Every Drainage, grouped by the name of its node."""
+def informer(client: Client, keep: Callable[[Drainage], bool] | None = None) -> Informer[Drainage]:
+    """Grouped by the name of the node."""
     return Informer(
         client,
         paths.DRAINAGES,
         Drainage.parse_for_cache,
-        on_change=on_change,
         group_by=lambda each: each.spec.node_name,
         skip_unreadable=True,
+        keep=keep,
     )
 
 

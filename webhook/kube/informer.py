@@ -37,6 +37,8 @@ class Informer(Generic[T]):
 
     `from_cache` is for a selector that matches few of very many objects: the API server would read
     them all from etcd for each list. Its cache answers at once, and the watch catches up.
+
+    An object that `keep` turns down counts as absent, so that old records cost no memory.
     """
 
     def __init__(
@@ -50,6 +52,7 @@ class Informer(Generic[T]):
         page: int = PAGE,
         skip_unreadable: bool = False,
         from_cache: bool = False,
+        keep: Callable[[T], bool] | None = None,
     ) -> None:
         self.synced = threading.Event()
         self.error: ApiError | None = None  # set while the copy may be falling behind
@@ -57,7 +60,7 @@ class Informer(Generic[T]):
         self._client, self._path, self._params, self._page = client, path, params or {}, page
         self._parse, self._handlers, self._group_by = parse, [on_change], group_by
         self._skip_unreadable, self._from_cache = skip_unreadable, from_cache
-        self._lock = threading.Lock()
+        self._keep, self._lock = keep, threading.Lock()
         self._items: dict[str, T] = {}
         self._groups: dict[Hashable, dict[str, T]] = {}
         self._put_since_list: set[str] = set()
@@ -124,6 +127,13 @@ class Informer(Generic[T]):
             self._set(new.key, new)
         self._on_change(old, new)
         return new
+
+    def sweep(self) -> None:
+        """Drops, without a word, the objects that `keep` has come to turn down."""
+        with self._lock:
+            for key, each in list(self._items.items()):
+                if self._keep and not self._keep(each):
+                    self._set(key, None)
 
     def reread(self, name: str, timeout: float = TIMEOUT) -> T | None:
         """The object as the API server has it now."""
@@ -216,7 +226,8 @@ class Informer(Generic[T]):
     def _read(self, obj: msgspec.Raw) -> T | None:
         """A bad Drainage must not hide the rest, but a pod left out would be a false success."""
         try:
-            return read(self._parse, obj)
+            value = read(self._parse, obj)
+            return value if self._keep is None or self._keep(value) else None
         except (KeyError, TypeError, ValueError):
             if not self._skip_unreadable:
                 raise

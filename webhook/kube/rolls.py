@@ -6,12 +6,27 @@ from webhook.kube import paths
 from webhook.kube.admitted import ADMISSION_TIMEOUT
 from webhook.kube.client import MERGE, Client
 from webhook.kube.errors import ApiError
+from webhook.kube.informer import Informer
 from webhook.model import names
 from webhook.model.meta import Json
 from webhook.model.roll import Roll
+from webhook.model.roll_spec import RollKind
 
 # A busy roll rewrites its status each second, and each time a pinned request must be sent again.
 CONFLICTS = 30
+
+
+def informer(client: Client, kind: RollKind, keep: Callable[[Roll], bool]) -> Informer[Roll]:
+    """Grouped by UID."""
+    return Informer(
+        client,
+        paths.rolls(kind),
+        Roll.parse,
+        group_by=lambda each: each.uid,
+        page=20,  # one of a thousand nodes is large
+        skip_unreadable=True,
+        keep=keep,
+    )
 
 
 def path_of(roll: Roll) -> str:

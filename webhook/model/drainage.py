@@ -93,10 +93,6 @@ class Drainage(Requested):
         return self.status.outage
 
     @property
-    def maintenance_uid(self) -> str:
-        return self.roll.uid if self.roll else ""
-
-    @property
     def age_order(self) -> tuple[float, int]:
         """Sorts oldest first."""
         return self.created, self.status.checkpoint.order or self.version

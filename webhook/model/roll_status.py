@@ -39,9 +39,10 @@ class NodeStatus(Stored, frozen=True):
     replaced_by: str = ""
     # Only until it is done: its cordon is then known for ours, even once the Drainage is deleted.
     drainage_uid: str = msgspec.field(name="drainageUID", default="")
-    signal: str = ""  # of a policy, like the next two
+    signal: str = ""  # of a policy, like the next three
     since: Time | None = None  # when the signal was raised
     done_at: Time | None = None
+    acted_on: tuple[str, ...] = ()  # the labels and taints that have stood since it was done
     checkpoint: dict[str, Any] | None = None  # only in format 2, which kept the outage here
 
 

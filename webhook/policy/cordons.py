@@ -1,9 +1,11 @@
-"""Whether a Drainage may lift a node's cordon. The webhook, sidecar, plugin and console ask."""
+"""Whose a node's cordon is, and who may lift it. Nothing else decides that."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from enum import StrEnum
 from typing import NamedTuple
 
+from webhook.model.checkpoint import Checkpoint
 from webhook.model.drainage import Drainage
 from webhook.model.node import Node
 from webhook.model.status import Phase
@@ -28,6 +30,94 @@ class Ruling(NamedTuple):
         return self.result in (Uncordon.ALLOWED, Uncordon.ALREADY_SCHEDULABLE)
 
 
+class Cordon(NamedTuple):
+    """A write to a Node."""
+
+    unschedulable: bool
+    owner: str | None
+    excluded: bool | None = None  # our label for load balancers; None leaves it as it is
+
+
+LIFTED = Cordon(False, None, False)
+
+
+def is_held_by(drainage_uid: str, node: Node) -> bool:
+    return node.cordon_owner == drainage_uid
+
+
+def holds(drainage: Drainage, node: Node) -> bool:
+    return is_held_by(drainage.uid, node) and drainage.is_for(node)
+
+
+def may_lift(drainage: Drainage, node: Node) -> bool:
+    return holds(drainage, node) and not node.cordon_shared
+
+
+def is_foreign(node: Node) -> bool:
+    """Whether it is cordoned, and by no Drainage."""
+    return node.unschedulable and node.cordon_owner is None
+
+
+def is_released(node: Node, found_foreign: bool) -> bool:
+    """Whether someone has uncordoned a drained node, even if they have cordoned it again since."""
+    return not node.unschedulable or (is_foreign(node) and not found_foreign)
+
+
+def is_stale(node: Node) -> bool:
+    """Whether the node has marks from before someone uncordoned it."""
+    return node.cordon_label != node.cordon_owner or (node.is_marked and not node.unschedulable)
+
+
+def marked_for(node: Node) -> str:
+    """The UID of the Drainage that the node's marks are about."""
+    return node.marked_by or node.cordon_label or ""
+
+
+def is_in_place(drainage: Drainage, node: Node | None) -> bool:
+    """Whether a running drain has its cordon, so that a list of the pods from now is the check."""
+    return (
+        drainage.status.phase is Phase.RUNNING
+        and node is not None
+        and node.unschedulable
+        and node.cordon_label in (None, drainage.uid)
+    )
+
+
+def was_uncordoned(drainage: Drainage, node: Node) -> bool:
+    """Whether someone has lifted the cordon that this drain is running under."""
+    if drainage.status.phase is not Phase.RUNNING or not drainage.is_for(node):
+        return False
+    if node.cordon_label == drainage.uid:
+        return not holds(drainage, node)
+    checkpoint = drainage.status.checkpoint
+    return not node.unschedulable and (checkpoint.checked or checkpoint.found_cordoned)
+
+
+def noted(checkpoint: Checkpoint, node: Node) -> Checkpoint:
+    """With all that `as_found` needs."""
+    return replace(
+        checkpoint,
+        found_cordoned=node.unschedulable,
+        found_owner=node.cordon_owner or "",
+        found_excluded=node.excluded_by_us,
+    )
+
+
+def taken(drainage: Drainage, node: Node, excludes: bool) -> Cordon:
+    """It takes over an earlier Drainage's cordon, but never someone else's."""
+    return Cordon(True, None if is_foreign(node) else drainage.uid, excludes or None)
+
+
+def as_found(drainage: Drainage, node: Node) -> Cordon | None:
+    """The write that takes back whatever this drain has done to the node."""
+    checkpoint = drainage.status.checkpoint
+    excluded = False if node.excluded_by_us and not checkpoint.found_excluded else None
+    if holds(drainage, node):
+        cordoned = checkpoint.found_cordoned or node.cordon_shared
+        return Cordon(cordoned, checkpoint.found_owner or None, excluded)
+    return None if excluded is None else Cordon(node.unschedulable, node.cordon_label, excluded)
+
+
 def owner_of(node: Node, drainages: Iterable[Drainage]) -> Drainage | None:
     """The Drainage through which the node's cordon can be lifted, if it is still on record."""
     return next((each for each in drainages if each.uid == node.cordon_owner), None)
@@ -47,7 +137,7 @@ def may_uncordon(
             return Ruling(Uncordon.CORDONED_BY_OTHER, message)
     if not node.unschedulable:
         return Ruling(Uncordon.ALREADY_SCHEDULABLE, f"node {name} was already schedulable")
-    if through and node.cordon_owner == through.uid and not node.cordon_shared:
+    if through and may_lift(through, node):
         return Ruling(Uncordon.ALLOWED, f"node {name} is schedulable again")
     return Ruling(Uncordon.CORDONED_BY_OTHER, _whose(node, through, owner_of(node, others)))
 

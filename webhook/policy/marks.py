@@ -10,7 +10,10 @@ from webhook.model.node import Node
 from webhook.model.pod import Pod
 from webhook.model.status import Status
 from webhook.model.text import one_line
+from webhook.policy import cordons
 from webhook.policy.outcome import shortfall
+
+PODS_ARRIVED = "PodsArrived"
 
 
 class Conditions(NamedTuple):
@@ -35,7 +38,7 @@ def on_stop(drainages: Iterable[Drainage], node: Node, now: float) -> Conditions
     progress = node.condition(names.DRAIN_IN_PROGRESS)
     if progress is None or not progress.true:
         return None
-    uid = node.marked_by or node.cordon_label or ""
+    uid = cordons.marked_for(node)
     outcome = next((each.status.outcome for each in drainages if each.uid == uid), "Deleted")
     return _changes(node, uid, progress.message, outcome, now)
 
@@ -43,7 +46,12 @@ def on_stop(drainages: Iterable[Drainage], node: Node, now: float) -> Conditions
 def is_drained(node: Node) -> bool:
     """Whether the node is fully drained now, by the marks that the sidecar keeps true."""
     drained = node.condition(names.DRAINED)
-    return drained is not None and drained.true and not are_stale(node)
+    return drained is not None and drained.true and not cordons.is_stale(node)
+
+
+def has_arrivals(node: Node) -> bool:
+    drained = node.condition(names.DRAINED)
+    return drained is not None and drained.reason == PODS_ARRIVED
 
 
 def newcomers(pods: Iterable[Pod]) -> list[Pod]:
@@ -54,14 +62,7 @@ def newcomers(pods: Iterable[Pod]) -> list[Pod]:
 def withdrawn(node: Node, reason: str, why: str, now: float) -> Conditions:
     """`Drained` is no longer so, or can no longer be shown."""
     condition = Condition(names.DRAINED, False, reason, f"the node was drained, but {why}", now)
-    return Conditions(node.marked_by or node.cordon_label or "", (condition,))
-
-
-def are_stale(node: Node) -> bool:
-    """Whether the node has marks from before someone uncordoned it."""
-    if node.cordon_label != node.cordon_owner:
-        return True
-    return node.is_marked and not node.unschedulable
+    return Conditions(cordons.marked_for(node), (condition,))
 
 
 def described(drainage: Drainage) -> str:

@@ -8,8 +8,9 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from webhook.kube.informer import Informer
-from webhook.model.maintenance import Maintenance
-from webhook.model.maintenance_status import State
+from webhook.model.drainage import Drainage
+from webhook.model.outage import State
+from webhook.model.roll import Roll
 from webhook.policy.drain.view import Blocker
 from webhook.sidecar.manager import Manager
 
@@ -35,7 +36,11 @@ class StateCollector(Collector):
         yield from _blocked(manager.drains.blockers() if manager else [])
         yield _synced(manager.caches if manager else set())
         if manager:
-            yield from _maintenances(manager.maintenances.unfinished(), manager.clock.now())
+            every = (roll for cache in manager.shared.rolls.values() for roll in cache.values())
+            rolls = [each for each in every if not each.status.phase.ended]
+            outages = [each for each in manager.shared.drainages.values() if each.is_open]
+            yield from _rolls(rolls, manager.clock.now())
+            yield from _outages(outages, rolls)
 
 
 def _blocked(blockers: Sequence[Blocker]) -> Iterator[Metric]:
@@ -66,7 +71,7 @@ def _synced(caches: Set[Informer[Any]]) -> Metric:
     return synced
 
 
-def _maintenances(unfinished: Sequence[Maintenance], now: float) -> Iterator[Metric]:
+def _rolls(unfinished: Sequence[Roll], now: float) -> Iterator[Metric]:
     nodes = GaugeMetricFamily(
         "drainage_maintenance_nodes",
         "Nodes of an unfinished Maintenance",
@@ -77,11 +82,36 @@ def _maintenances(unfinished: Sequence[Maintenance], now: float) -> Iterator[Met
         "Since a node of it last changed state; 0 while it waits only for its window",
         labels=["maintenance", "phase"],
     )
+    standing = GaugeMetricFamily(
+        "drainage_policy_nodes", "Nodes that a policy lists", labels=["policy", "state"]
+    )
     for each in unfinished:
         status = each.status
         for state in State:
-            nodes.add_metric([each.name, state], len(status.in_state(state)))
-        seconds = 0 if status.next_window else now - (status.progress_at or each.created)
-        stalled.add_metric([each.name, status.phase], max(seconds, 0))
-    yield nodes
-    yield stalled
+            family = standing if each.is_policy else nodes
+            family.add_metric([each.name, state], len(status.in_state(state)))
+        if not each.is_policy:
+            since = status.checkpoint.progress_at or each.created
+            stalled.add_metric(
+                [each.name, status.phase], 0 if status.next_window else max(now - since, 0)
+            )
+    yield from (nodes, stalled, standing)
+
+
+def _outages(outages: Sequence[Drainage], rolls: Sequence[Roll]) -> Iterator[Metric]:
+    states = Counter(each.outage.state for each in outages if each.outage)
+    by_state = GaugeMetricFamily("drainage_outages", "Open outages", labels=["state"])
+    for state in State:
+        by_state.add_metric([state], states[state])
+    uids = {each.uid for each in rolls}
+    lone = (each for each in outages if not (each.roll and each.roll.uid in uids))
+    waits = [
+        *((each.ref, each.status.waiting_for) for each in rolls),
+        *((each.ref, each.outage.waiting_for) for each in lone if each.outage),
+    ]
+    stuck = GaugeMetricFamily(
+        "drainage_stuck", "1 for each wait that needs a person", labels=["kind", "name", "reason"]
+    )
+    for labels in {(ref.kind, ref.name, w.reason) for ref, its in waits for w in its if w.stuck}:
+        stuck.add_metric(labels, 1)
+    yield from (by_state, stuck)

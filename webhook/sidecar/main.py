@@ -3,6 +3,7 @@
 import signal
 import threading
 from functools import partial
+from pathlib import Path
 
 import click
 
@@ -11,6 +12,9 @@ from webhook.model import names
 from webhook.runtime import environment, logs, options, probes
 from webhook.sidecar.leader import Leader
 from webhook.sidecar.manager import Manager
+from webhook.sidecar.prometheus import Prometheus
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command(context_settings={"show_default": True})
@@ -33,17 +37,26 @@ from webhook.sidecar.manager import Manager
     default=15,
     help="How long after a leader's crash the other replica takes over.",
 )
+@click.option("--prometheus-url", default="", help="Where the queries of holdWhile are asked.")
+@click.option("--prometheus-token-file", type=_FILE, help="A bearer token for it, read each time.")
+@click.option("--prometheus-ca-file", type=_FILE, help="The CA that signed its certificate.")
 @click.version_option(__version__)
 def main(
     metrics_bind: tuple[str, int],
     max_concurrent_drains: int,
     max_concurrent_evictions: int,
     lease_seconds: int,
+    prometheus_url: str,
+    prometheus_token_file: Path | None,
+    prometheus_ca_file: Path | None,
 ) -> None:
     """Watch Drainages and drain their nodes."""
     logs.configure()
     new_manager = partial(
-        Manager, max_drains=max_concurrent_drains, max_evictions=max_concurrent_evictions
+        Manager,
+        max_drains=max_concurrent_drains,
+        max_evictions=max_concurrent_evictions,
+        prometheus=Prometheus(prometheus_url, prometheus_token_file, prometheus_ca_file),
     )
     leader = Leader(
         environment.connect(names.SIDECAR), environment.pod_name(), lease_seconds, new_manager

@@ -4,49 +4,66 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from webhook.kube import drainages
+from webhook.kube import drainages, rolls
 from webhook.kube.client import Client
 from webhook.kube.cluster import Cluster
 from webhook.kube.errors import NotLeading
 from webhook.kube.informer import Informer
+from webhook.model.drainage import Drainage
+from webhook.model.outage import State
+from webhook.model.roll import Roll
+from webhook.model.roll_spec import RollKind
 from webhook.sidecar.controllers import Shared
 from webhook.sidecar.controllers.drain.controller import DrainController
-from webhook.sidecar.controllers.maintenance.controller import MaintenanceController
 from webhook.sidecar.controllers.node_marks import NodeMarksController
 from webhook.sidecar.controllers.released_pods import ReleasedPodsController
+from webhook.sidecar.controllers.roll.controller import RollController
 from webhook.sidecar.dispatcher import Dispatcher
 from webhook.sidecar.events import Recorder
+from webhook.sidecar.gatekeeper import Gatekeeper
+from webhook.sidecar.inspector import Inspector
 from webhook.sidecar.moves import Mover
 from webhook.sidecar.node_pods import NodePods
 from webhook.sidecar.node_writer import NodeWriter
+from webhook.sidecar.prometheus import Prometheus
 from webhook.sidecar.runner import Runner
 
 # More than the drains that run at once, so that one waiting on the API holds up no other.
-NODE_WORKERS, MAINTENANCE_WORKERS = 16, 4
+NODE_WORKERS, ROLL_WORKERS = 16, 2
+# An ended record stays in the caches this long, for every controller to see how it ended.
+RECENT_SECONDS = 60
 
 
 class Manager:
     def __init__(
-        self, client: Client, allowance: Callable[[], float], max_drains: int, max_evictions: int
+        self,
+        client: Client,
+        allowance: Callable[[], float],
+        max_drains: int,
+        max_evictions: int,
+        prometheus: Prometheus,
     ) -> None:
         self._allowance, self._stopped = allowance, threading.Event()
         self.clock = client.clock
         client = client.fenced(self._time_to_write)
-        by_node, cluster, events = (
-            Runner(client.clock, NODE_WORKERS),
-            Cluster(client),
-            Recorder(client),
-        )
-        self._shared = shared = Shared(
+        by_node = Runner(client.clock, NODE_WORKERS)
+        by_roll = {kind: Runner(client.clock, ROLL_WORKERS) for kind in RollKind}
+        cluster, events = Cluster(client), Recorder(client)
+        outages = drainages.informer(client, self._keeps_drainage)
+        inspector = Inspector(client, cluster, prometheus)
+        wake_roll = {kind: runner.wake for kind, runner in by_roll.items()}
+        self.shared = shared = Shared(
             client,
-            drainages.informer(client, lambda old, new: None),
+            outages,
+            {kind: rolls.informer(client, kind, self._keeps_roll) for kind in RollKind},
             cluster,
+            Gatekeeper(outages, cluster, max_drains, inspector, by_node.wake, wake_roll),
             NodePods(client, by_node.wake),
             NodeWriter(client, cluster.nodes),
             Dispatcher(Mover(client), max_evictions, client.clock, by_node.wake, events.shed),
             events,
         )
-        self.drains = DrainController(shared, by_node.wake, max_drains)
+        self.drains = DrainController(shared, by_node.wake)
         # In this order, so that a drain starts on a node without stale marks, and a pod that it
         # no longer wants is given back in the same pass.
         by_node.add(
@@ -54,26 +71,27 @@ class Manager:
             self.drains,
             ReleasedPodsController(shared, by_node.wake),
         )
-        by_maintenance = Runner(client.clock, MAINTENANCE_WORKERS)
-        self.maintenances = MaintenanceController(shared, by_maintenance.wake)
-        by_maintenance.add(self.maintenances)
-        self._runners = [by_node, by_maintenance]
+        for kind, runner in by_roll.items():
+            runner.add(RollController(shared, kind, runner.wake))
+        self._runners = [by_node, *by_roll.values()]
         self.caches: set[Informer[Any]] = {c for each in self._runners for c in each.caches}
         for runner in self._runners:
             runner.start()
         for cache in (*self.caches, cluster.quotas):
             cache.start()
+        threading.Thread(target=self._sweep, name="sweep", daemon=True).start()
 
     def stop(self, patience: float) -> bool:
         """Returns whether every eviction has been answered, so that another may lead at once."""
         self._stopped.set()
         for runner in self._runners:
             runner.stop()
-        quiet = self._shared.dispatcher.stop(patience)
-        for cache in (*self.caches, self._shared.cluster.quotas):
+        self.shared.gate.stop()
+        quiet = self.shared.dispatcher.stop(patience)
+        for cache in (*self.caches, self.shared.cluster.quotas):
             cache.stop()
-        self._shared.node_pods.stop()
-        self._shared.events.stop()
+        self.shared.node_pods.stop()
+        self.shared.events.stop()
         return quiet
 
     def stall(self, limit: float) -> str | None:
@@ -82,6 +100,28 @@ class Manager:
     def missing(self) -> str | None:
         """Which caches cannot be had, and why."""
         return "; ".join(sorted(cache.missing for cache in self.caches if cache.missing)) or None
+
+    def _keeps_drainage(self, drainage: Drainage) -> bool:
+        closed_at = drainage.outage.closed_at if drainage.outage else None
+        return drainage.is_open or not drainage.settled or self._is_recent(closed_at)
+
+    def _keeps_roll(self, roll: Roll) -> bool:
+        """One that has ended may still be asked to give back the nodes that it has left."""
+        status = roll.status
+        gives_back = (
+            roll.uncordon
+            and not roll.restored
+            and bool(status.in_state(State.FAILED, State.SKIPPED))
+        )
+        return not status.phase.ended or gives_back or self._is_recent(status.completion_time)
+
+    def _is_recent(self, ended_at: float | None) -> bool:
+        return self.clock.now() < (ended_at or 0) + RECENT_SECONDS
+
+    def _sweep(self) -> None:
+        while not self._stopped.wait(RECENT_SECONDS):
+            for cache in self.caches:
+                cache.sweep()
 
     def _time_to_write(self) -> float:
         if self._stopped.is_set() or not (seconds := self._allowance()):

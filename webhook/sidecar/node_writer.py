@@ -9,7 +9,7 @@ from webhook.model import names
 from webhook.model.meta import Json, format_time
 from webhook.model.node import Node
 from webhook.model.node_marks import MarkedBy
-from webhook.policy.drain.view import Cordon
+from webhook.policy.cordons import Cordon
 from webhook.policy.marks import Conditions
 
 

@@ -2,13 +2,14 @@
 
 import subprocess
 
+from webhook.policy.maintenance.order import is_out
+
 from tests.support.scene import until
 from tests.support.servers import leader, restart
 from webhook.kube import paths
 from webhook.model import names
 from webhook.model.node import Node
 from webhook.plugin.rolls.claims import claim_in
-from webhook.policy.maintenance.order import is_out
 from webhook.sandbox import objects
 
 

@@ -1,21 +1,23 @@
 """The admission checks of a Drainage. Each gives all its causes, each cause with its remedy."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from webhook.model import names
 from webhook.model.drainage import Drainage
-from webhook.model.maintenance_names import MAINTENANCE, MAINTENANCE_UID
 from webhook.model.node import Node
+from webhook.model.outage import ExecClaim, ExecResult
 from webhook.model.request import is_set
+from webhook.model.roll_spec import RollKind
 from webhook.model.selector import SelectorError, parse_selector
-from webhook.model.spec import Spec, Strategy
+from webhook.model.spec import OUTAGE_FIELDS, Spec, Strategy
 from webhook.model.text import count, one_line
 from webhook.model.version import Version
 from webhook.policy.admission import gates
 from webhook.policy.admission.record import check_record
-from webhook.policy.admission.request import Cause, Change, Facts, maintenance_link
+from webhook.policy.admission.request import Cause, Change, Facts
 from webhook.policy.cordons import Ruling, Uncordon, may_uncordon
 
 _WAY_OUT = "upgrade it, or run drainage-webhook with --version-gate=warn"
@@ -24,12 +26,13 @@ _VOLUME_PATTERN = re.compile(r"[a-z0-9*-]+")
 WOULD_BE_REFUSED = "spec.onHarm is Refuse and the plan is not safe, so a create would be refused"
 
 
-def forbidden(change: Change) -> Cause:
+def forbidden(change: Change, verb: str) -> Cause:
+    role = "drainage-rebooter" if verb == "reboot" else "drainage-editor"
     return Cause(
         "Forbidden",
         "spec.nodeName",
-        f"user {change.requester or change.user!r} may not drain node {change.node_name!r}; "
-        "ask an admin for the drainage-editor ClusterRole, or for the verb drain on this node",
+        f"user {change.requester or change.user!r} may not {verb} node {change.node_name!r}; "
+        f"ask an admin for the {role} ClusterRole, or for the verb {verb} on this node",
     )
 
 
@@ -38,7 +41,9 @@ def not_safe(dangers: Sequence[str], spec: str = "spec") -> Cause:
     lines = [one_line(each) for each in dangers[:MAX_DANGERS]]
     if more := len(dangers) - len(lines):
         lines.append(f"{count(more, 'more finding')}; `kubectl drainage plan` shows them all")
-    message = f"{spec}.onHarm is Refuse and the plan is not safe; see to these, or use Warn:"
+    message = (
+        f"{spec}.onHarm is Refuse and the plan is not safe; see to these, or accept them by name:"
+    )
     return Cause("NotSafe", f"{spec}.onHarm", "\n  * ".join((message, *lines)))
 
 
@@ -52,11 +57,17 @@ def not_checked(why: str, spec: str = "spec") -> Cause:
 
 
 def check(change: Change, facts: Facts, enforce_gates: bool) -> list[Cause]:
-    causes = [*check_record(change, facts), *_maintenance_link(change)]
+    causes = list(check_record(change, facts))
+    if change.is_restore:
+        return causes
+    causes += [*_link(change), *_exec(change)]
+    if changed := ", ".join(f"spec.{name}" for name in change.changed_fields):
+        message = f"{changed} cannot change; cancel this Drainage and create another"
+        causes.append(Cause("Immutable", "spec", message))
     if change.old is None:
         spec = Spec.parse(change.new["spec"])
         causes += _node(spec.node_name, facts)
-        causes += check_options(spec, facts)
+        causes += [*check_options(spec, facts), *_outage(spec)]
         causes += check_drain_gate(facts.version, enforce_gates)
     causes += _cancel_gate(change, facts.version, enforce_gates)
     if change.asks(names.UNCORDON):
@@ -120,9 +131,9 @@ def _surge_needs(facts: Facts) -> str:
 
 
 def _cancel_gate(change: Change, reported: str, enforce: bool) -> Iterator[Cause]:
-    """A create is only warned. A Maintenance can always stop its own drains."""
+    """A create is only warned."""
     creates, cancels = change.old is None, change.asks(names.CANCEL)
-    if not (creates or cancels) or change.is_by_maintenance:
+    if not (creates or cancels) or change.is_by_roll:
         return
     if (version := Version.parse(reported)) is None:
         if not creates:  # which has been told already
@@ -140,14 +151,35 @@ def _unreadable(reported: str, enforce: bool) -> Cause:
     return Cause("VersionGate", "", message, enforce)
 
 
-def _maintenance_link(change: Change) -> Iterator[Cause]:
-    is_made_by_one = change.old is None and change.is_by_maintenance
-    if maintenance_link(change.new) != maintenance_link(change.old) and not is_made_by_one:
+def _outage(spec: Spec) -> Iterator[Cause]:
+    if spec.then and spec.pod_selector:
+        message = "spec.then needs the whole node drained; leave it out, or spec.podSelector"
+        yield Cause("InvalidValue", "spec.then", message)
+    for name in OUTAGE_FIELDS:
+        if not spec.then and name in spec.options():
+            yield Cause(
+                "InvalidValue", f"spec.{name}", f"spec.{name} has no effect without spec.then"
+            )
+
+
+def _link(change: Change) -> Iterator[Cause]:
+    if change.moves_link and not change.is_by_roll:
+        label, annotation = (change.link.kind if change.link else RollKind.MAINTENANCE).link
         message = (
-            f"the label {MAINTENANCE_UID} and the annotation {MAINTENANCE} are set by a "
-            "Maintenance alone; leave them as they are, or out of a new Drainage"
+            f"the label {label} and the annotation {annotation} are set by a roll alone; leave "
+            "them as they are, or out of a new Drainage"
         )
-        yield Cause("RecordedMaintenance", f"metadata.labels[{MAINTENANCE_UID}]", message)
+        yield Cause("RecordedMaintenance", f"metadata.labels[{label}]", message)
+
+
+def _exec(change: Change) -> Iterator[Cause]:
+    for key, kind in ((names.EXEC_CLAIM, ExecClaim), (names.EXEC_RESULT, ExecResult)):
+        try:
+            if change.sets(key):
+                kind.parse(json.loads(change.annotations[key]))
+        except (TypeError, ValueError, RecursionError) as error:
+            message = f"annotation {key} cannot be read: {one_line(str(error), 100)}"
+            yield Cause("InvalidAnnotation", f"metadata.annotations[{key}]", message)
 
 
 def _uncordon(change: Change, node: Node | None) -> Iterator[Cause]:

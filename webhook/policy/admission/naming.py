@@ -10,9 +10,9 @@ from webhook.model.node import Node
 MAX_NAME = 253
 
 
-def drainage_name(node_name: str, millis: int) -> str:
+def drainage_name(node_name: str, mark: int | str) -> str:
     """Valid whatever was typed, so that a wrong node name gets its own refusal."""
-    suffix = f"-{millis}"
+    suffix = f"-{mark}"
     cut = re.sub(r"[^a-z0-9.-]", "-", node_name.lower()[: MAX_NAME - len(suffix)])
     stem = ".".join(filter(None, (part.strip("-") for part in cut.split("."))))
     return (stem or "drainage") + suffix

@@ -1,30 +1,39 @@
-"""What keeps a Drainage or a Maintenance a true record."""
+"""What keeps a Drainage or a roll a true record."""
 
 from collections.abc import Iterator
 
 from webhook.model import names
-from webhook.model.meta import Json
+from webhook.model.meta import format_time
 from webhook.model.request import is_set
+from webhook.model.roll_spec import RollKind
 from webhook.model.text import one_line
 from webhook.policy.admission.request import Cause, Change, Facts
 
+RESTORED = (
+    f"it came with the annotation {names.REQUESTED_BY}, so it is kept as a restored record and "
+    "does nothing; leave that out to drain now"
+)
 
-def stamped_annotations(change: Change) -> dict[str, str]:
-    """Adds the recorded users where they are missing. A wrong one is left for `check` to refuse."""
-    users = {key: user for key, user in change.recorded_users().items() if user is not None}
-    return {
-        key: value for key, value in {**users, **change.annotations}.items() if key != names.PLAN
-    }
+
+def stamped_annotations(change: Change, now: float) -> dict[str, str]:
+    """Records the users. One that the caller has made up is left for `check_record` to refuse."""
+    given, old = dict(change.annotations), change.old_annotations
+    is_exported = change.old is None and change.kind == RollKind.POLICY
+    for key, value in change.recorded().items():
+        if value is not None and (is_exported or given.get(key) in (None, old.get(key))):
+            given[key] = value
+    if change.old is None and not change.is_restore:
+        given[names.ADMITTED_AT] = format_time(now)
+    given.pop(names.PLAN, None)
+    return given
 
 
 def check_record(change: Change, facts: Facts) -> Iterator[Cause]:
     yield from _annotations(change)
-    yield from _users(change)
-    if change.old and (changed := _changed_fields(change.old["spec"], change.new["spec"])):
-        kind = change.new.get("kind", "Drainage")
-        yield Cause(
-            "Immutable", "spec", f"{changed} cannot change; cancel this {kind} and create another"
-        )
+    for key, value in change.recorded().items():
+        if change.annotations.get(key) != value:
+            message = f"annotation {key} is set by the webhook alone; leave it as it is, or out"
+            yield Cause("RecordedUser", f"metadata.annotations[{key}]", message)
     if change.adds_owners and not facts.may_delete:
         message = (
             "metadata.ownerReferences would let the garbage collector delete this record; leave "
@@ -49,21 +58,3 @@ def _annotations(change: Change) -> Iterator[Cause]:
         if key.rpartition("/")[2].lower().startswith("drainage-"):
             message = f"annotation {key} has no effect; to cancel, set {names.CANCEL}=true"
             yield Cause("UnknownAnnotation", f"metadata.annotations[{key}]", message, refuses=False)
-
-
-def _users(change: Change) -> Iterator[Cause]:
-    for key, user in change.recorded_users().items():
-        if change.annotations.get(key) == user:
-            continue
-        if change.old is None:
-            message = (
-                f"annotation {key} does not name you, so this is a forgery or a restored backup, "
-                "which would drain the node again; remove the annotation to drain it now"
-            )
-        else:
-            message = f"annotation {key} is set by the webhook alone; leave it as it is"
-        yield Cause("RecordedUser", f"metadata.annotations[{key}]", message)
-
-
-def _changed_fields(old: Json, new: Json) -> str:
-    return ", ".join(f"spec.{key}" for key in sorted(old | new) if old.get(key) != new.get(key))

@@ -1,14 +1,15 @@
 """What the admission checks are given, and what they give back."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 from webhook.model import names
-from webhook.model.maintenance_names import MAINTENANCE, MAINTENANCE_UID
+from webhook.model.drainage import Link
 from webhook.model.meta import Json
 from webhook.model.node import Node
 from webhook.model.request import is_set
+from webhook.model.roll_spec import RollKind
 
 
 class Cause(NamedTuple):
@@ -20,20 +21,62 @@ class Cause(NamedTuple):
 
 @dataclass(frozen=True)
 class Change:
-    """A create or an update of a Drainage or a Maintenance."""
+    """A create or an update of a Drainage or a roll."""
 
     user: str
     new: Json
     old: Json | None = None
-    requester: str = ""  # the person for whom a Maintenance creates this Drainage
+    requester: str = ""  # the person for whom a roll creates this Drainage
 
     @property
-    def maintenance_uid(self) -> str:
-        return maintenance_link(self.old or self.new)[0]
+    def kind(self) -> str:
+        return str(self.new.get("kind", "Drainage"))
 
     @property
-    def is_by_maintenance(self) -> bool:
-        return self.user == names.OWN_USER and bool(self.maintenance_uid)
+    def link(self) -> Link | None:
+        return Link.parse(_metadata(self.new))
+
+    @property
+    def moves_link(self) -> bool:
+        return self.link != Link.parse(_metadata(self.old))
+
+    @property
+    def is_by_roll(self) -> bool:
+        is_ours = self.user == names.OWN_USER and self.old is None
+        return is_ours and self.link is not None and not self.is_restore
+
+    @property
+    def is_restore(self) -> bool:
+        """Once the mutating webhook has marked it so. A policy is no record, and stands anew."""
+        is_record = self.old is None and self.kind != RollKind.POLICY
+        return is_record and names.RESTORED_BY in self.annotations
+
+    @property
+    def changed_fields(self) -> list[str]:
+        """Of the spec, with those of a roll's `drain` as `drain.NAME`."""
+        if self.old is None:
+            return []
+        old, new = (_flat(each["spec"]) for each in (self.old, self.new))
+        return [key for key in sorted(old | new) if old.get(key) != new.get(key)]
+
+    @property
+    def names_requester(self) -> bool:
+        """A policy acts for whoever last changed its spec, other than to skip a node."""
+        is_policy = self.kind == RollKind.POLICY
+        return self.old is None or (is_policy and bool(set(self.changed_fields) - {"skip"}))
+
+    def with_annotations(self, annotations: Mapping[str, str]) -> Self:
+        metadata = {**_metadata(self.new), "annotations": annotations}
+        return replace(self, new={**self.new, "metadata": metadata})
+
+    def as_received(self) -> Self:
+        """Only the webhook names a requester, so a new object that has one is a restored record."""
+        if self.old or self.kind == RollKind.POLICY or names.REQUESTED_BY not in self.annotations:
+            return self
+        return self.with_annotations({**self.annotations, names.RESTORED_BY: self.user})
+
+    def sets(self, annotation: str) -> bool:
+        return self.annotations.get(annotation) not in (None, self.old_annotations.get(annotation))
 
     @property
     def annotations(self) -> Mapping[str, str]:
@@ -55,22 +98,28 @@ class Change:
 
     @property
     def needs_permission(self) -> bool:
-        return self.old is None or self.asks(names.CANCEL) or self.asks(names.UNCORDON)
+        execs = any(map(self.sets, (names.EXEC_CLAIM, names.EXEC_RESULT, names.EXEC_RERUN)))
+        return self.old is None or self.asks(names.CANCEL) or self.asks(names.UNCORDON) or execs
 
     @property
     def adds_owners(self) -> bool:
         before = _metadata(self.old).get("ownerReferences") or ()
         return any(ref not in before for ref in _metadata(self.new).get("ownerReferences") or ())
 
-    def recorded_users(self) -> dict[str, str | None]:
-        """What the annotations that name a user must say after this change."""
-        old = self.old_annotations
+    def recorded(self) -> dict[str, str | None]:
+        """What the annotations that only the webhook may set must say after this change."""
+        if self.is_restore:
+            return {names.RESTORED_BY: self.user}
+        old, user = self.old_annotations, self.requester or self.user
         acts = {
-            names.REQUESTED_BY: self.old is None,
+            names.REQUESTED_BY: self.names_requester,
             names.CANCELLED_BY: self.asks(names.CANCEL),
             names.UNCORDONED_BY: self.asks(names.UNCORDON),
+            names.EXEC_BY: self.sets(names.EXEC_CLAIM),
+            names.RESTORED_BY: False,
+            **({} if self.is_by_roll else {names.SIGNAL: False, names.WINDOW_CLOSES: False}),
+            **({names.ADMITTED_AT: False} if self.old else {}),
         }
-        user = self.requester or self.user
         return {key: user if now else old.get(key) for key, now in acts.items()}
 
 
@@ -85,9 +134,9 @@ class Facts:
     surge_installed: bool = False
 
 
-def maintenance_link(obj: Json | None) -> tuple[str, str]:
-    labels, annotations = (_metadata(obj).get(key) or {} for key in ("labels", "annotations"))
-    return labels.get(MAINTENANCE_UID, ""), annotations.get(MAINTENANCE, "")
+def _flat(spec: Json) -> Json:
+    drain = {f"drain.{key}": value for key, value in spec.get("drain", {}).items()}
+    return {**{key: value for key, value in spec.items() if key != "drain"}, **drain}
 
 
 def _metadata(obj: Json | None) -> Json:

@@ -1,8 +1,19 @@
 """Hints for a spec of the wrong shape, which the schema refuses without saying what to write."""
 
-from webhook.model.fields import MAX_NAMES, Field, Kind
+import re
+from typing import Any
+
+from webhook.model.fields import Field, Kind
+from webhook.model.signal import Signal
 from webhook.model.spec import FIELDS
 from webhook.model.text import either
+
+_TYPES: dict[Kind, tuple[type, ...]] = {
+    Kind.BOOLEAN: (bool,),
+    Kind.SECONDS: (int,),
+    Kind.LIMIT: (int, str),
+    Kind.WINDOW: (dict,),
+}
 
 
 def hints(spec: object) -> list[str]:
@@ -28,25 +39,45 @@ def hint(field: Field) -> str:
     return field.hint
 
 
-def fits(field: Field, value: object) -> bool:
-    match field.kind:
-        case Kind.BOOLEAN:
-            return type(value) is bool
-        case Kind.SECONDS:
-            return type(value) is int and _within(field, value)
-        case Kind.TEXT:
-            return _is_text(field, value)
-        case Kind.CHOICE:
-            return value in field.values
-    if not isinstance(value, list) or len(value) > MAX_NAMES:
+def has_type(field: Field, value: object) -> bool:
+    """All that the schema of a roll asks."""
+    if type(value) not in _TYPES.get(field.kind, (list,) if field.is_list else (str,)):
         return False
-    if field.kind is Kind.CHOICES:
-        return all(each in field.values for each in value)
-    return all(_is_text(field, each) for each in value)
+    if isinstance(value, dict):  # a window
+        days, rest = value.get("days", []), (v for key, v in value.items() if key != "days")
+        return isinstance(days, list) and all(isinstance(each, str) for each in (*days, *rest))
+    items = value if isinstance(value, list) else []
+    if field.kind is Kind.SIGNALS:
+        return all(
+            isinstance(e, dict) and all(isinstance(v, str) for v in e.values()) for e in items
+        )
+    return all(isinstance(each, str) for each in items)
 
 
-def _is_text(field: Field, value: object) -> bool:
-    return isinstance(value, str) and _within(field, len(value))
+def fits(field: Field, value: Any) -> bool:
+    if not has_type(field, value) or (field.is_list and len(value) > field.items):
+        return False
+    try:
+        read = field.read(value)
+    except ValueError:
+        return False
+    match field.kind:
+        case Kind.SECONDS:
+            return _within(field, value)
+        case Kind.TEXT:
+            return _within(field, len(value))
+        case Kind.NAMES | Kind.TEXTS:
+            return all(_within(field, len(each)) for each in value)
+        case Kind.SIGNALS:
+            return all(map(_is_signal, read))
+    return True
+
+
+def _is_signal(signal: Signal) -> bool:
+    given = [each for each in (signal.condition, signal.label.strip(), signal.taint) if each]
+    statuses = ("True", "False", "Unknown") if signal.condition else ("True",)
+    is_word = re.fullmatch(r"[\w./-]*", signal.condition + signal.taint, re.ASCII) is not None
+    return len(given) == 1 and len(given[0]) <= 317 and signal.status in statuses and is_word
 
 
 def _within(field: Field, number: int) -> bool:

@@ -4,8 +4,9 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from itertools import chain, islice, zip_longest
 
+from webhook.model.outage import Ref, Wait
 from webhook.model.status import Hold, PodNote, Status
-from webhook.model.text import count, some
+from webhook.model.text import count, one_line, some
 from webhook.policy.drain.view import Blocker
 
 MAX_NOTES, MAX_CAUSES = 50, 20
@@ -38,6 +39,20 @@ def in_brief(blockers: Sequence[Blocker]) -> list[str]:
     if more := len(groups) - len(parts):
         parts.append(f"{count(more, 'more cause')} in status.held")
     return parts
+
+
+def as_waits(blockers: Sequence[Blocker]) -> list[Wait]:
+    """One for each budget, and one for each other cause."""
+    waits = []
+    for group in _grouped(blockers, _holder)[:CAUSES_IN_A_MESSAGE]:
+        first, held = group[0], group[0].budget or group[0].pod
+        ref = Ref("PodDisruptionBudget" if first.budget else "Pod", held.name, held.namespace)
+        verb = "wait" if group[1:] else "waits"
+        words = f"{some(each.pod.key for each in group)} {verb}: {first.explanation.message}"
+        waits.append(
+            Wait(first.reason, ref, one_line(words, 600), stuck=any(b.stuck for b in group))
+        )
+    return waits
 
 
 def _holder(blocker: Blocker) -> str:

@@ -5,18 +5,24 @@ from dataclasses import replace
 from webhook.model.meta import NEVER
 from webhook.model.node import Node
 from webhook.model.status import Phase
+from webhook.policy import cordons
 from webhook.policy.cordons import Uncordon, may_uncordon
 from webhook.policy.drain import report, stages
 from webhook.policy.drain.progress import tallied
 from webhook.policy.drain.start import start
-from webhook.policy.drain.view import Cordon, Decision, Evidence, View
+from webhook.policy.drain.view import Decision, Evidence, View
 
 
 def decide(view: View) -> Decision:
     drainage, status = view.drainage, view.drainage.status
     node = view.node if view.node and drainage.is_for(view.node) else None
+    if drainage.restored:
+        return Decision(status if status.phase.ended else report.restored(status, view.now))
     if drainage.cancel and status.phase is not Phase.CANCELLED:
         return Decision(report.cancelled(tallied(view, node), view.now), _to_record(view))
+    if view.stop and not status.phase.ended:
+        cancelled = report.cancelled(tallied(view, node), view.now, view.stop.why)
+        return Decision(cancelled, _to_record(view))
     if status.phase.ended:
         return Decision(status) if drainage.settled else _uncordon(view, node)
     if not (view.synced or view.missing):
@@ -48,10 +54,10 @@ def _within_deadline(view: View, node: Node | None, decision: Decision) -> Decis
     is_starting = stored.phase is not Phase.RUNNING and not (view.wait or view.missing or not node)
     if decision.status.phase.ended and not is_starting:
         return decision  # it has its own end, which says more
-    cordoned = node is not None and node.cordon_owner == drainage.uid
+    cordoned = node is not None and cordons.holds(drainage, node)
     last = stored if is_starting else decision.status
     if view.wait and not view.missing:
-        last = report.pending(last, view.wait.in_full())
+        last = report.pending(last, view.wait)
     return Decision(report.timed_out(drainage, last, cordoned, view.now), _to_record(view))
 
 
@@ -64,5 +70,5 @@ def _to_record(view: View) -> Evidence:
 def _uncordon(view: View, node: Node | None) -> Decision:
     drainage = view.drainage
     ruling = may_uncordon(drainage.spec.node_name, node, drainage, view.others)
-    cordon = Cordon(False, None, False) if ruling.result is Uncordon.ALLOWED else None
+    cordon = cordons.LIFTED if ruling.result is Uncordon.ALLOWED else None
     return Decision(report.uncordoned(drainage.status, ruling, view.now), Evidence.OBJECTS, cordon)

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-from webhook.model.drainage import Drainage
 from webhook.model.node import Node
-from webhook.model.status import Phase, PodNote, Status
+from webhook.model.status import PodNote, Status
 from webhook.policy import leftovers
 from webhook.policy.drain.record import with_evictions
 from webhook.policy.drain.tally import tally
@@ -61,16 +60,6 @@ def judged(view: View) -> list[Verdict]:
         )
         for pod in view.pods or ()
     ]
-
-
-def holds_node(drainage: Drainage, node: Node | None) -> bool:
-    """Whether the cordon is in place, so that a list of the pods made from now on is the check."""
-    return (
-        drainage.status.phase is Phase.RUNNING
-        and node is not None
-        and node.unschedulable
-        and node.cordon_label in (None, drainage.uid)
-    )
 
 
 def _left_behind(

@@ -8,28 +8,26 @@ from webhook.model.checkpoint import NO_CHECKPOINT
 from webhook.model.drainage import Drainage
 from webhook.model.meta import Condition
 from webhook.model.node import Node
+from webhook.model.outage import Wait
 from webhook.model.pod import Pod
 from webhook.model.spec import Spec
 from webhook.model.status import Counts, Phase, PodNote, Status
 from webhook.model.text import count, some
 from webhook.policy.cordons import Ruling
 from webhook.policy.drain import blockers as listing
-from webhook.policy.drain.view import Blocker, Wait
+from webhook.policy.drain.view import Blocker
 from webhook.policy.rules import Refusal
 
 _STAYS_CORDONED = f"the node stays cordoned until you annotate this with {names.UNCORDON}=true"
+NOT_AN_ORDER = (
+    "it was restored from a backup, or made while the webhook was away, so it is a record and does "
+    "nothing; to drain now, create a new"
+)
 _CANCELLED = "node drainage has been cancelled"
 
 
-def queued(wait: Wait) -> str:
-    if wait.same_node:
-        return f"waiting for {some(wait.ahead)} on the same node"
-    ahead = some(wait.ahead) or "earlier drains"
-    return f"waiting for {ahead} to make room under --max-concurrent-drains"
-
-
 def pending(status: Status, wait: Wait) -> Status:
-    return replace(status, phase=Phase.PENDING, message=queued(wait))
+    return replace(status, phase=Phase.PENDING, message=wait.message)
 
 
 def paused(status: Status, missing: str) -> Status:
@@ -70,18 +68,22 @@ def succeeded(status: Status, node: Node, left: Sequence[PodNote], now: float) -
     return done
 
 
-def cancelled(status: Status, now: float) -> Status:
+def cancelled(status: Status, now: float, why: str = "") -> Status:
     """The condition has CCE's words, and the message goes on to say what had happened."""
     done = _with_condition(
         _ended(status, Phase.CANCELLED), "Cancelled", "Cancelled", _CANCELLED, now
     )
     if finished := status.condition("Finished"):
         return replace(done, message=f"{_CANCELLED} after it had ended: {finished.message}")
-    return _and(done, _evicted(status))
+    return _and(_and(done, why) if why else done, _evicted(status))
+
+
+def restored(status: Status, now: float) -> Status:
+    return failed(replace(status, conditions=()), "Restored", f"{NOT_AN_ORDER} Drainage", now)
 
 
 def failed(status: Status, reason: str, message: str, now: float) -> Status:
-    return _with_condition(_ended(status, Phase.FAILED), "Finished", reason, message, now)
+    return _with_condition(_ended(status, Phase.FAILED), "Finished", reason, message, now, False)
 
 
 def node_uncordoned(status: Status, node: Node, now: float) -> Status:
@@ -120,7 +122,7 @@ def timed_out(drainage: Drainage, status: Status, cordoned: bool, now: float) ->
         message += f" ({status.held[0].explanation.message})"
     message += "; create a new Drainage to try again"
     done = replace(status, phase=Phase.FAILED, checkpoint=NO_CHECKPOINT)
-    done = _with_condition(done, "Finished", "Timeout", message, now)
+    done = _with_condition(done, "Finished", "Timeout", message, now, False)
     return _and(done, _STAYS_CORDONED) if cordoned else done
 
 

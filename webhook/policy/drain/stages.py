@@ -7,12 +7,12 @@ from dataclasses import replace
 from webhook.model import names
 from webhook.model.meta import format_time
 from webhook.model.node import Node
-from webhook.policy import marks
+from webhook.policy import cordons, marks
 from webhook.policy.drain import report
 from webhook.policy.drain.eviction import await_pods
 from webhook.policy.drain.guards import interruption
-from webhook.policy.drain.progress import Progress, holds_node
-from webhook.policy.drain.view import Cordon, Decision, Evidence, View
+from webhook.policy.drain.progress import Progress
+from webhook.policy.drain.view import Decision, Evidence, View
 from webhook.policy.drain.volumes import attached, await_volumes
 
 # A StatefulSet makes its next pod only once the last has gone, so a node that may get one back
@@ -26,11 +26,11 @@ def await_cordon(progress: Progress) -> Decision | None:
     drainage, node = progress.view.drainage, progress.node
     excludes = drainage.spec.load_balancer_seconds is not None
     lacks_label = excludes and names.EXCLUDED not in node.labels
-    if holds_node(drainage, node) and not (lacks_label and not drainage.status.checkpoint.checked):
+    if cordons.is_in_place(drainage, node) and not (
+        lacks_label and not drainage.status.checkpoint.checked
+    ):
         return None
-    someone_elses = node.unschedulable and node.cordon_owner is None
-    cordon = Cordon(True, None if someone_elses else drainage.uid, lacks_label or None)
-    return Decision(drainage.status, cordon=cordon)
+    return Decision(drainage.status, cordon=cordons.taken(drainage, node, lacks_label))
 
 
 def await_pod_list(progress: Progress) -> Decision | None:

@@ -11,10 +11,12 @@ from webhook.model.drainage import Drainage
 from webhook.model.explanation import Explanation
 from webhook.model.meta import NEVER
 from webhook.model.node import Node
+from webhook.model.outage import State, Wait
 from webhook.model.pod import Pod
 from webhook.model.status import Status
 from webhook.model.surroundings import Surroundings
 from webhook.model.workload import Workload
+from webhook.policy.cordons import Cordon
 from webhook.policy.drain.ledger import Ledger, Move
 from webhook.policy.marks import Conditions
 
@@ -31,17 +33,12 @@ class PodQuery(NamedTuple):
         return cls(workload.namespace, str(workload.selector))
 
 
-@dataclass(frozen=True)
-class Wait:
-    """Why a Drainage may not start."""
+class Stop(NamedTuple):
+    """An outage is called off, and its drain with it."""
 
-    ahead: tuple[str, ...]
-    same_node: bool
-    # In place of `ahead`, far back in the queue, where a change in them is not worth a write.
-    unnamed: tuple[str, ...] = field(default=(), compare=False)
-
-    def in_full(self) -> "Wait":
-        return Wait(self.ahead + self.unnamed, self.same_node)
+    state: State  # that it is left in. `Waiting` puts it off
+    why: str
+    gives_back: bool = False
 
 
 @dataclass(frozen=True)
@@ -49,7 +46,8 @@ class View:
     drainage: Drainage
     node: Node | None
     now: float  # by the API server's clock, like every time here
-    wait: Wait | None = None
+    wait: Wait | None = None  # the gate's. One that is stuck ends the drain
+    stop: Stop | None = None
     others: Sequence[Drainage] = ()  # of the node: any that is running, and one that is queued
     pods: Sequence[Pod] | None = None  # None until they have been listed
     quiet_since: float = 0  # when a pod that counts last came to the node or left it
@@ -65,7 +63,6 @@ class View:
     ledger: Ledger = field(default_factory=Ledger)
     # The tokens of pods that an earlier leader may have evicted, and this one has not seen whole.
     inherited: Set[str] = frozenset()
-    harm: str | None = None  # why the plan is not safe; None until one has been made
     trouble: str = ""  # why the pods cannot be followed
     synced: bool = True  # whether every cache can be trusted
     missing: str = ""  # why one cannot, unless it is merely being listed
@@ -78,13 +75,6 @@ class Evidence(IntEnum):
     OBJECTS = 1  # the Drainage and the Node, read now
     CACHED_PODS = 2  # also the pods, from the API server's cache
     CURRENT_PODS = 3  # also the pods, no older than anything seen so far
-    PLAN = 4  # also a plan, made now
-
-
-class Cordon(NamedTuple):
-    unschedulable: bool
-    owner: str | None
-    excluded: bool | None = None  # our label for load balancers; None leaves it as it is
 
 
 class Blocker(NamedTuple):

@@ -1,7 +1,7 @@
 """The controllers. Each is handed the name of an object, looks at its state, and takes a step."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +9,15 @@ from webhook.kube.client import Client
 from webhook.kube.cluster import Cluster
 from webhook.kube.informer import Informer
 from webhook.model.drainage import Drainage
+from webhook.model.node import Node
+from webhook.model.roll import Roll
+from webhook.model.roll_spec import RollKind
 from webhook.model.status import Phase
+from webhook.policy.drain.view import Stop
+from webhook.policy.outage.stops import stop_of
 from webhook.sidecar.dispatcher import Dispatcher
 from webhook.sidecar.events import Recorder
+from webhook.sidecar.gatekeeper import Gatekeeper
 from webhook.sidecar.node_pods import NodePods
 from webhook.sidecar.node_writer import NodeWriter
 
@@ -28,7 +34,9 @@ class Shared:
 
     client: Client
     drainages: Informer[Drainage]
+    rolls: Mapping[RollKind, Informer[Roll]]
     cluster: Cluster
+    gate: Gatekeeper
     node_pods: NodePods
     nodes: NodeWriter
     dispatcher: Dispatcher
@@ -36,6 +44,15 @@ class Shared:
 
     def now(self) -> float:
         return self.client.clock.now()
+
+    def roll_of(self, drainage: Drainage) -> Roll | None:
+        """None also once it has been deleted, or has long ended."""
+        link = drainage.roll
+        return next(iter(self.rolls[link.kind].group(link.uid)), None) if link else None
+
+    def stop_of(self, drainage: Drainage, node: Node | None) -> Stop | None:
+        beside = self.drainages.group(drainage.spec.node_name) if drainage.roll else ()
+        return stop_of(drainage, self.roll_of(drainage), node, beside, self.now())
 
     def running_on(self, node: str) -> set[str]:
         """The UIDs of its running Drainages."""

@@ -1,4 +1,4 @@
-"""Keeps the marks on a node true while no drain is running there."""
+"""Keeps the marks on a node true, but for those that a running drain keeps."""
 
 import heapq
 
@@ -9,7 +9,8 @@ from webhook.model.meta import NEVER
 from webhook.model.node import Node
 from webhook.model.pod import Pod
 from webhook.model.text import one_line, some
-from webhook.policy import marks
+from webhook.policy import cordons, marks
+from webhook.policy.outage.stages import annotations_for
 from webhook.sidecar.controllers import Controller, Shared, Wake
 
 # The nodes that were drained last are those that someone is about to switch off, so their pods are
@@ -26,13 +27,15 @@ class NodeMarksController(Controller):
 
     def reconcile(self, name: str) -> float:
         shared = self._shared
+        node = shared.cluster.nodes.get(name)
+        if node and (changed := annotations_for(node, shared.drainages.group(name))):
+            node = shared.nodes.patch(node, {"annotations": changed})
         if shared.running_on(name):
             return NEVER
-        node = shared.cluster.nodes.get(name)
         if node and marks.is_drained(node):
             return self._verify(node)
         shared.node_pods.close(name)
-        if node and marks.are_stale(node):
+        if node and cordons.is_stale(node):
             shared.nodes.remove_marks(node)
         elif node and (changes := marks.on_stop(shared.drainages.group(name), node, shared.now())):
             shared.nodes.set_conditions(node, changes)
@@ -53,7 +56,7 @@ class NodeMarksController(Controller):
             return NEVER
         if found:
             why = f"{some(pod.key for pod in found)} has landed on it since"
-            shared.nodes.set_conditions(node, marks.withdrawn(node, "PodsArrived", why, now))
+            shared.nodes.set_conditions(node, marks.withdrawn(node, marks.PODS_ARRIVED, why, now))
         return now + LIST_SECONDS
 
     def _pods(self, name: str) -> list[Pod]:
@@ -79,5 +82,6 @@ class NodeMarksController(Controller):
             for displaced in self._newest(WATCHED_NODES + 1)[WATCHED_NODES:]:
                 if self._shared.node_pods.get(displaced):
                     self._wake(displaced, 0)
-        if node.is_marked or self._shared.node_pods.get(node.name):
+        is_ours = names.KEPT in node.annotations or names.REBOOT in node.annotations
+        if node.is_marked or is_ours or self._shared.node_pods.get(node.name):
             self._wake(node.name, 0)

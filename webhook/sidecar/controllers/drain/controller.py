@@ -8,27 +8,29 @@ from webhook.kube.informer import Informer
 from webhook.model.drainage import Drainage
 from webhook.model.meta import NEVER, Resource
 from webhook.model.node import Node
+from webhook.model.roll import Roll
 from webhook.model.workload import Workload
-from webhook.policy.drain.guards import was_uncordoned
+from webhook.policy.cordons import was_uncordoned
 from webhook.policy.drain.start import only_waits
 from webhook.policy.drain.view import Blocker
+from webhook.policy.outage.gate import Ask, no_room
 from webhook.sidecar.controllers import RESYNC_SECONDS, Controller, Shared, Wake
 from webhook.sidecar.controllers.drain.observer import Observer
-from webhook.sidecar.controllers.drain.queue import DrainQueue
 from webhook.sidecar.controllers.drain.reconciler import Reconciler
 from webhook.sidecar.controllers.drain.state import DrainState
 from webhook.sidecar.work import earliest
 
 
 class DrainController(Controller):
-    def __init__(self, shared: Shared, wake: Wake, max_drains: int) -> None:
+    def __init__(self, shared: Shared, wake: Wake) -> None:
         self._shared, self._wake, self._stopped = shared, wake, False
         self._states: dict[str, DrainState] = {}  # by the Drainage's UID
         self._observer = Observer(shared, wake, self._states)
         self._reconciler = Reconciler(shared, self._observer)
-        self._queue = DrainQueue(shared.drainages, shared.cluster.nodes, max_drains, wake)
-        self.caches = [shared.drainages, *self._observer.caches]
+        self.caches = [shared.drainages, *shared.rolls.values(), *self._observer.caches]
         shared.drainages.subscribe(self._on_drainage)
+        for rolls in shared.rolls.values():
+            rolls.subscribe(self._on_roll)
         for informer in shared.cluster.informers:
             informer.subscribe(
                 self._on_node if informer is shared.cluster.nodes else self._on_other
@@ -40,24 +42,34 @@ class DrainController(Controller):
         return [self._shared.drainages]
 
     def reconcile(self, name: str) -> float:
-        shared, waits = self._shared, self._queue.current()
-        drainages = shared.drainages.group(name)
-        ended = [each for each in drainages if each.status.phase.ended and not each.settled]
-        active = [each for each in drainages if each.uid in waits and not each.status.phase.ended]
+        shared, turns = self._shared, self._shared.gate.current()
         node, now = shared.cluster.nodes.get(name), shared.now()
-        is_calm = self.synced and not any(node and was_uncordoned(each, node) for each in active)
-        due = [d for d in active if not (is_calm and only_waits(d, waits[d.uid], node, now))]
-        todo = [*sorted(ended, key=_by_age), *sorted(due, key=_by_age)]
-        try:
-            wake_at = earliest(
-                partial(self._reconciler.step, each, self._state(each), waits) for each in todo
+        live = sorted(filter(_is_live, shared.drainages.group(name)), key=_in_turn)
+        is_calm = self.synced and not any(node and was_uncordoned(each, node) for each in live)
+        steps, kept = [], set()
+        for each in live:
+            is_queued = not (
+                each.status.phase.ended or each.status.started or each.roll or each.restored
             )
+            wait = next(iter(turns.waits.get(each.uid, ())), None) if is_queued else None
+            if wait and wait.reason == "Limit" and now >= (each.deadline or NEVER):
+                wait = no_room(
+                    turns.places
+                )  # its last words name them, wherever it is in the queue
+            is_unjudged = is_queued and not wait and Ask(each.uid, name) not in turns.passed
+            if is_unjudged or (each.roll and not shared.rolls[each.roll.kind].usable):
+                continue
+            if not wait:
+                kept.add(each.uid)
+            if not (is_calm and only_waits(each, wait, node, now)):
+                steps.append(partial(self._reconciler.step, each, self._state(each), wait))
+        try:
+            wake_at = earliest(steps)
         finally:
-            kept = set() if self._stopped else {d.uid for d in active if not waits[d.uid]}
             for uid, state in list(self._states.items()):
-                if state.node == name and uid not in kept:
+                if state.node == name and (self._stopped or uid not in kept):
                     self._forget(uid)
-        deadlines = (each.deadline or NEVER for each in active)
+        deadlines = (each.deadline or NEVER for each in live if not each.status.phase.ended)
         wake_at = min([wake_at, *(at for at in deadlines if at > now)])
         return min(wake_at, shared.now() + RESYNC_SECONDS) if shared.running_on(name) else wake_at
 
@@ -82,28 +94,50 @@ class DrainController(Controller):
             self._observer.follow(state, frozenset())
 
     def _on_drainage(self, old: Drainage | None, new: Drainage | None) -> None:
-        if not (old and new and old.uid == new.uid and old.status.phase is new.status.phase):
-            self._queue.invalidate()
         for each in (old, new):
-            if each and not each.settled:
+            if each and _is_live(each):
                 self._wake(each.spec.node_name, 0)
 
+    def _on_roll(self, old: Roll | None, new: Roll | None) -> None:
+        if (roll := new or old) and not (old and new and _orders(old) == _orders(new)):
+            uids = {roll.uid, old and old.uid}
+            for each in self._shared.drainages.values():
+                if each.roll and each.roll.uid in uids and each.is_open:
+                    self._wake(each.spec.node_name, 0)
+
     def _on_node(self, old: Node | None, new: Node | None) -> None:
-        if (node := new or old) is None:
-            return
-        if not (old and new and old.ready == new.ready):
-            self._queue.invalidate()
-        if not all(each.settled for each in self._shared.drainages.group(node.name)):
+        if (node := new or old) and any(map(_is_live, self._shared.drainages.group(node.name))):
             self._wake(node.name, 0)
 
     def _on_other(self, old: Resource | None, new: Resource | None) -> None:
-        if isinstance(old, Workload) and isinstance(new, Workload) and old.replicas == new.replicas:
-            return  # its status follows its pods, and says nothing new
-        if changed := new or old:
-            for state in list(self._states.values()):
-                if changed.namespace in state.namespaces:
-                    self._wake(state.node, 0)
+        if (changed := new or old) is None:
+            return
+        # To a drain, a workload's status only follows its pods, and says nothing new.
+        is_status = (
+            isinstance(old, Workload) and isinstance(new, Workload) and old.replicas == new.replicas
+        )
+        for state in list(self._states.values()):
+            is_near = changed.namespace in state.namespaces and not is_status
+            if is_near or (changed.namespace, changed.name) in state.awaited:
+                self._wake(state.node, 0)
 
 
-def _by_age(drainage: Drainage) -> tuple[float, int]:
-    return drainage.age_order
+def _is_live(drainage: Drainage) -> bool:
+    return drainage.is_open or not drainage.settled
+
+
+def _in_turn(drainage: Drainage) -> tuple[bool, float, int]:
+    return not drainage.status.phase.ended, *drainage.age_order
+
+
+def _orders(roll: Roll) -> object:
+    """All of a roll that bears on its outages."""
+    return (
+        roll.uid,
+        roll.generation,
+        roll.cancel,
+        roll.uncordon,
+        roll.paused,
+        roll.resumes,
+        roll.status.phase,
+    )

@@ -6,8 +6,8 @@ from functools import partial
 
 from webhook.model.drainage import Drainage
 from webhook.model.meta import NEVER
+from webhook.policy import cordons
 from webhook.policy.drain.decide import decide
-from webhook.policy.drain.progress import holds_node
 from webhook.policy.drain.view import Decision, View
 from webhook.sidecar.controllers import Shared
 from webhook.sidecar.controllers.drain import freshness, owners
@@ -44,5 +44,5 @@ def _is_wanted(shared: Shared, decided_on: Drainage) -> bool:
     node = shared.cluster.nodes.get(decided_on.spec.node_name)
     if drainage is None or drainage.uid != decided_on.uid or node is None:
         return False
-    stopped = drainage.cancel or shared.now() >= (drainage.deadline or NEVER)
-    return not stopped and drainage.is_for(node) and holds_node(drainage, node)
+    stopped = shared.stop_of(drainage, node) or shared.now() >= (drainage.deadline or NEVER)
+    return not stopped and drainage.is_for(node) and cordons.is_in_place(drainage, node)

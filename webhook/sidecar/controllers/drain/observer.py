@@ -11,27 +11,24 @@ from webhook.kube.informer import Informer
 from webhook.model.attachment import Attachment
 from webhook.model.drainage import Drainage
 from webhook.model.node import Node
+from webhook.model.outage import Wait
 from webhook.model.pod import Pod
 from webhook.model.spec import Strategy
 from webhook.model.status import Phase
 from webhook.planner import Planner
-from webhook.policy.drain.progress import holds_node
-from webhook.policy.drain.view import Evidence, PodQuery, View, Wait
+from webhook.policy import cordons
+from webhook.policy.drain.view import Evidence, PodQuery, View
 from webhook.policy.rules import Action, judge
 from webhook.sidecar.controllers import Shared, Wake
 from webhook.sidecar.controllers.drain.followed import FollowedPods
 from webhook.sidecar.controllers.drain.pending import PendingCauses
 from webhook.sidecar.controllers.drain.state import DrainState
 
-# Nobody waits on this plan as on an admission, and one that is cut short abandons the drain.
-PLAN_SECONDS = 20.0
-
 
 class Observer:
     def __init__(self, shared: Shared, wake: Wake, states: Mapping[str, DrainState]) -> None:
         self._shared, self._wake, self._states = shared, wake, states
-        self._planner = Planner(shared.client, shared.cluster)
-        self._pending = PendingCauses(self._planner, wake)
+        self._pending = PendingCauses(Planner(shared.client, shared.cluster), wake)
         self._followed = FollowedPods(shared.client, wake)
         for informer in shared.cluster.workloads:
             informer.subscribe(self._followed.on_workload)
@@ -57,8 +54,6 @@ class Observer:
             node = shared.cluster.nodes.reread(state.node)
             state.verified_at = time.monotonic()
             return self._view(drainage, node, state, view.wait)
-        if what is Evidence.PLAN:
-            view = replace(view, harm=self._planner.plan(view.drainage.spec, PLAN_SECONDS).why)
         version = "0" if what is Evidence.CACHED_PODS else ""
         if state.pods:
             version = state.pods.last_event_version
@@ -85,14 +80,15 @@ class Observer:
             node,
             shared.now(),
             wait,
+            shared.stop_of(drainage, node),
             _others(drainage, shared.drainages.group(state.node)),
             inherited=state.inherited,
             synced=all(cache.usable for cache in self.caches),
             missing="; ".join(cache.missing for cache in self.caches if cache.missing),
         )
-        if state.pods is None and holds_node(drainage, node):
+        if state.pods is None and cordons.is_in_place(drainage, node):
             state.pods = shared.node_pods.open(state.node)
-        if state.pods is None:
+        if state.pods is None or drainage.status.phase.ended:
             return view
         errors = list(filter(None, (state.pods.error, *(f.error for f in state.followed.values()))))
         # Read first, so that a list which ends meanwhile cannot vouch for the one before it.
@@ -109,7 +105,7 @@ class Observer:
 
     def _with_pods(self, view: View, state: DrainState, pods: list[Pod]) -> View:
         shared, spec, now = self._shared, view.drainage.spec, self._shared.now()
-        goes_on = view.synced and not view.drainage.cancel
+        goes_on = view.synced and not view.stop
         ignored = {pod.uid for pod in pods if judge(pod, spec).action is Action.IGNORE}
         counted = frozenset(pod.uid for pod in pods) - ignored
         if counted != state.counted:
@@ -148,6 +144,7 @@ class Observer:
 
 
 def _others(drainage: Drainage, of_node: Iterable[Drainage]) -> list[Drainage]:
-    others = [each for each in of_node if each.uid != drainage.uid and not each.status.phase.ended]
+    others = [each for each in of_node if each.uid != drainage.uid and each.is_open]
+    others = [each for each in others if not each.status.phase.ended]
     running = [each for each in others if each.status.phase is Phase.RUNNING]
     return running + [each for each in others if each.status.phase is not Phase.RUNNING][:1]

@@ -1,21 +1,20 @@
 """One step of one Drainage: observe, decide, look again if the decision is final, and act."""
 
 import time
-from collections.abc import Mapping
 from dataclasses import replace
 
 from webhook.kube.errors import ApiError
 from webhook.model.drainage import Drainage
 from webhook.model.meta import NEVER
+from webhook.model.outage import Wait
 from webhook.model.text import one_line
-from webhook.policy.drain.view import Decision, Evidence, View, Wait
+from webhook.policy.drain.view import Decision, Evidence, View
 from webhook.sidecar.controllers import Shared
 from webhook.sidecar.controllers.drain import failures, freshness, owners, status_writer, write_pace
 from webhook.sidecar.controllers.drain.dispatch import decide_and_send
 from webhook.sidecar.controllers.drain.observer import Observer
+from webhook.sidecar.controllers.drain.outages import Outages
 from webhook.sidecar.controllers.drain.state import DrainState
-
-Waits = Mapping[str, Wait | None]
 
 # No watch tells when a refused write of the Node's conditions would pass.
 CONDITIONS_RETRY = 5
@@ -23,18 +22,18 @@ CONDITIONS_RETRY = 5
 
 class Reconciler:
     def __init__(self, shared: Shared, observer: Observer) -> None:
-        self._shared, self._observer = shared, observer
+        self._shared, self._observer, self._outages = shared, observer, Outages(shared)
 
-    def step(self, drainage: Drainage, state: DrainState, waits: Waits) -> float:
+    def step(self, drainage: Drainage, state: DrainState, wait: Wait | None) -> float:
         """Returns when the next step is due if nothing happens first."""
         try:
-            return self._step(drainage, state, waits)
+            return self._step(drainage, state, wait)
         except ApiError as error:
             failures.report(self._shared, drainage, state, error)
             raise
 
-    def _step(self, drainage: Drainage, state: DrainState, waits: Waits) -> float:
-        view: View | None = self._observer.from_caches(drainage, state, waits.get(drainage.uid))
+    def _step(self, drainage: Drainage, state: DrainState, wait: Wait | None) -> float:
+        view: View | None = self._observer.from_caches(drainage, state, wait)
         have = Evidence.CACHE
         while view and (decision := decide_and_send(self._shared, view, state)):
             if read := freshness.next_read(decision, have):
@@ -43,19 +42,21 @@ class Reconciler:
                 state.pods = None
                 return view.now
             else:
-                return self._act(view, decision, state, waits)
+                return self._act(view, decision, state)
         return NEVER  # it has gone, or moves are in flight and each reply wakes the node
 
-    def _act(self, view: View, decision: Decision, state: DrainState, waits: Waits) -> float:
+    def _act(self, view: View, decision: Decision, state: DrainState) -> float:
         state.blockers = decision.blockers
         self._observer.follow(state, decision.follow)
         decision = self._write_node(view, decision, state)
         wake_at = view.now if decision.moves else decision.wake_at
         wake_at = min(wake_at, owners.tell_of_holds(self._shared, view.drainage, state))
-        old, new = view.drainage.status, decision.status
+        old, (new, due_at) = view.drainage.status, self._outages.step(view, decision, state)
+        wake_at = min(wake_at, due_at)
         if new == old:
             return wake_at
-        early_by = state.written_at + write_pace.pause(old, new, waits) - time.monotonic()
+        running = len(self._shared.gate.current().draining)
+        early_by = state.written_at + write_pace.pause(old, new, running) - time.monotonic()
         if early_by > 0:
             return min(wake_at, self._shared.now() + early_by)
         status_writer.write(self._shared, view.drainage, state, new)

@@ -1,6 +1,6 @@
-"""What is kept between the steps of one drain. None of it is needed after a restart."""
+"""What is kept between the steps of one Drainage. None of it is needed after a restart."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
 
 from webhook.kube.informer import Informer
@@ -17,6 +17,8 @@ class DrainState:
     followed: dict[PodQuery, Followed] = field(default_factory=dict)
     why_pending: dict[str, str] = field(default_factory=dict)  # as in `View`
     asked_at: dict[str, float] = field(default_factory=dict)  # when each of those was found
+    pods_version: str = ""  # the last that the drain saw, for later lists to be no older
+    awaited: Set[tuple[str, str]] = frozenset()  # the workloads that are to recover
     namespaces: set[str] = field(default_factory=set)  # of the node's pods
     counted: frozenset[str] | None = None  # the UIDs of those that the drain does not ignore
     quiet_since: float = 0

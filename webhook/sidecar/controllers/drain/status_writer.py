@@ -7,6 +7,7 @@ from webhook.kube import paths
 from webhook.kube.status import write_status
 from webhook.model import names
 from webhook.model.drainage import Drainage
+from webhook.model.outage import State
 from webhook.model.status import Phase, Status
 from webhook.sidecar import metrics
 from webhook.sidecar.controllers import Shared
@@ -33,6 +34,19 @@ def write(shared: Shared, drainage: Drainage, state: DrainState, new: Status) ->
         answer = new.conditions[-1]
         shared.events.record(Event(subject, answer.reason, answer.message, not answer.true))
         _log("uncordon answered", drainage, new, drainage.uncordoned_by)
+    outage, was = new.outage, old.outage and old.outage.state
+    if outage and drainage.spec.then and outage.state is not was and new.phase.ended:
+        words = outage.message or next((each.message for each in outage.waiting_for), outage.state)
+        shared.events.record(
+            Event(subject, f"Outage{outage.state}", words, outage.state is State.FAILED)
+        )
+        fields = {
+            "drainage": drainage.name,
+            "node": state.node,
+            "state": outage.state,
+            "detail": words,
+        }
+        log.info("outage changed", extra={"fields": fields})
     if new.phase.ended and not old.phase.ended:
         metrics.DRAINS.labels(new.outcome).inc()
         metrics.DURATION.labels(new.outcome).observe(shared.now() - drainage.created)

@@ -1,9 +1,7 @@
 """How soon a changed status is written."""
 
-from collections.abc import Mapping
-
+from webhook.model.outage import Outage
 from webhook.model.status import Status
-from webhook.policy.drain.view import Wait
 
 # Progress is written once a second, and less often where the running drains would between them
 # write more than this many times a second.
@@ -12,7 +10,7 @@ WRITES_A_SECOND = 4
 BLOCKER_SECONDS = 0.2
 
 
-def pause(old: Status, new: Status, waits: Mapping[str, Wait | None]) -> float:
+def pause(old: Status, new: Status, running: int) -> float:
     """How long after the last write this one may be made."""
     user_waits = (new.phase, new.conditions) != (old.phase, old.conditions)
     before, after = old.checkpoint, new.checkpoint
@@ -20,9 +18,17 @@ def pause(old: Status, new: Status, waits: Mapping[str, Wait | None]) -> float:
     now_due = (after.due.keys() - before.due.keys()) & before.pods
     eviction_waits = after.checked != before.checked or bool(now_due)
     starts_a_wait = after.emptied_at != before.emptied_at
-    if user_waits or eviction_waits or starts_a_wait:
+    if user_waits or eviction_waits or starts_a_wait or _facts(old.outage) != _facts(new.outage):
         return 0
-    if {each.reason for each in new.held} - {each.reason for each in old.held}:
+    if _reasons(new) - _reasons(old):
         return BLOCKER_SECONDS
-    running = sum(wait is None for wait in waits.values())
     return max(1, running / WRITES_A_SECOND)
+
+
+def _facts(outage: Outage | None) -> Outage | None:
+    return outage and outage.but(waiting_for=())
+
+
+def _reasons(status: Status) -> set[str]:
+    waits = status.outage.waiting_for if status.outage and status.phase.ended else ()
+    return {*(each.reason for each in status.held), *(each.reason for each in waits)}

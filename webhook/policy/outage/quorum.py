@@ -1,0 +1,110 @@
+"""Whether a node can go without taking a quorum down, given every open outage."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from webhook.model.drainage import Drainage
+from webhook.model.node import Node
+from webhook.model.outage import Ref, State, Wait
+from webhook.model.pod import Pod
+from webhook.model.spec import Spec
+from webhook.model.workload import WorkloadId
+from webhook.policy import cordons, members
+from webhook.policy.outage.outlook import key_text, ref_of
+
+# Among an outage's members, so that it is known of a node that has been deleted.
+CONTROL_PLANE = "control-plane"
+
+
+class Members(NamedTuple):
+    pods: Sequence[Pod]  # across the cluster
+    replicas: int | None = None  # if its controller can be read
+
+
+def is_under_way(drainage: Drainage) -> bool:
+    """Unlike one that only holds a cordon, or waits for a person."""
+    outage = drainage.outage
+    is_active = outage is not None and outage.state.active and drainage.spec.then is not None
+    return is_active or not drainage.status.phase.ended
+
+
+def is_away(drainage: Drainage) -> bool:
+    """Under way, with its node yet to return."""
+    outage = drainage.outage
+    return is_under_way(drainage) and not (outage and outage.state is State.RECOVERING)
+
+
+def for_control_plane(
+    node: Node, outages: Sequence[Drainage], leaving: Sequence[str], nodes: Mapping[str, Node]
+) -> Wait | None:
+    """`leaving` are the nodes that have been let go, and may have no outage yet."""
+    if not node.is_control_plane:
+        return None
+    others = sorted(n for n, each in nodes.items() if each.is_control_plane and n != node.name)
+    for each in outages:
+        name, outage = each.spec.node_name, each.outage
+        was_one = name in others or (outage and CONTROL_PLANE in outage.checkpoint.members)
+        if was_one and name != node.name and _keeps_out(each, nodes):
+            return Wait("Quorum", each.ref, f"waiting for the outage of control-plane node {name}")
+    for name in others:
+        if name in leaving or not nodes[name].ready:
+            words = f"waiting for control-plane node {name} to be Ready and in service"
+            return Wait("Quorum", Ref("Node", name), words)
+    return None
+
+
+def for_members(
+    node: Node,
+    spec: Spec,
+    sets: Mapping[WorkloadId, Members],
+    outages: Sequence[Drainage],
+    leaving: Sequence[str],
+    nodes: Mapping[str, Node],
+) -> Iterator[Wait]:
+    """A pod on a node that is out may look Ready for a while yet, so it never counts."""
+    others = [each for each in outages if each.spec.node_name != node.name]
+    out = {*leaving, *(each.spec.node_name for each in others if _is_out(each, nodes))}
+    for key, (pods, replicas) in sorted(sets.items()):
+        live = [pod for pod in pods if not pod.finished]
+        here = [pod for pod in live if pod.node == node.name]
+        serving = (pod.node for pod in live if pod.serving and pod.node not in out)
+        ready = sum(name in nodes and nodes[name].ready for name in serving)
+        before = {
+            d.uid: d.outage.checkpoint.baseline.get(key_text(key), 0) for d in others if d.outage
+        }
+        size = replicas
+        if size is None:
+            size = max([sum(not pod.terminating for pod in live), *before.values()])
+        hosts = {pod.node for pod in live}
+        for each in others:
+            # Static pods do not move, so a node that is merely left cordoned would hold for ever.
+            if key.kind == members.STATIC and not is_under_way(each):
+                continue
+            is_next = is_away(each) and each.spec.node_name in hosts
+            if is_next or ready < min(before.get(each.uid, 0), size):
+                words = f"waiting for {key} to recover from the outage of {each.spec.node_name}"
+                yield Wait("Quorum", each.ref, words)
+                break
+        else:
+            going = members.out_at_once(key, here, spec) if node.ready else 0
+            if not hosts.isdisjoint(leaving):
+                yield Wait("Quorum", ref_of(key), f"waiting for another member of {key} to move")
+            elif members.loses_majority(size, ready, going):
+                words = (
+                    f"{key} has {ready} of {size} members Ready, and would keep no majority "
+                    f"without {node.name}; see to the others, or accept Quorum"
+                )
+                yield Wait("Quorum", ref_of(key), words)
+
+
+def _is_out(drainage: Drainage, nodes: Mapping[str, Node]) -> bool:
+    node = nodes.get(drainage.spec.node_name)
+    return is_away(drainage) or (node is not None and cordons.holds(drainage, node))
+
+
+def _keeps_out(drainage: Drainage, nodes: Mapping[str, Node]) -> bool:
+    """A failed node that is back in service does not, though its outage waits for a resume."""
+    is_lost = drainage.spec.node_name not in nodes and not (
+        drainage.outage and drainage.outage.replaced_by
+    )
+    return is_under_way(drainage) or _is_out(drainage, nodes) or is_lost

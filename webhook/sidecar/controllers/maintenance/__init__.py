@@ -1,1 +1,0 @@
-"""The controller that rolls each Maintenance over its nodes, through Drainages."""

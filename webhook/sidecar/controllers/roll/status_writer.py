@@ -1,0 +1,60 @@
+"""Writes a roll's status when that is due, with the Event and the log line that go with it."""
+
+import logging
+import time
+
+from webhook.kube import rolls
+from webhook.kube.status import write_status
+from webhook.model import names
+from webhook.model.meta import NEVER
+from webhook.model.roll import Roll
+from webhook.model.roll_status import RollStatus
+from webhook.sidecar.controllers import Shared
+from webhook.sidecar.controllers.roll.observer import RollState
+from webhook.sidecar.events import Event, Subject
+
+log = logging.getLogger(__name__)
+
+# Each write carries every node, so a large pool is written less often. No node waits for one.
+SECONDS_A_NODE, WORDS_SECONDS = 0.003, 1.0
+
+
+def write_when_due(shared: Shared, roll: Roll, state: RollState, new: RollStatus) -> float:
+    """Returns when to come back for a write that has been put off."""
+    old, state.status = roll.status, None
+    if new != old:
+        early_by = state.written_at + _pause(old, new) - time.monotonic()
+        if early_by > 0:
+            state.status = new
+            return shared.now() + early_by
+        _write(shared, roll, new)
+        state.written_at = time.monotonic()
+    return NEVER
+
+
+def _pause(old: RollStatus, new: RollStatus) -> float:
+    if _verdict(old) != _verdict(new):
+        return 0
+    has_moved = [each.state for each in old.nodes] != [each.state for each in new.nodes]
+    return max(len(new.nodes) * SECONDS_A_NODE, 0 if has_moved else WORDS_SECONDS)
+
+
+def _verdict(status: RollStatus) -> object:
+    values = [each.status for each in status.conditions]
+    return status.phase, values, status.observed_generation, status.checkpoint.resumes
+
+
+def _write(shared: Shared, roll: Roll, new: RollStatus) -> None:
+    old, path = roll.status, rolls.path_of(roll)
+    shared.rolls[roll.kind].write(
+        roll, lambda: write_status(shared.client, path, roll.version, old.to_json(), new.to_json())
+    )
+    subject = Subject(names.API_VERSION, roll.kind, "", roll.name, roll.uid)
+    is_stalled = new.holds("Stalled")
+    if new.phase is not old.phase:
+        shared.events.record(Event(subject, new.phase, new.message, is_stalled))
+        user = roll.cancelled_by or roll.requested_by
+        fields = {roll.kind.short: roll.name, "user": user, "phase": new.phase}
+        log.info("phase changed", extra={"fields": {**fields, "detail": new.message}})
+    elif is_stalled and not old.holds("Stalled"):
+        shared.events.record(Event(subject, "Stalled", new.message, warning=True))

@@ -1,0 +1,33 @@
+"""Lists the pods of workloads across the cluster, when they are needed. None is kept."""
+
+from collections.abc import Iterable
+
+from webhook.kube import paths
+from webhook.kube.client import PAGE, Client
+from webhook.kube.cluster import Cluster
+from webhook.model.pod import Pod
+from webhook.model.workload import WorkloadId
+from webhook.policy.members import set_of
+
+
+def pods_of(
+    client: Client, cluster: Cluster, keys: Iterable[WorkloadId], not_before: str = ""
+) -> dict[WorkloadId, list[Pod]]:
+    """No older than a resourceVersion, as for `pods_on`.
+
+    Nothing says which labels the pods of an operator share, or static pods, so for those it is
+    their whole namespace.
+    """
+    lists: dict[tuple[str, str], list[Pod]] = {}
+    found = {}
+    for key in keys:
+        workload = cluster.workload(key)
+        asked = key.namespace, str(workload.selector) if workload else ""
+        if asked not in lists:
+            params = {"labelSelector": asked[1]}
+            if not_before:
+                params |= {"resourceVersion": not_before, "resourceVersionMatch": "NotOlderThan"}
+            path = paths.within(key.namespace, "pods")
+            lists[asked] = list(client.values(path, Pod.parse, params, 0 if not_before else PAGE))
+        found[key] = [pod for pod in lists[asked] if set_of(pod) == key]
+    return found
