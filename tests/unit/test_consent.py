@@ -51,6 +51,7 @@ DUE = {
     [
         ("now", NOW, None),
         ("drainage status outage state", "Returning", None),
+        ("node status conditions", [], None),
         ("now", NOW + 1, "has passed"),
         ("boot", "next", "another boot"),
         ("drainage spec then", "AwaitReboot", "does not ask"),

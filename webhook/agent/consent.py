@@ -1,10 +1,10 @@
 """Whether a node may be rebooted now. No I/O."""
 
+from webhook.model import names
 from webhook.model.drainage import Drainage
 from webhook.model.node import Node
 from webhook.model.outage import State
 from webhook.model.spec import Then
-from webhook.policy import marks
 
 
 def objection(drainage: Drainage, node: Node, boot_id: str, now: float) -> str | None:
@@ -22,6 +22,7 @@ def objection(drainage: Drainage, node: Node, boot_id: str, now: float) -> str |
         return "it drained the node in another boot"
     if now >= outage.reboot.not_after:
         return "the time for the reboot has passed"
-    if not marks.is_drained(node):
+    drained = node.condition(names.DRAINED)  # none of ours where another tool keeps that type
+    if not node.unschedulable or (drained and not drained.true):
         return "the node is not fully drained"
     return None
