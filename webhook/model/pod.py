@@ -4,7 +4,10 @@ import json
 import sys
 from collections.abc import Container, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
+
+import msgspec
 
 from webhook.model import names
 from webhook.model.meta import Resource
@@ -149,6 +152,7 @@ class Pod(Resource):
         running = (each.state.running for each in status.container_statuses)
         started = [(each and each.started_at) or "" for each in running]
         failures = meta.annotations.get(_INDEX_FAILURES, "")
+        placement, limits, quota_scopes = _demands(wire.as_any_replica(obj))
         return Pod(
             *meta.identity,
             node=sys.intern(spec.node_name),
@@ -173,9 +177,9 @@ class Pod(Resource):
             ephemeral_claims=tuple([f"{meta.name}-{v.name}" for v in volumes if v.ephemeral]),
             claims=tuple([c.claim_name for v in volumes if (c := v.persistent_volume_claim)]),
             disks=tuple([disk for each in volumes for disk in each.disks()]),
-            placement=shared(Placement.of(obj)),
-            limits=shared(Requests.of_limits(obj)),
-            quota_scopes=shared_labels(_quota_scopes(obj)),
+            placement=placement,
+            limits=limits,
+            quota_scopes=quota_scopes,
             index_failures=int(failures) if failures.isdecimal() and len(failures) < 10 else 0,
             failing=any(each.reason in _FAILING for each in waiting),
             unschedulable=scheduled.reason == "Unschedulable",
@@ -216,6 +220,13 @@ def _workload(meta: Metadata, owner: Owner | None, template_hash: str | None) ->
     if owner.kind == "ReplicaSet" and template_hash and owner.name.endswith(f"-{template_hash}"):
         return WorkloadId(namespace, "Deployment", owner.name.removesuffix(f"-{template_hash}"))
     return WorkloadId(namespace, owner.kind, owner.name)
+
+
+@lru_cache(maxsize=512)
+def _demands(text: bytes) -> tuple[Placement, Requests, Mapping[str, str]]:
+    """They take most of a pod's parsing and memory, so its replicas share them."""
+    pod = msgspec.json.decode(text, type=wire.Pod)
+    return Placement.of(pod), Requests.of_limits(pod), _quota_scopes(pod)
 
 
 def _quota_scopes(pod: wire.Pod) -> dict[str, str]:

@@ -37,6 +37,8 @@ class PodMarks(NamedTuple):
     @classmethod
     def of(cls, pod: wire.Pod) -> Self:
         annotations, labels = pod.metadata.annotations, pod.metadata.labels
+        if not annotations and labels.keys().isdisjoint((_CLUSTER_API, DRAIN, DRAIN_ORDER)):
+            return cls()
         rank = _word(annotations, DRAIN_ORDER)
         return cls(
             _word(annotations, DRAIN) == "wait",

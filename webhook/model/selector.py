@@ -80,7 +80,10 @@ class Selector:
         return Selector.of(obj.match_labels, obj.match_expressions)
 
     def matches(self, labels: Mapping[str, str]) -> bool:
-        return all(each.matches(labels) for each in self.requirements)
+        for each in self.requirements:  # noqa: SIM110 (a plan asks this of every node)
+            if not each.matches(labels):
+                return False
+        return True
 
     def __str__(self) -> str:
         return ",".join(map(str, self.requirements))

@@ -19,7 +19,7 @@ from webhook.planner.neighbours import WHOLE_LIST
 from webhook.planner.reader import Reader
 from webhook.policy import members
 from webhook.policy.plan.case import Case, Details, by_budgets, group
-from webhook.policy.plan.finders.availability import has_unknown_controller, taken_down
+from webhook.policy.plan.finders.availability import has_unknown_controller
 
 SURGE_BINDING = f"{paths.ADMISSION}/validatingadmissionpolicybindings/drainage-surge"
 
@@ -60,7 +60,8 @@ class DetailReader:
     def _wanted(self, case: Case) -> dict[Hashable, tuple[Sequence[Pod], Callable[[], None]]]:
         """Each read, with the pods that depend on it."""
         wanted: dict[Hashable, tuple[Sequence[Pod], Callable[[], None]]] = {}
-        for name, pods in group((*case.going, *taken_down(case)), members.set_of).items():
+        static = (pod for pod in case.pods if pod.mirror and pod.serving and case.spec.then)
+        for name, pods in group((*case.going, *static), members.set_of).items():
             pod, workload = pods[0], case.surroundings.workloads.get(name)
             if name.kind == "Job":
                 wanted[name] = pods, partial(self._job, name)

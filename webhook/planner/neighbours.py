@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from webhook.kube import paths
+from webhook.kube.cluster import Cluster
 from webhook.model.meta import labels_of
 from webhook.model.pod import Pod
 from webhook.model.selector import Requirement
-from webhook.model.surroundings import Surroundings
 from webhook.model.topology import HOSTNAME, PodTerm
 from webhook.planner.reader import Reader
 from webhook.policy.scheduling.snapshot import Snapshot
@@ -24,21 +24,19 @@ class Query(NamedTuple):
 
 
 class Neighbours:
-    def __init__(self, reader: Reader, snapshot: Snapshot) -> None:
-        self._reader, self._snapshot = reader, snapshot
+    def __init__(self, reader: Reader, cluster: Cluster, snapshot: Snapshot) -> None:
+        self._reader, self._cluster, self._snapshot = reader, cluster, snapshot
         self._terms_read: set[PodTerm] = set()
 
-    def queries(
-        self, pods: Iterable[Pod], surroundings: Surroundings
-    ) -> dict[Query, list[PodTerm]]:
+    def queries(self, pods: Iterable[Pod]) -> dict[Query, list[PodTerm]]:
         """For the terms not read yet. Those that go by the same label share a request."""
         queries: dict[Query, list[PodTerm]] = {}
         by_label: dict[tuple[str, str], dict[PodTerm, int]] = {}
         for pod in pods:
-            workload = surroundings.workloads.get(pod.workload)
             for term in _terms(pod):
                 if term in self._terms_read or term.selector is None:
                     continue
+                workload = self._cluster.workload(pod.workload)
                 for namespace in [""] if term.namespace_selector else term.namespaces:
                     if term.anchor and workload and term.matches(pod.labels):
                         sizes = by_label.setdefault((namespace, term.anchor.key), {})

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from operator import attrgetter
 
 from webhook.kube.client import Client
 from webhook.kube.cluster import Cluster
@@ -19,6 +20,7 @@ from webhook.policy.scheduling.simulation import Departure
 
 # A blocker's cause is worth no more than this, since the scheduler's own words are there too.
 CAUSE_SECONDS, CAUSE_NODES = 2.0, 50
+_name = attrgetter("name")
 
 
 class Planner:
@@ -34,7 +36,7 @@ class Planner:
         """
         reader, roll = Reader(self._client, seconds), Itinerary(spec, {spec.node_name: ""})
         nodes = self._nodes(reader, spec.node_name)
-        if all(node.name != spec.node_name for node in reversed(nodes)):
+        if spec.node_name not in map(_name, nodes):
             raise ApiError(404, f"there is no node {spec.node_name}")
         return next(self._rehearsal(reader, nodes, draining).run(roll, EFFORT))
 
@@ -54,7 +56,7 @@ class Planner:
             nodes = self._nodes(reader, *roll.zones)
         except ApiError as error:
             return RollPlan(roll, [], error.message)
-        if gone := roll.zones.keys() - {node.name for node in nodes}:
+        if gone := roll.zones.keys() - set(map(_name, nodes)):
             zones = {name: zone for name, zone in roll.zones.items() if name not in gone}
             skipped = {**roll.skipped, **dict.fromkeys(sorted(gone), "there is no such node")}
             roll = replace(roll, zones=zones, skipped=skipped)
@@ -68,13 +70,12 @@ class Planner:
             return ""
         reader = Reader(self._client, CAUSE_SECONDS)
         try:
-            survey = Survey(reader, self._nodes(reader), self._cluster.topology_keys(), CAUSE_NODES)
+            survey = Survey(reader, self._cluster, self._nodes(reader), CAUSE_NODES)
             survey.look_around()
         except ApiError:
             return ""
         survey.snapshot.add_pod(pod)
-        surroundings = self._cluster.surroundings([pod], with_claims=False)
-        stranded = survey.forecast([Departure(pod)], surroundings, effort=0).stranded.get(pod.uid)
+        stranded = survey.forecast([Departure(pod)], effort=0).stranded.get(pod.uid)
         return stranded.explanation.message if stranded else ""
 
     def _rehearsal(
@@ -91,5 +92,5 @@ class Planner:
         if not cluster.quotas.error:
             cluster.quotas.synced.wait(min(1, reader.left()))
         nodes = cluster.nodes.values()
-        unknown = set(wanted).difference(node.name for node in nodes)
+        unknown = set(wanted).difference(map(_name, nodes))
         return nodes + [n for name in unknown if (n := cluster.nodes.reread(name, reader.left()))]

@@ -38,11 +38,10 @@ class Rehearsal:
         now: float,
     ) -> None:
         self._reader, self._cluster, self._now = reader, cluster, now
-        self.survey = Survey(reader, nodes, cluster.topology_keys())
+        self.survey = Survey(reader, cluster, nodes)
         self._snapshot, self._details = self.survey.snapshot, DetailReader(reader, cluster)
-        self._draining = [
-            node.name for node in nodes if node.name in draining or _is_draining(node)
-        ]
+        marked = (node.name for node in nodes if node.unschedulable and _is_draining(node))
+        self._draining = {*marked, *(name for name in draining if name in self._snapshot.nodes)}
         self._surge_installed: bool | None = None
 
     def run(self, roll: Itinerary, effort: int, seed: int = 0) -> Iterator[Plan]:
@@ -52,7 +51,7 @@ class Rehearsal:
         snapshot.avoided = set() if spec.returns or len(order) == 1 else set(order)
         route = Route(snapshot, roll.zones, roll.at_once, spec.returns)
         # Nodes that other drains are emptying now. Their pods want the same room.
-        rivals = sorted(set(self._draining) - roll.zones.keys())
+        rivals = sorted(self._draining - roll.zones.keys())
         arrived: dict[str, list[Pod]] = {}  # by the node that they have moved to
         done = 0
         for ending, starting in roll.waves():
@@ -75,8 +74,7 @@ class Rehearsal:
                 moving += (
                     Departure(d.pod, is_ours=False) for d in departures.begin(case, snapshot)
                 )
-            surroundings = self._cluster.surroundings([d.pod for d in moving], with_claims=False)
-            forecast = self.survey.forecast(moving, surroundings, effort, seed)
+            forecast = self.survey.forecast(moving, effort, seed)
             route.begin({case.node.name: case.going for case in (*cases, *others)}, forecast)
             for case in cases:
                 case.forecast = forecast
@@ -92,7 +90,7 @@ class Rehearsal:
             self.survey.read_nodes(nodes)
             hosts = self._snapshot.hosts
             pods = [pod for name in nodes for pod in hosts[name].pods if not pod.daemon]
-            self.survey.prepare(pods, self._cluster.surroundings(pods, with_claims=False))
+            self.survey.prepare(pods)
 
     def _case(self, name: str, spec: Spec, route: Route, arrived: Sequence[Pod] = ()) -> Case:
         node, pods = self._snapshot.nodes[name], self._snapshot.hosts[name].pods
@@ -124,4 +122,4 @@ class Rehearsal:
 
 def _is_draining(node: Node) -> bool:
     mark = node.condition(names.DRAIN_IN_PROGRESS)
-    return node.unschedulable and mark is not None and mark.true
+    return mark is not None and mark.true

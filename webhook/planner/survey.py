@@ -2,12 +2,12 @@
 
 import heapq
 import math
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Sequence
 
+from webhook.kube.cluster import Cluster
 from webhook.kube.errors import ApiError
 from webhook.model.node import Node
 from webhook.model.pod import Pod
-from webhook.model.surroundings import Surroundings
 from webhook.model.text import count, one_line
 from webhook.planner.neighbours import Neighbours
 from webhook.planner.reader import Reader
@@ -32,16 +32,12 @@ Zone = frozenset[tuple[str, str]]
 
 class Survey:
     def __init__(
-        self,
-        reader: Reader,
-        nodes: Iterable[Node],
-        topology_keys: Set[str],
-        most_nodes: float = math.inf,
+        self, reader: Reader, cluster: Cluster, nodes: Iterable[Node], most_nodes: float = math.inf
     ) -> None:
-        """`topology_keys` name domains too, whatever they end in."""
         self.snapshot = Snapshot(nodes)
-        self._reader, self._topology_keys, self._most_nodes = reader, topology_keys, most_nodes
-        self._neighbours = Neighbours(reader, self.snapshot)
+        self._reader, self._most_nodes = reader, most_nodes
+        self._topology_keys = cluster.topology_keys()  # these name domains whatever they end in
+        self._neighbours = Neighbours(reader, cluster, self.snapshot)
         self._volumes = Volumes(reader, self.snapshot)
         self._zones: dict[str, Zone] = {}
         self._knows_opponents = self._knows_devices = False
@@ -56,10 +52,10 @@ class Survey:
         if len(self.snapshot.nodes) <= FEW_NODES:
             self._read_opponents()
 
-    def prepare(self, pods: Sequence[Pod], surroundings: Surroundings) -> None:
+    def prepare(self, pods: Sequence[Pod]) -> None:
         """Reads what the pods' rules refer to, wherever they may go."""
         self._volumes.read_claims(pods)
-        queries = self._neighbours.queries(pods, surroundings)
+        queries = self._neighbours.queries(pods)
         if len(queries) >= self._unread():
             self.read_nodes(self.snapshot.nodes)
         else:
@@ -68,7 +64,6 @@ class Survey:
     def forecast(
         self,
         departures: Sequence[Departure],
-        surroundings: Surroundings,
         effort: int,
         seed: int = 0,
     ) -> Forecast:
@@ -81,7 +76,7 @@ class Survey:
         if not pods:
             return Forecast()
         try:
-            self.prepare(pods, surroundings)
+            self.prepare(pods)
             if self._unread() and not self._knows_opponents and pods[0].node:
                 at_home = [each._replace(within=self._home(each.pod)) for each in departures]
                 found = self._search(at_home, effort, seed)
@@ -155,12 +150,16 @@ class Survey:
         snapshot = self.snapshot
         home = self._zone(pod.node) if pod.node else frozenset()
 
-        def distance(node: Node) -> tuple[bool, bool]:
-            return node.name in snapshot.avoided, not home <= node.labels.items()
+        def line_up() -> list[Node]:
+            near: list[Node] = []
+            far: list[Node] = []
+            for node in snapshot.nodes.values():
+                (near if node.labels.items() >= home else far).append(node)
+            if snapshot.avoided:
+                return sorted(near + far, key=lambda node: node.name in snapshot.avoided)
+            return near + far
 
-        return snapshot.remember(
-            ("near", home), lambda: sorted(snapshot.nodes.values(), key=distance)
-        )
+        return snapshot.remember(("near", home), line_up)
 
     def _zone(self, name: str) -> Zone:
         if name not in self._zones:

@@ -15,7 +15,7 @@ Strings = dict[str, str]
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(msgspec.field,))
-class Shape(msgspec.Struct, rename="camel", frozen=True, gc=False):
+class Shape(msgspec.Struct, rename="camel", frozen=True, omit_defaults=True, gc=False):
     pass
 
 

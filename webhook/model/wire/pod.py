@@ -1,5 +1,6 @@
 """A Pod, and the template of one."""
 
+import msgspec
 from msgspec import field
 
 from webhook.model.wire.common import (
@@ -130,6 +131,27 @@ class Pod(Shape):
     metadata: Metadata = Metadata()
     spec: Spec = Spec()
     status: Status = Status()
+
+
+_RUNNING = ContainerState(Running())
+
+
+def as_any_replica(pod: Pod) -> bytes:
+    """What the scheduler and quotas read in a pod, without what tells it from its replicas."""
+    meta, spec, status = pod.metadata, pod.spec, pod.status
+    statuses = status.init_container_statuses + status.container_statuses
+    running = [ContainerStatus(_RUNNING, each.resources) for each in statuses if each.state.running]
+    labels = meta.labels if spec.topology_spread_constraints else {}
+    replica = Pod(
+        Metadata(namespace=meta.namespace, labels=labels),
+        msgspec.structs.replace(spec, node_name="", volumes=()),
+        Status(
+            qos_class=status.qos_class,
+            container_statuses=tuple(running),
+            extended_resource_claim_status=status.extended_resource_claim_status,
+        ),
+    )
+    return msgspec.json.encode(replica)
 
 
 class TemplateSpec(Shape):

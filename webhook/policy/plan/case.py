@@ -99,8 +99,15 @@ class Case:
         pods = (v.pod for v in self.verdicts if v.may_be_evicted or v.action is Action.ABANDON)
         return [pod for pod in pods if not (pod.finished or pod.daemon or pod is self.last_drainer)]
 
+    @cached_property
+    def _strategies(self) -> dict[str, Strategy]:
+        spec, node, around = self.spec, self.node, self.surroundings
+        return {
+            p.uid: strategy.effective(spec, p, node, around) for p in (*self.pods, *self.arrived)
+        }
+
     def strategy(self, pod: Pod) -> Strategy:
-        return strategy.effective(self.spec, pod, self.node, self.surroundings)
+        return self._strategies[pod.uid]
 
     def is_member(self, pod: Pod) -> bool:
         return members.is_member(pod, bool(budgets.binding(pod, self.surroundings)))

@@ -1,6 +1,6 @@
 """What becomes of the replacements, as far as the nodes that have been read tell."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
@@ -84,7 +84,7 @@ class Forecaster:
     def forecast(self, why_unread: str) -> Forecast:
         search, snapshot = self._search, self._snapshot
         search.go_on(self._is_late)
-        nodes = list(snapshot.nodes.values())
+        nodes = snapshot.nodes.values()
         unchecked = {move.pod.uid: why_unread for move, _ in self._open_questions(nodes, 1)}
         if not search.complete:  # a way to strand a pod still stands, but no place is sure
             unsure = (move for move in self._ours if move not in search.stranded_in)
@@ -126,7 +126,9 @@ class Forecaster:
             found.setdefault(move, trial)
         return found
 
-    def _open_questions(self, nodes: Sequence[Node], most: int) -> Iterator[tuple[Move, list[str]]]:
+    def _open_questions(
+        self, nodes: Collection[Node], most: int
+    ) -> Iterator[tuple[Move, list[str]]]:
         """The pods whose fate an unread node could change, each with some such nodes."""
         if len(self._read) == len(self._snapshot.nodes):
             return

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
 from webhook.model.node import Node
@@ -65,7 +66,7 @@ class Host:
 
 class Snapshot:
     def __init__(self, nodes: Iterable[Node]) -> None:
-        self.nodes = {node.name: node for node in sorted(nodes, key=lambda node: node.name)}
+        self.nodes = {node.name: node for node in sorted(nodes, key=attrgetter("name"))}
         self.hosts: dict[str, Host] = {}
         self.occupants: dict[str, Occupant] = {}  # by pod UID
         self.out: set[str] = set()  # the nodes that the plan has cordoned

@@ -48,7 +48,7 @@ def downtime(case: Case) -> Iterator[Finding]:
 
 
 def quorum(case: Case) -> Iterator[Finding]:
-    for name, pods in group(filter(case.is_member, taken_down(case)), members.set_of).items():
+    for name, pods in group(filter(case.is_member, _taken_down(case)), members.set_of).items():
         size, ready = _replicas(name, case)
         leaving, needed = members.out_at_once(name, pods, case.spec), members.majority(size)
         lost = Span(leaving, leaving)
@@ -70,7 +70,7 @@ def quorum(case: Case) -> Iterator[Finding]:
         yield found if certain else found.tight(_GATHERED)
 
 
-def taken_down(case: Case) -> list[Pod]:
+def _taken_down(case: Case) -> list[Pod]:
     """The Ready pods that the outage stops. Static pods stop only with the work on the node."""
     static = [pod for pod in case.pods if pod.mirror and case.spec.then]
     return [pod for pod in (*case.going, *static) if pod.serving and case.node.ready]

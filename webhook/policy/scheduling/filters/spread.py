@@ -1,6 +1,6 @@
 """PodTopologySpread, for constraints with `DoNotSchedule`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from webhook.model import names
 from webhook.model.explanation import Explanation
@@ -54,18 +54,19 @@ def _eligible_domains(
     keys = tuple(each.term.topology_key for each in placement.spread)
     topology_key = spread.term.topology_key
 
-    def counts(node: Node) -> bool:
-        if not all(key in node.labels for key in keys):
-            return False
-        if spread.honors_affinity and not placement.selects(node):
-            return False
-        if not spread.honors_taints:
-            return True
-        kept_off = node.unschedulable and not placement.tolerates(CORDON_TAINT)
-        return placement.tolerates_node(node) and not kept_off
-
     def work_out() -> tuple[Mapping[str, str], int]:
-        domains = {n.name: n.labels[topology_key] for n in snapshot.nodes.values() if counts(n)}
+        nodes: Iterable[Node] = snapshot.nodes.values()
+        for key in keys:
+            nodes = [node for node in nodes if key in node.labels]
+        if spread.honors_affinity and (
+            placement.node_selector.requirements or placement.node_affinity
+        ):
+            nodes = filter(placement.selects, nodes)
+        if spread.honors_taints:
+            despite_cordons = placement.tolerates(CORDON_TAINT)
+            nodes = (node for node in nodes if despite_cordons or not node.unschedulable)
+            nodes = filter(placement.tolerates_node, nodes)
+        domains = {node.name: node.labels[topology_key] for node in nodes}
         return domains, len(set(domains.values()))
 
     affinity = spread.honors_affinity and (placement.node_selector, placement.node_affinity)
