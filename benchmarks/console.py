@@ -69,9 +69,13 @@ def visit(browser, running, roll):
     with browser.new_context(bypass_csp=True) as context:
         page = context.new_page()
         tab, enabled = Tab(page), page.locator('[data-key="drain"]:not([aria-disabled])').first
-        found = {"Opening, until a button works": timed(lambda: page.goto(running.address), enabled)}
+        found = {
+            "Opening, until a button works": timed(lambda: page.goto(running.address), enabled)
+        }
         page.evaluate(RECORD_KEYS)
-        found["A key in the search"] = typing(page.get_by_role("searchbox"), f"{roll.scene.name}-12")
+        found["A key in the search"] = typing(
+            page.get_by_role("searchbox"), f"{roll.scene.name}-12"
+        )
         link = page.locator('nav [href^="#maintenances"]')
         found["Showing the Maintenance"] = timed(link.click, page.locator(".member").first)
         details = page.locator('.maintenances [data-key="detail"]').first

@@ -49,7 +49,8 @@ spec:
       expression: |-
         variables.labels.map(each, each.filter(key,
           key == 'node.kubernetes.io/exclude-from-external-load-balancers' &&
-          each[key] != 'node.cce.io').map(key, each[key]))
+          each[key] != 'node.cce.io').map(key,
+          each[key].startsWith('node.cce.io_') ? each[key].substring(12) : each[key]))
     # The annotations that keep autoscalers off a node, unless `kept` lists them as ours.
     - name: keepOff
       expression: "['cluster-autoscaler.kubernetes.io/scale-down-disabled', 'karpenter.sh/do-not-disrupt']"

@@ -1,12 +1,17 @@
 """The planner as the sidecar and a Maintenance's admission call it, with the product's rights."""
 
+import threading
+
 import pytest
 
 from tests.support import placing, planners
 from tests.support.placing import ZONE, add_node
 from tests.support.scene import EMPTY_DIR, until
+from webhook.admission.preview import Previewer
+from webhook.model import names
 from webhook.model.spec import Spec, Strategy
 from webhook.model.topology import HOSTNAME
+from webhook.policy.admission.request import Change
 from webhook.policy.plan.roll import Itinerary
 from webhook.sandbox.kubelets import NEVER_READY
 
@@ -214,3 +219,21 @@ def test_what_cannot_be_read_is_unchecked_and_not_safe(scene, node, start_planne
     assert plan.cut_short
     many = roll(planner, [other, node], seconds=1)
     assert (many.plans, many.safe, many.dangers) == ([], False, [])
+
+
+def test_a_plan_with_a_ticket_goes_on_between_dry_runs(scene, node, start_planner, proxy):
+    other, answered = scene.node(), threading.Event()
+    previewer = Previewer(start_planner(proxy))
+
+    def hold_up(method, path):
+        if other in path:
+            answered.wait(SECONDS)
+
+    proxy.fault = hold_up
+    itinerary = Itinerary(Spec(), {node: "", other: ""})
+    dry_run = Change("editor", {"metadata": {"annotations": {names.PLAN_TICKET: "t"}}}, None)
+    assert previewer.plan_roll(itinerary, dry_run).planning
+    assert previewer.plan(Spec(node)).safe
+    proxy.fault = lambda method, path: "500"  # so it can only be the first that ends
+    answered.set()
+    assert previewer.plan_roll(itinerary, dry_run).safe

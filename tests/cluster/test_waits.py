@@ -132,14 +132,16 @@ def test_the_node_leaves_its_load_balancers_before_the_first_eviction(sandbox, s
 @pytest.mark.parametrize("cordoned", [False, True])
 def test_only_our_own_label_for_load_balancers_is_removed(scene, cordoned):
     theirs, ours = scene.node(labels={names.EXCLUDED: "true"}), scene.node(unschedulable=cordoned)
-    for node in (theirs, ours):
+    included = scene.node(labels={names.EXCLUDED: "false"})
+    for node in (theirs, ours, included):
         scene.reaches(scene.drain(node, loadBalancerSeconds=0), "Succeeded")
-        assert names.EXCLUDED in scene.get_node(node)["metadata"]["labels"]
+        assert scene.get_node(node)["metadata"]["labels"][names.EXCLUDED] != "false"
         scene.cordon(node, False)
     until(
         "our label to go", lambda: names.EXCLUDED not in scene.get_node(ours)["metadata"]["labels"]
     )
-    until("the marks to go", lambda: scene.marks(theirs) == {})
+    until("the marks to go", lambda: scene.marks(theirs) == scene.marks(included) == {})
+    assert scene.get_node(included)["metadata"]["labels"][names.EXCLUDED] == "false"
     assert scene.get_node(theirs)["metadata"]["labels"][names.EXCLUDED] == "true"
 
 

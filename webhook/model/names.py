@@ -53,7 +53,7 @@ CORDONED_BY = f"{GROUP}/cordoned-by"
 DRAIN_IN_PROGRESS = "DrainInProgress"
 DRAINED = "Drained"
 MARKED_BY = f"{GROUP}/marked-by"
-# Load balancers go by the presence of this label, which leaves its value to say that it is ours.
+# Any value of this label but false takes a node out of load balancers, so ours says whose it is.
 EXCLUDED, EXCLUDED_BY_US = "node.kubernetes.io/exclude-from-external-load-balancers", GROUP
 # The pods that Surge may have released, in a place that a pod's owner cannot write.
 RELEASED_PODS = f"{GROUP}/released-pods"

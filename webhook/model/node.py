@@ -27,6 +27,7 @@ class Reading(NamedTuple):
 
 _ANNOTATIONS = (*names.KEEP_OFF, names.KEPT, names.REBOOT)
 _CONTROL_PLANE = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master")
+_FALSE = ("false", "False", "FALSE", "f", "F", "0")  # as Go reads it
 CORDON_TAINT = Taint("node.kubernetes.io/unschedulable", "", "NoSchedule")
 _NO_PODS: frozenset[str] = frozenset()
 
@@ -73,9 +74,22 @@ class Node(Resource):
         return len(self.cordoned_by) > 1
 
     @property
+    def excluded(self) -> bool:
+        """From external load balancers. From 1.34 a label that says false includes the node."""
+        return self.labels.get(names.EXCLUDED, "false") not in _FALSE
+
+    @property
     def excluded_by_us(self) -> bool:
-        """From external load balancers."""
-        return self.labels.get(names.EXCLUDED) == names.EXCLUDED_BY_US
+        return self.labels.get(names.EXCLUDED, "").partition("_")[0] == names.EXCLUDED_BY_US
+
+    def exclusion(self, wanted: bool) -> str | None:
+        """The label's next value. Ours carries the one that it replaced, to put that back."""
+        value = self.labels.get(names.EXCLUDED)
+        if wanted and not self.excluded:
+            return "_".join(filter(None, (names.EXCLUDED_BY_US, value)))
+        if value and not wanted and self.excluded_by_us:
+            return value.partition("_")[2] or None
+        return value
 
     @property
     def is_marked(self) -> bool:

@@ -22,13 +22,14 @@ from webhook.policy.plan.case import Case, Details, by_budgets, group
 from webhook.policy.plan.finders.availability import has_unknown_controller
 
 SURGE_BINDING = f"{paths.ADMISSION}/validatingadmissionpolicybindings/drainage-surge"
+_UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
 
 
 class DetailReader:
     def __init__(self, reader: Reader, cluster: Cluster) -> None:
         self.details = Details()
         self._reader, self._cluster = reader, cluster
-        self._lists: dict[tuple[str, str], list[Pod]] = {}
+        self._lists: dict[tuple[str, str, str], list[Pod]] = {}
         self._asked: set[Hashable] = set()
 
     def read(self, case: Case) -> None:
@@ -85,19 +86,21 @@ class DetailReader:
             self.details.jobs[name] = Job.parse(obj)
 
     def _replicas(self, name: WorkloadId, selector: Selector, size: int | None = None) -> None:
-        pods = self._pods(name.namespace, selector, size)
-        own = [pod for pod in pods if members.set_of(pod) == name and not pod.finished]
+        pods = self._pods(name.namespace, selector, size, _UNFINISHED)
+        own = [pod for pod in pods if members.set_of(pod) == name]
         self.details.replicas[name] = own
 
     def _covered(self, budget: Budget) -> None:
         pods = self._pods(budget.namespace, budget.selector or Selector(), budget.expected)
         self.details.covered[budget.uid] = pods
 
-    def _pods(self, namespace: str, selector: Selector, size: int | None) -> list[Pod]:
-        if (key := (namespace, str(selector))) not in self._lists:
+    def _pods(
+        self, namespace: str, selector: Selector, size: int | None, fields: str = ""
+    ) -> list[Pod]:
+        if (key := (namespace, str(selector), fields)) not in self._lists:
             path, is_short = paths.within(namespace, "pods"), (size or WHOLE_LIST) < WHOLE_LIST
-            pods = self._reader.values(path, Pod.parse, {"labelSelector": key[1]}, is_short)
-            self._lists[key] = list(pods)
+            params = {"labelSelector": str(selector), "fieldSelector": fields}
+            self._lists[key] = list(self._reader.values(path, Pod.parse, params, is_short))
         return self._lists[key]
 
     def _without_finished(self, budget: Budget) -> Budget:

@@ -19,10 +19,8 @@ class NodeWriter:
 
     def cordon(self, node: Node, cordon: Cordon) -> Node:
         labels = {names.CORDONED_BY: cordon.owner}
-        if cordon.excluded:
-            labels[names.EXCLUDED] = names.EXCLUDED_BY_US
-        elif cordon.excluded is False and node.excluded_by_us:
-            labels[names.EXCLUDED] = None
+        if cordon.excluded is not None:
+            labels[names.EXCLUDED] = node.exclusion(cordon.excluded)
         spec = {"unschedulable": cordon.unschedulable or None}
         return self.patch(node, {"labels": labels}, spec=spec)
 

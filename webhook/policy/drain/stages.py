@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 
-from webhook.model import names
 from webhook.model.meta import format_time
 from webhook.model.node import Node
 from webhook.policy import cordons, marks
@@ -25,7 +24,7 @@ Stage = Callable[[Progress], Decision | None]
 def await_cordon(progress: Progress) -> Decision | None:
     drainage, node = progress.view.drainage, progress.node
     excludes = drainage.spec.load_balancer_seconds is not None
-    lacks_label = excludes and names.EXCLUDED not in node.labels
+    lacks_label = excludes and not node.excluded
     if cordons.is_in_place(drainage, node) and not (
         lacks_label and not drainage.status.checkpoint.checked
     ):
