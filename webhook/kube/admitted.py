@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 
 from webhook.kube.client import Client
+from webhook.kube.errors import ApiError, NotAdmitted
 from webhook.model import names
 from webhook.model.meta import Json, without_empty
 
@@ -25,7 +26,15 @@ def submit(
     metadata = without_empty(name=name, annotations=annotations)
     body = {"apiVersion": names.API_VERSION, "kind": kind, "metadata": metadata, "spec": spec}
     params = {"dryRun": "All"} if dry_run else {}
-    return client.call("POST", path, body, params=params, timeout=ADMISSION_TIMEOUT, warn=warn)
+    try:
+        made = client.call("POST", path, body, params=params, timeout=ADMISSION_TIMEOUT, warn=warn)
+    except ApiError as error:
+        if ("FieldValueRequired", "metadata.name") in (each[:2] for each in error.field_causes):
+            raise NotAdmitted from error
+        raise
+    if names.REQUESTED_BY not in made["metadata"].get("annotations", ()):
+        raise NotAdmitted
+    return made
 
 
 def plan_in(dry_run: Json) -> Json | None:

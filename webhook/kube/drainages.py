@@ -53,7 +53,7 @@ def annotate(client: Client, name: str, annotation: str, seen: Drainage | None =
         return send()
     deadline = time.monotonic() + CONFLICT_SECONDS
     while True:
-        if annotation == names.CANCEL and seen.status.phase.ended:
+        if annotation == names.CANCEL and not seen.can_be_cancelled:
             raise Overtaken(f"Drainage {name} had already ended: {seen.status.outcome}")
         try:
             return send(resourceVersion=str(seen.version))

@@ -41,8 +41,8 @@ class ApiError(Exception):
 
     @property
     def is_webhook_down(self) -> bool:
-        # The status has nothing else to tell this from any other internal error.
-        return self.code == 500 and "failed calling webhook" in self.message
+        """For a write of one of our objects: only admission gives a 500 with a cause."""
+        return self.code == 500 and self.method != "GET" and bool(self.field_causes)
 
     @classmethod
     def from_status(cls, status: Json, retry_after: float = 0) -> Self:
@@ -76,9 +76,12 @@ class Unreachable(ApiError):
         super().__init__(0, message)
 
 
-class CredentialsFailed(Unreachable):
-    def __init__(self, why: str) -> None:
-        super().__init__(f"the kubeconfig's credential plugin failed ({why})")
+class NotAdmitted(ApiError):
+    """No webhook saw the object, so it would be a record and no order."""
+
+    def __init__(self) -> None:
+        words = "the cluster has Drainage's resources but not its webhook"
+        super().__init__(424, f"{words}; ask an admin to install it")
 
 
 class Overtaken(ApiError):

@@ -18,7 +18,7 @@ from urllib.parse import urlsplit
 import urllib3
 from urllib3.connection import HTTPConnection
 
-from webhook.kube.errors import ConfigError, CredentialsFailed, Unreachable
+from webhook.kube.errors import ConfigError, Unreachable
 from webhook.kube.transport import POOL_SIZE, Request, unreachable
 from webhook.model.meta import Json
 from webhook.model.text import one_line
@@ -52,7 +52,8 @@ class KubectlProxy:
         try:
             response = request.send(self._pool)
             if _is_kubectls_own(response):
-                raise _failure(one_line(response.data.decode(errors="replace")))
+                words = one_line(response.data.decode(errors="replace"))
+                raise Unreachable(f"cannot connect to the API server ({words})")
         except urllib3.exceptions.HTTPError as error:
             raise unreachable(error) from error
         return response
@@ -134,12 +135,6 @@ def _is_kubectls_own(response: urllib3.BaseHTTPResponse) -> bool:
     """With no reply to pass on, kubectl makes up a 500 in plain text."""
     is_plain = response.headers.get("Content-Type", "").startswith("text/plain")
     return response.status == 500 and is_plain and "Audit-Id" not in response.headers
-
-
-def _failure(words: str) -> Unreachable:
-    if words.startswith("getting credentials"):  # kubectl gives no other sign
-        return CredentialsFailed(words)
-    return Unreachable(f"cannot connect to the API server ({words})")
 
 
 class _UnixConnection(HTTPConnection):

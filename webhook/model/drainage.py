@@ -110,6 +110,11 @@ class Drainage(Requested):
         return not self.status.phase.ended or bool(self.outage and not self.outage.closed_at)
 
     @property
+    def can_be_cancelled(self) -> bool:
+        """With `then`, there is something to give up for as long as the outage is open."""
+        return self.is_open if self.spec.then else not self.status.phase.ended
+
+    @property
     def settled(self) -> bool:
         """Whether the drain has ended and every request on it has been answered."""
         status = self.status

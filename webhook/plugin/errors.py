@@ -1,29 +1,15 @@
 """Every failure as a sentence with a remedy."""
 
-from webhook.kube.errors import (
-    ApiError,
-    ConfigError,
-    CredentialsFailed,
-    FieldCause,
-    Unreachable,
-)
+from webhook.kube.errors import ApiError, ConfigError, FieldCause, NotAdmitted, Unreachable
 from webhook.model import names
+from webhook.model.roll_spec import ROLL_FIELDS, RollKind
 from webhook.model.spec import FIELDS
 from webhook.shipped import RenderError
 
 _ASK_AN_ADMIN = f"ask an admin to look at `kubectl get pods -A -l {names.OWN_PODS}`"
-NO_SIDECAR = f"no sidecar has answered yet; {_ASK_AN_ADMIN}"
-# The flags of `roll`, by the field of a Maintenance's spec that each sets.
-ROLL_FLAGS = {
-    "nodeSelector": "--selector",
-    "maxUnavailable": "--max-unavailable",
-    "topologyKey": "--by",
-    "window": "--window",
-    "then": "--then",
-    "recoverSeconds": "--recover-seconds",
-    "soakSeconds": "--soak-seconds",
-    "onFailure": "--on-failure",
-}
+NO_SIDECAR = f"no sidecar is running, so nothing moves and any status may be old; {_ASK_AN_ADMIN}"
+# The webhook's reasons for a request that is in order, but must not be carried out.
+_OBJECTIONS = {"NotSafe", "Blocked", "Abandoned", "AllSkipped"}
 _IMPERSONATED = ("users", "groups", "serviceaccounts", "uids", "userextras")
 
 
@@ -31,19 +17,29 @@ class Problem(Exception):
     """Its message has the remedy already."""
 
 
+class Declined(Problem):
+    """Nothing is wrong with the command, and the answer is no."""
+
+
+def exit_code(error: Exception) -> int:
+    is_objection = isinstance(error, ApiError) and not _OBJECTIONS.isdisjoint(error.causes)
+    return 1 if is_objection or isinstance(error, Declined) else 2
+
+
 def explain(error: Exception) -> str:
     match error:
-        case Problem() | RenderError():
+        case Problem() | RenderError() | NotAdmitted():
             return str(error)
         case ConfigError():
             return f"{error}; set KUBECONFIG or --kubeconfig, and check --context"
-        case CredentialsFailed():
-            return f"{error}; log in again"
         case Unreachable():
-            return f"{error}; check the network and `kubectl config current-context`"
+            return f"{error}; check the network, your login and `kubectl config current-context`"
         case ApiError():
             return _refusal(error)
-    return f"unexpected {type(error).__name__}: {error}; please report this"
+    return (
+        f"unexpected {type(error).__name__}: {error}; if the cluster has a newer Drainage, "
+        "upgrade this plugin, and otherwise please report this"
+    )
 
 
 def _refusal(error: ApiError) -> str:
@@ -59,11 +55,6 @@ def _refusal(error: ApiError) -> str:
         return f"{error.message}; ask an admin for the {_role_for(error)} ClusterRole"
     if error.code == 403:  # not about a resource: discovery, which only the anonymous are refused
         return f"{error.message}; log in again, or check the kubeconfig"
-    if ("FieldValueRequired", "metadata.name") in (each[:2] for each in error.field_causes):
-        # The webhook would have given it a name.
-        return (
-            "the cluster has Drainage's resources but not its webhook; ask an admin to install it"
-        )
     if error.code == 422 and error.field_causes:
         causes = (f"{_flag_for(each.field)}: {each.message}" for each in error.field_causes)
         return f"{'; '.join(causes)}; correct it and try again"
@@ -73,19 +64,16 @@ def _refusal(error: ApiError) -> str:
 
 
 def _with_flag(cause: FieldCause) -> str:
-    """The webhook begins a message with the field that it is about."""
+    """The message, with the name that the user knows its field by."""
     if cause.field in ("spec.nodeName", "spec.nodeNames"):
-        return cause.message.removeprefix(f"{cause.field}: ")
-    if cause.message.startswith(cause.field):
-        return _flag_for(cause.field) + cause.message.removeprefix(cause.field)
-    return cause.message
+        return cause.message.replace(f"{cause.field}: ", "")
+    return cause.message.replace(cause.field, _flag_for(cause.field))
 
 
 def _flag_for(path: str) -> str:
-    name = path.removeprefix("spec.").removeprefix("drain.").partition("[")[0]
-    if (field := FIELDS.get(name)) and field.flag:
-        return field.flag
-    return ROLL_FLAGS.get(name.partition(".")[0], path)
+    name = path.removeprefix("spec.").removeprefix("drain.").partition("[")[0].partition(".")[0]
+    field = (FIELDS | ROLL_FIELDS[RollKind.MAINTENANCE]).get(name)
+    return "--selector" if name == "nodeSelector" else (field and field.flag) or path
 
 
 def _role_for(error: ApiError) -> str:

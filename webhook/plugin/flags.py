@@ -2,11 +2,13 @@
 
 import os
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import Any
 
 import click
 
+from webhook.model.duration import parse_duration
 from webhook.plugin.typed.name import unpasted
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -26,21 +28,25 @@ class Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         options = {n: p for p in self.params if isinstance(p, click.Option) for n in p.opts}
         plain: list[str] = []
+        typed = ctx.meta["typed"] = []  # each flag's name and words, and each other word
         words = iter(args)
         for word in words:
             name, equals, value = word.partition("=")
             option = options.get(name)
             if name in LACKING and not ctx.resilient_parsing:
                 raise click.UsageError(f"there is no {name}: {LACKING[name]}", ctx)
+            typed.append((name, [word]))
             if option is None:
                 plain.append(word)
-            elif not option.is_flag:
-                given = value if equals else next(words, None)
-                plain += [name] if given is None else [name, given]
-            else:
+            elif option.is_flag:
                 plain = [each for each in plain if each != name]  # the last one counts
                 if not equals or _is_on(option, value, ctx):
                     plain.append(name)
+            elif equals:
+                plain += [name, value]
+            else:
+                typed[-1][1].extend(islice(words, 1))
+                plain += typed[-1][1]
         return super().parse_args(ctx, plain)
 
 
@@ -65,7 +71,7 @@ def _remember(ctx: click.Context, param: click.Parameter, value: object) -> None
         ctx.meta[str(param.name)] = value
 
 
-def _shared(*names: str, **settings: Any) -> Decorator:
+def remembered(*names: str, **settings: Any) -> Decorator:
     return click.option(*names, expose_value=False, callback=_remember, **settings)
 
 
@@ -81,14 +87,35 @@ def kubectl_line(*words: str) -> str:
     return shlex.join(["kubectl", *words, *cluster_flags()])
 
 
+def retyped(*changes: Sequence[str]) -> str:
+    """This command's whole line, with each of these flags in the place of the one it had."""
+    ctx = click.get_current_context()
+    dropped = {words[0].partition("=")[0] for words in (*changes, *zip(cluster_flags()))}
+    kept = [word for name, words in ctx.meta["typed"] if name not in dropped for word in words]
+    return kubectl_line("drainage", str(ctx.info_name), *kept, *(w for c in changes for w in c))
+
+
+def duration(flag: str, default: str, words: str) -> Decorator:
+    settings: Any = {"type": parse_duration, "metavar": "DURATION", "show_default": True}
+    return click.option(flag, default=default, help=words, **settings)
+
+
 cluster = together(
-    _shared("--kubeconfig", metavar="FILE", type=os.path.expanduser, help="The kubeconfig to use."),
-    _shared("--context", metavar="NAME", help="The kubeconfig's context to use."),
-    _shared("--as", metavar="USER", help="The user to act as."),
-    _shared("--as-group", metavar="GROUP", multiple=True, help="A group to act as; repeatable."),
+    remembered(
+        "--kubeconfig", metavar="FILE", type=os.path.expanduser, help="The kubeconfig to use."
+    ),
+    remembered("--context", metavar="NAME", help="The kubeconfig's context to use."),
+    remembered("--as", metavar="USER", help="The user to act as."),
+    remembered("--as-group", metavar="GROUP", multiple=True, help="A group to act as; repeatable."),
 )
 output = click.option("-o", "--output", type=click.Choice(["json", "yaml"]), help="For scripts.")
 selector = click.option(
     "-l", "--selector", type=unpasted, metavar="LABELS", help="Choose the nodes by label."
 )
 yes = click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
+
+
+def command(function: Callable[..., Any]) -> click.Command:
+    made = click.command(cls=Command)(function)
+    cluster(made)
+    return made

@@ -9,7 +9,7 @@ from click.shell_completion import ShellComplete
 
 from webhook.model.text import one_line
 from webhook.plugin.commands import cli
-from webhook.plugin.errors import explain
+from webhook.plugin.errors import exit_code, explain
 
 NAME = "kubectl drainage"
 
@@ -25,8 +25,8 @@ def main() -> None:
     except click.Abort:
         code = 130
     except Exception as error:
-        click.echo(f"error: {one_line(explain(error), 2000)}", err=True)
-        code = 2
+        code = exit_code(error)
+        click.echo(f"{'error: ' * (code == 2)}{one_line(explain(error), 4000)}", err=True)
     sys.exit(code)
 
 

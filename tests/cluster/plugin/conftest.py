@@ -3,6 +3,7 @@ import subprocess
 import pytest
 
 from tests.cluster.plugin.terminal import Terminal, hear_ctrl_c
+from webhook.kube import paths
 
 
 @pytest.fixture
@@ -18,6 +19,7 @@ def begin(scene, sandbox):
         process = subprocess.Popen(
             [sandbox.binaries / "kubectl", "drainage", *args],
             env=sandbox.environment(user),
+            stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
@@ -26,8 +28,12 @@ def begin(scene, sandbox):
         scene.defer(process.stdout.close)
         scene.defer(process.wait)
         scene.defer(process.kill)
-        assert any(until in line for line in process.stdout)
-        return process
+        said = []
+        for line in process.stdout:
+            if until in line:
+                return process
+            said.append(line)
+        raise AssertionError(f"it ended without {until!r}: {''.join(said)}")
 
     return begin
 
@@ -42,3 +48,23 @@ def terminal(scene, sandbox):
         return opened
 
     return terminal
+
+
+@pytest.fixture
+def pool(scene):
+    """The flags for a roll over the scene's nodes, which is named as the scene is."""
+    return f"--selector=scene={scene.name}", f"--name={scene.name}"
+
+
+@pytest.fixture(autouse=True)
+def _no_roll_is_left(request):
+    """Those that the plugin made, which would hold the gate for later tests."""
+    if "scene" in request.fixturenames:
+        scene = request.getfixturevalue("scene")
+
+        def delete():
+            for each in scene.admin.items(paths.MAINTENANCES):
+                if set(each["spec"]["nodeNames"]) & set(scene.nodes):
+                    scene.delete(paths.named(paths.MAINTENANCES, each["metadata"]["name"]))
+
+        scene.defer(delete)

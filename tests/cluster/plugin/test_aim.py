@@ -38,20 +38,18 @@ def test_one_plan_that_is_abandoned_starts_none_of_several(scene, node, run):
 
 
 def test_exec_lifts_no_cordon_that_it_found(scene, node, run, tmp_path):
-    healthy, late = scene.node(), scene.node()
+    healthy = scene.node()
     scene.reaches(scene.drain(node, reason="failing disk"), "Succeeded")
-    admin = f"kubectl --kubeconfig {scene.sandbox.plane.kubeconfig('admin')}"
-    flags = "--yes", "--settle=0", "--exec", f"touch {tmp_path}/$NODE; {admin} cordon {late}"
+    flags = "--yes", "--settle=0", "--exec", f"touch {tmp_path}/$NODE"
 
     result = run("start", "-l", f"scene={scene.name}", *flags)
     assert f"lifts no cordon that it finds: {node}" in result.stderr
-    assert f"{late}: skipped" in result.stderr
     assert (result.returncode, [each.name for each in tmp_path.iterdir()]) == (0, [healthy])
-    assert [scene.is_cordoned(each) for each in (node, healthy, late)] == [True, False, True]
+    assert [scene.is_cordoned(each) for each in (node, healthy)] == [True, False]
 
     result = run("start", node, *flags)
-    assert (result.returncode, "stays cordoned, as it was" in result.stdout) == (0, True), result
-    assert (scene.is_cordoned(node), (tmp_path / node).exists()) == (True, True)
+    assert (result.returncode, scene.is_cordoned(node)) == (0, True), result
+    assert (tmp_path / node).exists()
 
 
 def test_exec_does_not_go_with_a_pod_selector(scene, node, run, tmp_path):
@@ -91,9 +89,8 @@ def test_several_nodes_are_cancelled_and_uncordoned_at_once(scene, run):
     drains = [scene.drain(node) for node in nodes[:2]]
     for each in drains:
         scene.blocker(each, "DisruptionBudget")
-    assert run("cancel", "-l", f"scene={scene.name}").returncode == 0
+    assert run("cancel", "-l", f"scene={scene.name}", "--uncordon").returncode == 0
     assert [scene.status(each)["phase"] for each in drains] == ["Cancelled"] * 2
-    assert run("uncordon", *nodes).returncode == 0
     assert not any(map(scene.is_cordoned, nodes))
 
 

@@ -21,6 +21,7 @@ RULES = {
 }
 QUESTIONS = [
     ("drain", {"verb": "drain", "resource": "nodes"}),
+    ("reboot", {"verb": "reboot", "resource": "nodes"}),
     ("view", {"verb": "get", "group": "node.cce.io", "resource": "drainages"}),
     ("delete", {"verb": "delete", "group": "node.cce.io", "resource": "drainages"}),
     ("bypass", {"verb": "create", "resource": "pods", "subresource": "eviction"}),
@@ -65,7 +66,7 @@ def test_its_answers_agree_with_subject_access_reviews(scene, run):
             and name in (grant["names"] or [name])
             for grant in report[key]
         ), spec
-    assert sum(answers) == 25
+    assert sum(answers) == 27
     (grant,) = (each for each in report["drain"] if each["binding"] == gathers)
     assert (grant["role"], grant["rule"]) == (
         f"{gathers} (from {scene.name}-part)",

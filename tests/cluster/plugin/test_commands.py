@@ -43,6 +43,12 @@ def test_a_drain_is_seen_cancelled_and_uncordoned(scene, run, begin):
     assert not scene.is_cordoned(node)
 
 
+def test_then_takes_one_node_through_a_reboot_with_no_maintenance(scene, node, begin):
+    process = begin("start", node, "--then=AwaitReboot", until="Waits (Reboot): ")
+    objects.boot(scene.admin, node)
+    assert (process.wait(30), scene.is_cordoned(node)) == (0, False)
+
+
 def test_exec_uncordons_a_rebooted_node_and_a_failure_starts_no_more(scene, sandbox, run):
     first, second, third = scene.node(), scene.node(), scene.node()
     boot = json.dumps({"status": {"nodeInfo": {"bootID": "new"}}})
@@ -53,6 +59,11 @@ def test_exec_uncordons_a_rebooted_node_and_a_failure_starts_no_more(scene, sand
     result = run("start", "-l", f"scene={scene.name}", "--yes", "--reboots", "--exec", reboot)
     assert (result.returncode, f"Not started: {third}" in result.stderr) == (1, True), result
     assert [scene.is_cordoned(node) for node in (first, second, third)] == [False, True, False]
+    (made,) = (m for m in scene.admin.items(paths.MAINTENANCES) if first in m["spec"]["nodeNames"])
+    assert made["spec"]["drain"] == {
+        "ignoreDaemonSets": False, "waitFor": [], "strategy": "Parallel", "onHarm": "Warn",
+    }  # fmt: skip
+    assert run("start", third, "--settle=0", "--exec=true").returncode == 0
 
 
 def test_exec_outlasts_a_webhook_that_went_down_with_the_node(scene, sandbox, node, begin):
@@ -120,7 +131,7 @@ def test_ctrl_c_stops_following_and_says_how_to_cancel(scene, node, run, begin):
     scene.held(node)
     process = begin("start", node, until="is stuck")
     process.send_signal(signal.SIGINT)
-    assert f"To cancel: kubectl drainage cancel {node}" in process.stdout.read()
+    assert f"To cancel: kubectl drainage cancel drainage/{node}" in process.stdout.read()
     assert process.wait() == 130
     shown = json.loads(run("status", node, "-ojson", user="viewer").stdout)
     assert shown["items"][0]["status"]["phase"] == "Running"
@@ -171,7 +182,7 @@ def test_a_node_holds_its_place_until_it_is_ready_again(scene, begin, tmp_path):
     assert not scene.is_cordoned(nodes[2])
     objects.set_ready(scene.admin, nodes[0], False)
     gate.touch()
-    assert any(f"node {nodes[2]} is schedulable again" in line for line in process.stdout)
+    assert any(f"{nodes[2]}: Done" in line for line in process.stdout)
     assert [scene.is_cordoned(each) for each in nodes] == [True, False, False]
     objects.set_ready(scene.admin, nodes[0], True)
     assert (process.wait(30), scene.is_cordoned(nodes[0])) == (0, False)
@@ -181,8 +192,9 @@ def test_pods_left_behind_are_shown_and_keep_exec_from_running(scene, node, run,
     scene.deploy("sticky", tolerations=TOLERATES_CORDON)
     result = run("start", node, "--exec", f"touch {tmp_path}/ran")
     assert "was left behind (Returns)" in result.stdout
-    assert f"{node}: Stopped: --exec was not run" in result.stdout
     assert (result.returncode, list(tmp_path.iterdir())) == (1, [])
+    plain = run("start", node)
+    assert (plain.returncode, "it left 1 pod behind" in plain.stdout) == (1, True), plain
 
 
 def test_kubectl_completes_commands_flags_and_nodes(sandbox, scene, node):

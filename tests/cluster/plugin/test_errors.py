@@ -32,6 +32,7 @@ def says(result, remedy):
         (["start", "a", "--disable-eviction"], "budgets always hold"),
         (["start", "a", "--timeout=soon"], "90, 5m or 1h30m"),
         (["start", "-l", "pool=web", "--exec", ""], "the command is empty"),
+        (["set", "a"], "nothing to set"),
         (["start"], "name the nodes or give -l SELECTOR\n"),
         (["prune", "--before=6m"], "could be minutes or months; write 6min"),
         (["manifests", "--image", "a b"], "NAME:TAG"),
@@ -54,7 +55,7 @@ def test_a_mistyped_node(scene, node, run):
         (
             {},
             {"exec": {"apiVersion": "client.authentication.k8s.io/v1beta1", "command": "false"}},
-            "plugin failed",
+            "getting credentials",
         ),
     ],
 )
@@ -86,12 +87,13 @@ def test_a_webhook_that_is_not_installed(sandbox, scene, node, run):
     set_rules([])
     until("the change", lambda: run("plan", node).returncode)
     assert says(run("plan", node), "but not its webhook; ask an admin to install it")
+    assert says(run("start", node, "--no-wait", "--name", scene.name), "but not its webhook")
 
 
 def test_a_sidecar_that_is_down(sandbox, scene, node, begin):
     sandbox.sidecars[0].stop(gently=True)
     try:
-        process = begin("start", node, until="no sidecar has answered")
+        process = begin("start", node, until="no sidecar is running")
     finally:
         restart(sandbox.sidecars)
     assert process.wait(30) == 0

@@ -4,9 +4,9 @@ import csv
 import json
 
 from tests.support.maintenances import Roll
-from tests.support.scene import until
 from webhook.kube import drainages, paths
 from webhook.model import names
+from webhook.model.meta import parse_time
 
 
 def test_history_says_who_did_what_and_how_it_really_ended(sandbox, scene, node, run):
@@ -32,7 +32,8 @@ def test_history_says_who_did_what_and_how_it_really_ended(sandbox, scene, node,
     (cells,) = csv.DictReader(history("-ocsv").splitlines())
     assert (cells["reason"], cells["cluster"]) == ("'=1+1 升级", sandbox.plane.server)
     assert "cancelled after the end by drainage-admin; uncordoned by editor" in history()
-    assert history("--since=2999-01-01") == history("--user=viewer") == ""
+    assert history("--since=2999-01-01") == history("--until=1h") == history("--user=viewer") == ""
+    assert row["outSeconds"] == parse_time(row["outUntil"]) - parse_time(row["outFrom"])
     assert [(each["name"], each["owner"]) for each in row["evicted"]] == [
         (pod.name, "Deployment/web")
     ]
@@ -45,7 +46,7 @@ def test_prune_saves_what_it_deletes_and_keeps_what_is_in_use(scene, run, tmp_pa
     scene.reaches(holder, "Succeeded")
     scene.reaches(old, "Succeeded")
     scene.uncordon(old)
-    until("the label to go", lambda: "cordoned-by" not in scene.marks(free))
+    scene.status_when(old, "the close", lambda status: "closedAt" in status["outage"])
     stored, file = scene.drainage(old), tmp_path / "records.json"
 
     def prune(before="0s", user="drainage-admin"):
@@ -76,9 +77,10 @@ def test_a_record_can_be_pruned_only_once_its_maintenance_is_over(scene, node, r
     def listed():
         return run("prune", "--before=0s", "--dry-run", user="admin").stdout.splitlines()
 
-    assert name not in listed()
-    scene.delete(roll.path)
-    assert name in listed()
+    assert not {name, f"maintenance/{roll.name}"} & set(listed())
+    roll.release(scene.nodes[1])
+    roll.reaches("Succeeded")
+    assert {name, f"maintenance/{roll.name}"} <= set(listed())
     assert scene.drainage(name)
 
 
@@ -107,7 +109,9 @@ def test_status_has_the_reason_and_whether_the_node_is_still_cordoned(scene, nod
     scene.reaches(name, "Succeeded")
     assert row().endswith(f"{name} yes failing disk")
     assert row("auditor").endswith(f"{name} unknown failing disk")
+    assert name in run("status", user="auditor").stdout
     scene.uncordon(name)
     assert row().endswith(f"{name} no failing disk")
+    assert name not in run("status", user="viewer").stdout
     missing = run("status", "nowhere", user="viewer")
     assert (missing.returncode, "there is no node or Drainage" in missing.stderr) == (2, True)

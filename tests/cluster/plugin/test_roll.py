@@ -1,24 +1,12 @@
 """`roll`, and the commands that steer and follow a Maintenance."""
 
 import json
+import shlex
 import subprocess
 
-import pytest
-
-from tests.support.maintenances import Roll
-from tests.support.scene import until
+from tests.support.scene import EMPTY_DIR, until
 from tests.support.servers import ROOT
-from webhook.kube import paths
-from webhook.plugin.rolls.claims import RESULT
-from webhook.sandbox import objects
-
-
-@pytest.fixture
-def pool(scene):
-    """The flags for a roll over the scene's nodes, which is named as the scene is."""
-    path = paths.named(paths.MAINTENANCES, scene.name)
-    scene.defer(lambda: scene.admin.find(path) and scene.delete(path))
-    return f"--selector=scene={scene.name}", f"--name={scene.name}"
+from webhook.kube import admitted, paths
 
 
 def stored(scene):
@@ -43,101 +31,88 @@ def test_only_the_nodes_that_were_shown_are_rolled(scene, node, pool, terminal):
     screen.shows("other nodes than it did for the plan")
 
 
-def test_a_roll_is_created_paused_resumed_seen_and_cancelled(scene, node, pool, run):
-    later, name = scene.node(), f"maintenance/{scene.name}"
-    flags = "--max-unavailable=50%", "--window=Mon\u2013Sun 00:00\u201324:00", "--soak-seconds=1m"
-    made = run("roll", *pool, *flags, "--reason=kernel", "--yes", "--no-wait", "-o=json")
+def offered(result, purpose):
+    """The arguments of the command that it suggests."""
+    (line,) = (each for each in result.stderr.splitlines() if each.startswith(purpose))
+    return shlex.split(line.partition(": kubectl drainage ")[2])
+
+
+def test_a_refusal_groups_its_findings_and_gives_one_command_that_lifts_them(scene, pool, run):
+    nodes = [scene.node() for _ in range(3)]
+    for node in nodes:
+        scene.deploy(f"cache-{node[-1]}", on=node, volumes=EMPTY_DIR)
+    scene.deploy("agent", 3, kind="DaemonSet")
+    command = "--exec", "echo  'two  spaces'"
+    refused = run("--context=sandbox", "roll", *pool, "--strategy=rolling", *command, "--dry-run")
+    assert (refused.returncode, refused.stdout.count("3 findings on ")) == (1, 2), refused
+    assert len(refused.stdout.splitlines()) < 8
+    again = offered(refused, "To lift all of this")
+    assert {*pool, *command, "--context=sandbox", "--accept"} <= set(again)
+    assert ("--force" in again, run(*again).returncode) == (False, 0)
+    assert (run("roll", *pool, "--yes").returncode, stored(scene)) == (1, None)
+
+
+def test_a_roll_is_created_steered_and_cancelled_and_its_record_says_by_whom(
+    scene, node, pool, run
+):
+    skipped, last, name = scene.node(), scene.node(), f"maintenance/{scene.name}"
+    flags = (
+        "--window=Mon\u2013Sun 00:00\u201324:00 Asia/Tokyo",
+        "--soak-seconds=1m",
+        "--wait-for=none",
+    )
+    made = run("roll", *pool, *flags, "--ignore-daemonsets=false", "-y", "--no-wait", "-o=json")
     spec = json.loads(made.stdout)["items"][0]["spec"]
-    assert (spec["nodeNames"], spec["drain"]) == ([node, later], {"reason": "kernel"})
-    assert (spec["maxUnavailable"], spec["soakSeconds"]) == ("50%", 60)
+    assert (spec["nodeNames"], spec["soakSeconds"]) == ([node, skipped, last], 60)
+    assert spec["drain"] == {
+        "ignoreDaemonSets": False, "waitFor": [], "strategy": "Surge", "onHarm": "Refuse",
+    }  # fmt: skip
     until("the first drain", lambda: scene.marks(node).get("Drained") == "True")
-    assert ": Paused, 0/2 done" in run("pause", name).stdout
-    assert [scene.name, "Paused", "0/2", "editor"] in [
+    assert ": Paused, 0/3 done" in run("pause", name).stdout
+    assert [scene.name, "Paused", "0/3", "editor"] in [
         line.split()[:4] for line in run("status", user="viewer").stdout.splitlines()
     ]
-    assert ": Running, 0/2 done" in run("resume", scene.name).stdout
-    rows = [line.split()[:3] for line in run("status", name, user="viewer").stdout.splitlines()]
-    assert rows[-2:] == [[node, "-", "Drained"], [later, "-", "Waiting"]]
-    assert f"left cordoned: {node}" in run("cancel", name).stdout
-    assert run("wait", name, user="viewer").returncode == 1
+    assert "has no node 'system'" in run("skip", name, "system").stderr
+    assert run("skip", name, skipped).stdout.startswith(f"{skipped}: Skipped")
+    run("set", name, "--window=00:00-24:00", "--accept=downtime", user="drainage-admin")
+    changed = stored(scene)["spec"]
+    assert changed["window"] == {"start": "00:00", "end": "24:00"}
+    assert changed["drain"] == {**spec["drain"], "accept": ["Downtime"]}
+    assert ": Running, " in run("resume", scene.name).stdout
+    shown = run("status", name, user="viewer").stdout
+    assert [node, "-", "Drained"] in [line.split()[:3] for line in shown.splitlines()]
+    assert (f"{node}: Waits (Release): " in shown, "Waits (Limit): " in shown) == (True, True), (
+        shown
+    )
+    assert node in run("cancel", name, "--uncordon").stdout
+    assert (scene.is_cordoned(node), run("wait", name, user="viewer").returncode) == (True, 1)
+    record = json.loads(run("history", name, "-ojson", user="auditor").stdout)
+    assert [(each["action"], each["user"]) for each in record["steered"]] == [
+        ("Paused", "editor"), ("Skipped", "editor"), ("Changed", "drainage-admin"),
+        ("Resumed", "editor"),
+    ]  # fmt: skip
+    assert [each["node"] for each in record["items"]] == [node]
 
 
-def test_wait_does_not_pass_if_a_node_was_skipped(scene, node, run):
-    skipped = scene.node(unschedulable=True)
-    roll = Roll(scene)
-    roll.release(node)
-    result = run("wait", roll.name, user="viewer")
-    assert (result.returncode, roll.status()["phase"]) == (1, "Succeeded")
-    assert result.stdout.endswith(f"fully drained: {skipped}\n")
+def test_roll_and_wait_agree_that_a_node_that_was_missed_is_no_success(scene, node, pool, run):
+    scene.node(unschedulable=True)
+    result = run("roll", *pool, "--yes", "--settle=0", "--exec=true")
+    assert (result.returncode, "Succeeded, 1/2 done" in result.stdout) == (1, True), result
+    assert run("wait", scene.name, user="viewer").returncode == 1
 
 
-def test_wait_and_history_tell_of_a_retirements_command_and_of_lost_records(scene, node, run):
-    roll = Roll(scene, then="StayCordoned")
-    roll.reaches("Succeeded")
-    failed = run("roll", f"--attach={roll.name}", "--exec=exit 3", user="drainage-admin")
-    assert failed.returncode == 1
-    assert run("wait", roll.name).stdout.endswith(f"has failed, or has not ended, for: {node}\n")
-    found = run("history", f"--node={node}", "--user=drainage-admin", "-ojson").stdout
-    (row,) = json.loads(found)["items"]
-    assert (row["requester"], row["execBy"]) == ("editor", "drainage-admin")
-    scene.delete(paths.named(paths.DRAINAGES, row["name"]))
-    result = run("wait", roll.name)
-    assert (result.returncode, f"pruned or deleted: {node}" in result.stdout) == (1, True)
-
-
-def test_a_node_that_never_went_down_is_not_called_late(scene, node, pool, run):
-    result = run("roll", *pool, "--yes", "--reboots", "--ready-timeout=1", "--exec=exit 255")
-    assert (result.returncode, "had not rebooted after 1 s" in result.stdout) == (1, True), result
-
-
-def test_a_failed_command_pauses_and_runs_again_only_when_asked(scene, node, pool, run, begin):
-    later = scene.node()
-    failed = run("roll", *pool, "--yes", "--exec=exit 3")
-    assert (failed.returncode, f"--rerun={node}" in failed.stderr) == (1, True), failed
-    assert stored(scene)["metadata"]["annotations"]["node.cce.io/paused"] == "true"
-    attach = "roll", f"--attach={scene.name}", "--settle=0", "--exec=echo ran $NODE"
-    unasked = begin(*attach, until="whose command exited with 3")
-    assert [scene.is_cordoned(each) for each in (node, later)] == [True, False]
-    unasked.kill()
-    asked = begin(*attach, f"--rerun={node}", until="not run while the Maintenance is paused")
-    run("resume", scene.name)
-    ran = [line.split()[-1] for line in asked.stdout if "| ran" in line]
-    assert (asked.wait(), ran) == (0, [node, later])
-    assert not any(map(scene.is_cordoned, scene.nodes))
-
-
-def test_an_attach_finishes_what_a_dead_plugin_left(scene, node, run, begin):
-    roll = Roll(scene)
-    drainage = roll.node_is(node, "Drained")["drainage"]
-    dead = begin("roll", f"--attach={roll.name}", "--exec=true", until="running the command")
-    until("the result", lambda: RESULT in scene.drainage(drainage)["metadata"]["annotations"])
-    dead.kill()
-    objects.boot(scene.admin, node)
-    result = run("roll", f"--attach={roll.name}", "--exec=false", user="drainage-admin")
-    assert (result.returncode, scene.is_cordoned(node)) == (0, False), result
-
-
-def test_a_cancel_lets_the_command_end_and_uncordons_nothing(scene, node, begin, tmp_path):
-    roll, gate = Roll(scene), tmp_path / "gate"
-    command = f"--exec=until [ -e {gate} ]; do sleep 0.1; done; echo ended"
-    scene.defer(gate.touch)
-    process = begin("roll", f"--attach={roll.name}", "--settle=0", command, until="running the")
-    roll.cancel()
-    roll.reaches("Cancelled")
-    gate.touch()
-    assert ("| ended" in process.stdout.read(), process.wait()) == (True, 1)
-    assert scene.is_cordoned(node)
-
-
-def test_two_plugins_retire_each_fully_drained_node_once(scene, run, begin, tmp_path):
-    abandoned, *drained = (scene.node() for _ in range(4))
-    scene.pod("bare", abandoned)
-    roll = Roll(scene, then="StayCordoned", onFailure="Continue", maxUnavailable=2)
-    attach = "roll", f"--attach={roll.name}", f"--exec=echo $NODE >> {tmp_path}/ran"
-    other = begin(*attach, until=scene.name)
-    assert (run(*attach).returncode, other.wait()) == (1, 1)
-    assert sorted((tmp_path / "ran").read_text().split()) == drained
-    assert all(map(scene.is_cordoned, drained))
+def test_a_stall_ends_a_pipeline_and_an_editor_can_get_out_of_it(scene, node, pool, run, begin):
+    later, name = scene.node(), f"maintenance/{scene.name}"
+    process = begin("roll", *pool, "--yes", "--on-harm=warn", until=f"{node}: Drained")
+    scene.pod("scratch", later, owner=("example.com/v1", "Tool"), volumes=EMPTY_DIR)
+    run("uncordon", node)
+    said = process.communicate(timeout=60)[0]
+    assert (process.returncode, f"kubectl drainage set {name} " in said) == (1, True), said
+    assert "--delete-emptydir-data" in run("status", name).stdout
+    assert run("set", name, "--delete-emptydir-data").returncode == 0
+    assert run("resume", name).returncode == 0
+    result = run("roll", "--attach", name, "--settle=0", "--exec=true")
+    assert (result.returncode, scene.get_pod("scratch")) == (0, None), result
 
 
 def test_a_plan_says_whether_its_nodes_can_all_be_out_at_once(scene, run):
@@ -162,19 +137,6 @@ def test_the_example_is_admitted(scene, sandbox):
     assert json.loads(made.stdout)["spec"]["nodeNames"] == [node]
 
 
-def test_after_ctrl_c_the_roll_goes_on_and_the_claim_stays_open(scene, node, pool, terminal, run):
-    screen = terminal(f"kubectl drainage roll {' '.join(pool)} -y --exec 'echo up; sleep 60'")
-    screen.shows("| up")
-    screen.shows(f"Maintenance {scene.name}: Running, 0/1 done")
-    screen.type("\x03")
-    assert screen.exit_code() == 130
-    screen.shows("To follow again: ")
-    assert not any("━" in each for each in screen.lines)
-    shown = run("status", scene.name).stdout
-    assert (": Running, " in shown, " claimed (" in shown) == (True, True), shown
-    assert scene.is_cordoned(node)
-
-
 def test_the_manuals_loop_for_a_playbook_works(scene, node, pool, sandbox, run):
     section = (ROOT / "docs/maintenance.md").read_text().split("## A playbook's loop")[1]
     script = section.split("```")[1].removeprefix("sh")
@@ -191,3 +153,23 @@ def test_the_manuals_loop_for_a_playbook_works(scene, node, pool, sandbox, run):
     assert (result.returncode, result.stdout.count(f"worked on {node}")) == (0, 1), result
     change = json.loads(run("status", scene.name, "--watch", "-o=json").stdout)
     assert (change["type"], change["object"]["status"]["phase"]) == ("ADDED", "Succeeded")
+
+
+def test_a_policy_is_shown_steered_and_audited_by_its_name(scene, node, run):
+    name, skipped = f"policy/{scene.name}", scene.node()
+    spec = {"nodeSelector": f"scene={scene.name}", "when": [{"label": "patch"}], "forSeconds": 0}
+    spec |= {"maxMatching": "100%", "then": "AwaitRelease"}
+    admitted.submit("MaintenancePolicy", paths.POLICIES, scene.editor, spec, scene.name)
+    scene.defer(scene.delete, paths.named(paths.POLICIES, scene.name))
+    assert f"write {name}" in run("pause", scene.name).stderr
+    assert ": Paused" in run("pause", name).stdout
+    for each in scene.nodes:
+        scene.admin.patch(paths.named(paths.NODES, each), {"metadata": {"labels": {"patch": "y"}}})
+    assert run("skip", name, skipped).returncode == run("resume", name).returncode == 0
+    until("the drain", lambda: scene.marks(node).get("Drained") == "True")
+    assert "label patch" in run("status", name, user="viewer").stdout
+    (row,) = json.loads(run("history", name, "-ojson", user="auditor").stdout)["items"]
+    assert (row["node"], row["policy"], row["signal"]) == (node, scene.name, "label patch")
+    assert "cannot be cancelled" in run("cancel", name).stderr
+    standing = json.loads(run("audit", "-ojson", user="auditor").stdout)["maintenancePolicies"]
+    assert [(each["name"], each["requester"]) for each in standing] == [(scene.name, "editor")]

@@ -76,7 +76,7 @@ def test_a_refusal_half_way_names_its_node_and_those_that_stay_cordoned(scene, b
 def test_a_volume_left_attached_fails_a_whole_drain_and_shows_in_the_audit(scene, node, run):
     scene.defer(scene.delete, scene.attach(node, "disk"))
     result = run("start", node, "--volume-detach-seconds=1")
-    assert (result.returncode, "drain the node again" in result.stdout) == (1, True), result
+    assert (result.returncode, "it left 1 volume attached" in result.stdout) == (1, True), result
     assert run("start", node, "--volume-detach-seconds=1", "--pod-selector=a=b").returncode == 0
     lines = run("audit", user="auditor").stdout.splitlines()
     assert ["Succeeded, not fully drained" in line for line in lines if node in line] == [True] * 2

@@ -5,7 +5,6 @@ import re
 import pytest
 
 from tests.support.scene import until
-from webhook.kube import paths
 
 
 @pytest.mark.parametrize("height", [45, 8])
@@ -34,18 +33,6 @@ def test_warnings_stay_whole_and_no_frame_is_left(scene, terminal, height):
     assert "no Ready replica during the drain" in " ".join(after)
     assert [each for each in after if "nodes done" in each] == ["3 of 3 nodes done"]
     assert not any("is stuck" in each for each in after)
-
-
-def test_after_ctrl_c_nothing_is_uncordoned(scene, node, terminal):
-    stubborn = "trap 'exit 0' INT; echo ready; sleep 60"
-    screen = terminal(f'kubectl drainage start {node} --settle=0 --exec "{stubborn}"')
-    screen.shows("| ready")
-    screen.type("\x03")
-    assert screen.exit_code() == 130
-    assert f"{node} was drained, and may still be cordoned" in screen.lines
-    assert not any("━" in each for each in screen.lines)
-    (made,) = (d for d in scene.admin.items(paths.DRAINAGES) if d["spec"]["nodeName"] == node)
-    assert "node.cce.io/drainage-uncordon" not in made["metadata"]["annotations"]
 
 
 def test_json_reaches_its_file_while_progress_has_the_terminal(scene, node, terminal, tmp_path):

@@ -9,7 +9,6 @@ from tests.support.servers import leader, restart
 from webhook.kube import paths
 from webhook.model import names
 from webhook.model.node import Node
-from webhook.plugin.rolls.claims import claim_in
 from webhook.sandbox import objects
 
 
@@ -98,4 +97,4 @@ def test_a_second_user_finishes_a_roll_whose_leader_and_plugin_were_killed(
     records = drainages()
     assert sorted(each["spec"]["nodeName"] for each in records) == sorted(rolled)
     assert {each["metadata"]["annotations"][names.REQUESTED_BY] for each in records} == {"editor"}
-    assert all(map(claim_in, records))
+    assert all(each["status"]["outage"]["command"] for each in records)

@@ -1,6 +1,10 @@
+import time
+
 import pytest
 
+from webhook.model.meta import parse_time
 from webhook.model.window import Window, faults
+from webhook.plugin.show.plan import window_line
 from webhook.plugin.typed.window import parse_window
 
 NIGHT = {"start": "22:00", "end": "05:00"}
@@ -56,3 +60,16 @@ def test_saturday_at_24_is_the_start_of_sunday():
     typed = ("Sat,Sun 24:00-05:00", "Sun,Mon 00:00-05:00")
     first, second = (Window.parse(parse_window(each)) for each in typed)
     assert first == second
+
+
+def test_the_next_start_is_shown_in_the_windows_zone_and_the_users(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "EST5EDT")
+        time.tzset()
+        typed = parse_window("Sat 01:00-05:00 Europe/Berlin")
+        line = window_line(typed, parse_time("2027-01-01T00:00Z"))
+    time.tzset()
+    assert line == (
+        "The window is Sat 01:00-05:00 Europe/Berlin. It opens Sat 2027-01-02 01:00 CET, "
+        "which is Fri 2027-01-01 19:00 EST here"
+    )

@@ -48,7 +48,6 @@ def test_causes_come_first_and_what_is_not_listed_is_counted():
     [
         ({"safe": True}, "safe"),
         ({"safe": False}, "not safe: NoRoom, Unchecked"),
-        ({}, "safety is unknown, as this cluster's Drainage is too old to judge it"),
     ],
 )
 def test_a_plan_leads_with_whether_it_is_safe(plan, verdict):
@@ -69,7 +68,7 @@ def test_a_plan_leads_with_whether_it_is_safe(plan, verdict):
 )
 def test_a_csv_cell_stays_text(reason, cell):
     body = drainage_json(reason=reason, annotations={"node.cce.io/maintenance": "kernel"})
-    exported = records.export([records.row_of(Drainage.parse(body), body)], "https://u:p@h", T0)
+    exported = records.export([records.row_of(Drainage.parse(body), body, T0)], "https://u:p@h", T0)
     (row,) = csv.DictReader(records.as_csv(exported).splitlines())
     assert (row["reason"], row["maintenance"], row["cluster"]) == (cell, "kernel", "https://h")
 
@@ -129,5 +128,10 @@ def test_an_empty_name_and_too_many_are_refused(words, cause):
 
 @pytest.mark.parametrize("padding", range(1, 12))
 def test_a_long_cause_is_cut_between_words(padding):
-    finding = {"reason": "NoRoom", "stuck": True, "message": "x" * padding + " auto-scaler" * 30}
+    finding = {
+        "reason": "NoRoom",
+        "stuck": True,
+        "harm": False,
+        "message": "x" * padding + " auto-scaler" * 30,
+    }
     assert first_cause({"safe": False, "findings": [finding]}).endswith(" auto-scaler ...)")

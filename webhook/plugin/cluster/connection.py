@@ -9,6 +9,7 @@ import click
 
 from webhook.kube import kubectl_proxy, paths
 from webhook.kube.client import Client
+from webhook.model.roll_spec import RollKind
 from webhook.plugin.errors import Problem
 from webhook.plugin.flags import cluster_flags
 
@@ -38,8 +39,11 @@ def connect(may_prompt: bool = True) -> Iterator[Client]:
 
 def check_installed(client: Client) -> None:
     """By discovery, which needs no role."""
-    if client.find(_DISCOVERY) is None:
+    install = "`kubectl drainage manifests --image IMAGE | kubectl apply -f -`"
+    if (found := client.find(_DISCOVERY)) is None:
+        raise Problem(f"Drainage is not installed in this cluster; an admin can run {install}")
+    if {each.plural for each in RollKind} - {each["name"] for each in found["resources"]}:
         raise Problem(
-            "Drainage is not installed in this cluster; an admin can run "
-            "`kubectl drainage manifests --image IMAGE | kubectl apply -f -`"
+            "the cluster's Drainage is older than this plugin; ask an admin to upgrade it, as "
+            f"with {install}, or use the plugin of its version"
         )

@@ -1,4 +1,7 @@
-"""Reading nodes, Drainages and the user's own rights."""
+"""Reading nodes, Drainages, rolls and the user's own rights."""
+
+from collections.abc import Callable
+from typing import TypeVar
 
 from webhook.kube import paths
 from webhook.kube.client import Client, Params
@@ -6,8 +9,11 @@ from webhook.kube.errors import ApiError
 from webhook.model.drainage import Drainage
 from webhook.model.meta import Json
 from webhook.model.node import Node
+from webhook.model.roll import Roll
+from webhook.model.roll_spec import RollKind
 from webhook.model.selector import is_subdomain
 
+T = TypeVar("T")
 _REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 
 
@@ -21,29 +27,38 @@ def read_node(client: Client, name: str) -> Node | None:
     return Node.parse(obj) if obj else None
 
 
-def visible_nodes(client: Client, params: Params | None = None) -> list[Node] | None:
-    """None for a user who may not list nodes, such as an auditor."""
+def unless_forbidden(read: Callable[[], T]) -> T | None:
+    """None for a user who may not, such as an auditor who asks for nodes."""
     try:
-        return list(client.values(paths.NODES, Node.parse, params))
+        return read()
     except ApiError as error:
         if error.code != 403:
             raise
         return None
+
+
+def visible_nodes(client: Client, params: Params | None = None) -> list[Node] | None:
+    return unless_forbidden(lambda: list(client.values(paths.NODES, Node.parse, params)))
 
 
 def visible_node(client: Client, name: str) -> Node | None:
     """None if there is no such node, or if the user may not read it."""
-    try:
-        return read_node(client, name)
-    except ApiError as error:
-        if error.code != 403:
-            raise
-        return None
+    return unless_forbidden(lambda: read_node(client, name))
 
 
-def stored_drainages(client: Client) -> list[tuple[Drainage, Json]]:
+def stored_rolls(client: Client, kind: RollKind) -> list[tuple[Roll, Json]]:
+    found = [(Roll.parse(body), body) for body in client.items(paths.rolls(kind))]
+    return sorted(found, key=lambda pair: pair[0].created)
+
+
+def made_by(roll: Roll) -> dict[str, str]:
+    """The parameters of a list or a watch of its Drainages."""
+    return {"labelSelector": f"{roll.kind.link[0]}={roll.uid}"}
+
+
+def stored_drainages(client: Client, params: Params | None = None) -> list[tuple[Drainage, Json]]:
     """Oldest first, each with the object as it is stored."""
-    found = [(Drainage.parse(body), body) for body in client.items(paths.DRAINAGES)]
+    found = [(Drainage.parse(body), body) for body in client.items(paths.DRAINAGES, params)]
     return sorted(found, key=lambda pair: pair[0].age_order)
 
 
@@ -56,7 +71,5 @@ def may(client: Client, verb: str, group: str, resource: str, name: str = "") ->
     return bool(client.post(_REVIEWS, {"spec": {"resourceAttributes": asked}})["status"]["allowed"])
 
 
-def cordoned_nodes(client: Client) -> set[str] | None:
-    """Their names, or None for a user who may not list nodes."""
-    nodes = visible_nodes(client, {"fieldSelector": "spec.unschedulable=true"})
-    return None if nodes is None else {node.name for node in nodes}
+def cordoned_nodes(client: Client) -> list[Node] | None:
+    return visible_nodes(client, {"fieldSelector": "spec.unschedulable=true"})

@@ -1,73 +1,125 @@
-"""Asking the webhook what each drain would do, before any is started."""
+"""Asking the webhook what drains would do, each alone and all together. `plan` shows just that."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from webhook.kube import admitted, drainages
+from rich.text import Text
+
+from webhook.kube import admitted, drainages, roll_plan
 from webhook.kube.client import Client
 from webhook.kube.errors import ApiError
 from webhook.model.meta import Json
-from webhook.model.spec import FIELDS, OnHarm
-from webhook.model.text import one_line
+from webhook.model.roll_spec import drain_defaults
+from webhook.model.spec import DEFAULTS, OnHarm, Then
+from webhook.model.text import some
 from webhook.plugin.errors import Problem, explain
-from webhook.policy.admission.checks import WOULD_BE_REFUSED
+from webhook.plugin.show.findings import first_cause, safety
+from webhook.plugin.show.plan import headline, show_details
+from webhook.plugin.show.screen import dump, err, out, text, warning
+from webhook.plugin.spec_flags import as_roll
 
-# A warning is cut short, so only this much of a finding is sure to be in it.
-_COMPARED_LENGTH = 120
 
-
-@dataclass(frozen=True)
-class Preview:
-    node: str
+class Preview(NamedTuple):
+    spec: Json  # as the webhook would store it
     plan: Json | None  # None if the webhook could not work it out in time
     warnings: Sequence[str]
 
     @property
-    def findings(self) -> list[Json]:
-        return list(self.plan["findings"]) if self.plan else []
-
-    @property
     def is_safe(self) -> bool:
-        """An older server's plan does not say, and so is not."""
-        return bool(self.plan and self.plan.get("safe"))
+        return bool(self.plan and self.plan["safe"])
 
-    def repeats_plan(self, warning: str) -> bool:
-        return warning == WOULD_BE_REFUSED or repeats(warning, self.findings)
-
-
-def repeats(warning: str, findings: Sequence[Json]) -> bool:
-    """The webhook also words the plan as warnings, for those who use plain kubectl."""
-    return any(one_line(each["message"])[:_COMPARED_LENGTH] in warning for each in findings)
+    def warning_lines(self, about: str = "") -> list[Text]:
+        """Without those that only word the plan, for users of plain kubectl."""
+        of_plan = self.plan["warnings"] if self.plan else ()
+        return [warning(about + each) for each in self.warnings if each not in of_plan]
 
 
-def refuses_harm(spec: Json) -> bool:
-    return spec.get("onHarm") == OnHarm.REFUSE
+class Together(NamedTuple):
+    safe: bool | None  # None if it is unknown
+    why: str = ""  # it is unknown
+    plan: Json | None = None
+
+    def line(self, title: str) -> Text:
+        if self.plan is None:
+            return text(f"{title}: unknown, as {self.why}", "bold yellow")
+        verdict = text(
+            f"{title}: {safety(self.plan)}", "bold green" if self.safe else "bold yellow"
+        )
+        return verdict + first_cause(self.plan)
 
 
-def preview_all(
+def run(client: Client, nodes: Sequence[str], spec: Json, strict: bool, output: str | None) -> int:
+    previews = of_each(client, nodes, spec)
+    if late := [node for node, each in previews.items() if each.plan is None]:
+        raise Problem(f"the webhook could not plan the drain of {late[0]} in time; try again")
+    plans = [each.plan for each in previews.values() if each.plan]
+    at_once = together(client, nodes, spec, len(nodes)) if len(nodes) > 1 else None
+    if output:
+        dump({"items": plans, **({"together": at_once._asdict()} if at_once else {})}, output)
+    else:
+        for each in plans:
+            out.print(headline(each) + first_cause(each), soft_wrap=True)
+        if at_once:
+            out.print(at_once.line("All out at once"), soft_wrap=True)
+        for each in plans:
+            show_details(each, titled=len(plans) > 1)
+    if strict and at_once and not at_once.safe:
+        return 1
+    if strict or refuses_harm(spec):
+        return 0 if all(each["safe"] for each in plans) else 1
+    return 0 if all(each["outcome"] == "Clear" for each in plans) else 1
+
+
+def refuses_harm(drain: Json) -> bool:
+    return drain.get("onHarm") == OnHarm.REFUSE
+
+
+def of_each(
     client: Client, nodes: Sequence[str], spec: Json, name: str | None = None
-) -> list[Preview]:
+) -> dict[str, Preview]:
     """Raises a `Problem` with every refusal, so that one run shows all that is wrong."""
-    previews, refusals = [], []
+    previews, refusals = {}, []
     for node in nodes:
+        warnings: list[str] = []
         try:
-            previews.append(_preview(client, node, spec, name))
+            made = drainages.create(client, {**spec, "nodeName": node}, name, True, warnings.append)
         except ApiError as error:
             if not error.is_denial:
                 raise
             refusals.append(explain(error))
+        else:
+            previews[node] = Preview(made["spec"], admitted.plan_in(made), warnings)
     if refusals:
         raise Problem("; ".join(dict.fromkeys(refusals)))
     return previews
 
 
-def _preview(client: Client, node: str, spec: Json, name: str | None) -> Preview:
+def of_roll(client: Client, spec: Json) -> Preview:
+    def progress(planned: int, total: int) -> None:
+        err.print(text(f"Planned {planned} of {total} nodes so far", "dim"))
+
     warnings: list[str] = []
-    made = drainages.create(client, {**spec, "nodeName": node}, name, True, warnings.append)
-    # An older schema drops a field that it does not know, and the drain would go on without it.
-    if dropped := [FIELDS[field].flag for field in spec if field not in made["spec"]]:
-        raise Problem(
-            f"the Drainage in this cluster is too old for {', '.join(dropped)}; "
-            "ask an admin to upgrade it, or leave that out"
-        )
-    return Preview(node, admitted.plan_in(made), warnings)
+    return Preview(*roll_plan.plan(client, spec, progress, warn=warnings.append), warnings)
+
+
+def as_maintenance(nodes: Sequence[str], spec: Json, at_once: int) -> Json:
+    """The spec of one that drains these nodes as their own Drainages would be drained."""
+    plain = {name: DEFAULTS[name] for name in drain_defaults(has_surge=False)}
+    pool = {"nodeNames": list(nodes), "maxUnavailable": at_once, "then": Then.STAY_CORDONED}
+    return as_roll({**plain, **pool, **{k: v for k, v in spec.items() if k != "podSelector"}})
+
+
+def together(client: Client, nodes: Sequence[str], spec: Json, at_once: int) -> Together:
+    if spec.get("podSelector", "").strip():
+        return Together(None, "that cannot be planned with --pod-selector")
+    try:
+        plan = of_roll(client, as_maintenance(nodes, spec, at_once)).plan
+    except ApiError as error:
+        return Together(None, explain(error))
+    if plan is None:
+        return Together(None, "the webhook could not plan that in time")
+    if plan["planned"] < len(plan["order"]) and all(each["safe"] for each in plan["nodes"]):
+        return Together(None, f"only {plan['planned']} of the nodes could be planned")
+    if plan["safe"] and (skipped := [each["node"] for each in plan["skipped"]]):
+        return Together(None, f"it would leave out what is cordoned or not Ready: {some(skipped)}")
+    return Together(plan["safe"], plan=plan)

@@ -7,11 +7,15 @@ from webhook.kube import paths
 from webhook.kube.client import Client
 from webhook.kube.errors import ApiError
 from webhook.model.drainage import Drainage
+from webhook.model.meta import Json
+from webhook.model.roll_spec import RollKind
 from webhook.model.selector import is_subdomain
 from webhook.plugin.cluster import lookups
 from webhook.plugin.errors import Problem
 from webhook.plugin.typed.name import ObjectKind, TypedName
 from webhook.policy.admission.naming import probably_meant
+
+_ROLL_KINDS = {ObjectKind(each.short): each for each in RollKind}
 
 
 class Target(NamedTuple):
@@ -41,7 +45,7 @@ def choose_nodes(client: Client, typed: Sequence[TypedName], selector: str | Non
 
 def resolve(client: Client, typed: TypedName, known: Sequence[Drainage]) -> Target:
     """`known` are all the Drainages. A deleted node lives on in their records."""
-    _refuse_maintenance(typed)
+    _refuse_roll(typed)
     name = typed.name
     named = next((d for d in known if d.name == name and typed.may_be(ObjectKind.DRAINAGE)), None)
     is_node = typed.may_be(ObjectKind.NODE) and (
@@ -69,6 +73,33 @@ def resolve(client: Client, typed: TypedName, known: Sequence[Drainage]) -> Targ
     raise Problem(f"there is no {typed.kind or 'node or Drainage'} {name!r}; {remedy}")
 
 
+def roll(client: Client, typed: TypedName) -> Json:
+    """For a command that takes nothing else. A bare name is a Maintenance's."""
+    if (kind := _ROLL_KINDS.get(typed.kind or ObjectKind.MAINTENANCE)) is None:
+        raise Problem(f"this does not take a {typed.kind}; write maintenance/NAME or policy/NAME")
+    if found := lookups.find(client, paths.rolls(kind), typed.name):
+        return found
+    is_policy = not typed.kind and lookups.find(client, paths.POLICIES, typed.name)
+    remedy = f"write policy/{typed.name}" if is_policy else f"see `kubectl get {kind.plural}`"
+    raise Problem(f"there is no {kind} {typed.name!r}; {remedy}")
+
+
+def roll_if_meant(client: Client, typed: TypedName | None) -> Json | None:
+    """For a command that also takes nodes and Drainages."""
+    if typed is None or typed.kind:
+        return roll(client, typed) if typed and typed.kind in _ROLL_KINDS else None
+    name = typed.name
+    found = lookups.unless_forbidden(lambda: lookups.find(client, paths.MAINTENANCES, name))
+    if found and (
+        lookups.visible_node(client, name) or lookups.find(client, paths.DRAINAGES, name)
+    ):
+        raise Problem(
+            f"{name} is a Maintenance, and also a node or a Drainage; "
+            f"write maintenance/{name}, node/{name} or drainage/{name}"
+        )
+    return found
+
+
 def _selected(client: Client, typed: Sequence[TypedName], selector: str | None) -> list[str]:
     """Empty if the nodes are named instead."""
     if bool(typed) == bool(selector):
@@ -82,7 +113,7 @@ def _selected(client: Client, typed: Sequence[TypedName], selector: str | None) 
 
 
 def _node_to_drain(client: Client, typed: TypedName) -> str:
-    _refuse_maintenance(typed)
+    _refuse_roll(typed)
     if typed.kind is ObjectKind.NODE:
         return typed.name
     try:
@@ -104,11 +135,11 @@ def _node_to_drain(client: Client, typed: TypedName) -> str:
     return typed.name
 
 
-def _refuse_maintenance(typed: TypedName) -> None:
-    if typed.kind is ObjectKind.MAINTENANCE:
+def _refuse_roll(typed: TypedName) -> None:
+    if typed.kind in _ROLL_KINDS:
         raise Problem(
-            "this takes nodes, not a Maintenance; "
-            f"`kubectl drainage status maintenance/{typed.name}` lists its nodes"
+            f"this takes nodes, not a {_ROLL_KINDS[typed.kind]}; "
+            f"`kubectl drainage status {typed.kind}/{typed.name}` lists its nodes"
         )
 
 

@@ -1,21 +1,34 @@
-"""The commands' names, flags and help. Each imports its work only when it runs."""
+"""One file a command: its flags, and a few lines that call the rest."""
 
 import click
 
 from webhook import __version__
 from webhook.plugin import flags
-from webhook.plugin.commands import console, draining, following, records, rolling
-from webhook.plugin.commands.manifests import manifests
+from webhook.plugin.commands import (
+    audit,
+    cancel,
+    console,
+    history,
+    manifests,
+    pause,
+    plan,
+    prune,
+    resume,
+    roll,
+    set_,
+    skip,
+    start,
+    status,
+    uncordon,
+    wait,
+)
 
 
 @click.group(
     commands=[
-        *draining.COMMANDS,
-        *rolling.COMMANDS,
-        *following.COMMANDS,
-        *records.COMMANDS,
-        console.console,
-        manifests,
+        *(plan.plan, start.start, cancel.cancel, uncordon.uncordon, status.status, wait.wait),
+        *(roll.roll, pause.pause, resume.resume, skip.skip, set_.set_command),
+        *(history.history, prune.prune, audit.audit, console.console, manifests.manifests),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

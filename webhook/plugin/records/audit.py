@@ -11,6 +11,9 @@ from webhook.kube.errors import ApiError
 from webhook.model import names
 from webhook.model.drainage import Drainage
 from webhook.model.meta import Json, format_time
+from webhook.model.roll import Roll
+from webhook.model.roll_spec import RollKind
+from webhook.plugin.cluster import lookups
 from webhook.plugin.records import rbac
 from webhook.plugin.records.confinement import CONFINEMENTS, Installed, gap
 from webhook.plugin.show.screen import dump, out, table, text
@@ -24,6 +27,7 @@ SCOPE = (
 )
 QUESTIONS = {
     "drain": ("Who can drain which nodes (with the right to create, below)", [rbac.DRAIN]),
+    "reboot": ("Who can have the agent reboot which nodes, once drained", [rbac.REBOOT]),
     "create": ("Who can create Drainages", [rbac.CREATE]),
     "view": ("Who can view Drainages", rbac.VIEW),
     "delete": ("Who can delete records", rbac.DELETE),
@@ -46,8 +50,9 @@ def run(client: Client, output: str | None) -> int:
     wanted = shipped_roles(rbac.install_namespace(bindings))
     report["drift"] = list(rbac.drift(wanted, roles + client.items(f"{RBAC}/roles")))
     report["policies"] = list(_policies(client, roles, bindings))
-    records = sorted(map(Drainage.parse, client.items(paths.DRAINAGES)), key=lambda d: d.age_order)
-    report["history"] = [_record(each) for each in records]
+    standing = lookups.stored_rolls(client, RollKind.POLICY)
+    report["maintenancePolicies"] = [_standing(each) for each, _ in standing]
+    report["history"] = [_record(each) for each in lookups.all_drainages(client)]
     if output:
         dump({"scope": SCOPE, **report}, output)
         return 0
@@ -57,6 +62,10 @@ def run(client: Client, output: str | None) -> int:
     _section("How the roles differ from the shipped ones", [{"change": d} for d in report["drift"]])
     _section(
         "Whether the product's account is confined", [_in_words(p) for p in report["policies"]]
+    )
+    _section(
+        "Which MaintenancePolicies stand, and for whom they act",
+        [{**each, "when": " or ".join(each["when"])} for each in report["maintenancePolicies"]],
     )
     _section("Who drained what", [_record_in_words(each) for each in report["history"]])
     return 0
@@ -105,6 +114,17 @@ def _in_words(row: Json) -> Json:
         "account": row["account"],
         "in force": answer,
         "why": row["why"],
+    }
+
+
+def _standing(policy: Roll) -> Json:
+    return {
+        "name": policy.name,
+        "requester": policy.requested_by,
+        "nodeSelector": policy.spec.node_selector,
+        "when": [str(each) for each in policy.spec.when],
+        "then": policy.spec.then.value,
+        "phase": policy.status.phase.value or "New",
     }
 
 

@@ -11,16 +11,16 @@ from webhook.kube.client import Client
 from webhook.kube.errors import ApiError
 from webhook.model import names
 from webhook.model.drainage import Drainage
-from webhook.model.meta import Json, format_time, labels_of
+from webhook.model.meta import NEVER, Json, format_time, labels_of
+from webhook.model.roll import Roll
+from webhook.model.roll_spec import RollKind
 from webhook.model.text import count
 from webhook.plugin.cluster import lookups
+from webhook.plugin.cluster.follower import Subject, collection_of
 from webhook.plugin.errors import Problem
-from webhook.plugin.records import rows as records
-from webhook.plugin.rolls import finding
+from webhook.plugin.records import rows
 from webhook.plugin.show.screen import confirm, err, out, text
 from webhook.plugin.typed.moment import Moment
-
-Stored = tuple[Drainage, Json]
 
 
 def run(client: Client, before: Moment, file: Path | None, dry_run: bool, yes: bool) -> int:
@@ -33,51 +33,62 @@ def run(client: Client, before: Moment, file: Path | None, dry_run: bool, yes: b
         raise Problem(
             "you may not delete Drainages; ask an admin for the drainage-cluster-admin ClusterRole"
         )
-    stored = lookups.stored_drainages(client)
-    chosen = _prunable(client, stored, before.at(now))
-    which = f"{count(len(chosen), 'record')} that ended before {format_time(before.at(now))}"
+    stored, cutoff = lookups.stored_drainages(client), before.at(now)
+    maintenances = lookups.stored_rolls(client, RollKind.MAINTENANCE)
+    drainages = _drainages(client, stored, [each for each, _ in maintenances], cutoff)
+    taken = {each.uid for each, _ in drainages}
+    in_use = {each.roll.uid for each, _ in stored if each.roll and each.uid not in taken}
+    over = [
+        (each, body)
+        for each, body in maintenances
+        if each.status.phase.ended
+        and (each.status.completion_time or each.created) < cutoff
+        and each.uid not in in_use
+    ]
+    chosen: list[Subject] = [*(each for each, _ in drainages), *(each for each, _ in over)]
+    which = f"{count(len(chosen), 'record')} that ended before {format_time(cutoff)}"
     if dry_run or not chosen:
-        for drainage, _ in chosen:
-            out.print(text(drainage.name))
+        for each in chosen:
+            out.print(text(f"maintenance/{each.name}" if isinstance(each, Roll) else each.name))
         out.print(text(f"There {'is' if len(chosen) == 1 else 'are'} {which} to prune."))
         return 0
-    rows = [{**records.row_of(drainage, body), "object": body} for drainage, body in chosen]
-    exported = records.export(rows, client.host, now)
+    items = [{**rows.row_of(each, body, now), "object": body} for each, body in drainages]
+    exported = rows.export(items, client.host, now) | {"maintenances": [body for _, body in over]}
     file = file or Path(time.strftime("drainages-%Y%m%dT%H%M%SZ.json", time.gmtime(now)))
     question = f"Write {which} to {file}, and delete them from {exported['cluster']}?"
     if not (yes or confirm(question, f"prune {which}")):
         return 1
     _save(file, exported)
     out.print(text(f"Wrote {which} to {file}"))
-    deleted = sum(_delete(client, drainage) for drainage, _ in chosen)
+    deleted = sum(_delete(client, each) for each in chosen)
     out.print(text(f"Deleted {count(deleted, 'record')}"))
     return 0 if deleted == len(chosen) else 1
 
 
-def _prunable(client: Client, stored: Sequence[Stored], before: float) -> list[Stored]:
-    old = [(drainage, body) for drainage, body in stored if _is_over(drainage, before)]
+def _drainages(
+    client: Client,
+    stored: Sequence[tuple[Drainage, Json]],
+    maintenances: Sequence[Roll],
+    cutoff: float,
+) -> list[tuple[Drainage, Json]]:
     labelled = client.items(paths.NODES, {"labelSelector": names.CORDONED_BY})
     cordon_holders = {labels_of(node)[names.CORDONED_BY] for node in labelled}
     # A drain that took a cordon over hands it back if it is abandoned.
     cordon_holders |= {drainage.status.checkpoint.found_owner for drainage, _ in stored}
-    has_maintenances = any(drainage.maintenance_uid for drainage, _ in old)
-    unfinished = {each.uid for each in finding.unfinished(client)} if has_maintenances else set()
+    unfinished = {each.uid for each in maintenances if not each.status.phase.ended}
     chosen = []
-    for drainage, body in old:
-        if drainage.uid in cordon_holders:
-            err.print(
-                text(f"Kept {drainage.name}: it holds the cordon of {drainage.spec.node_name}")
-            )
-        elif drainage.maintenance_uid in unfinished:
-            err.print(text(f"Kept {drainage.name}: its Maintenance has not ended"))
+    for each, body in stored:
+        if not each.settled or (rows.over_at(each) or rows.ended_at(each) or NEVER) >= cutoff:
+            continue
+        if each.uid in cordon_holders:
+            err.print(text(f"Kept {each.name}: it holds the cordon of {each.spec.node_name}"))
+        elif each.is_open:
+            err.print(text(f"Kept {each.name}: its outage is open"))
+        elif each.roll and each.roll.uid in unfinished:
+            err.print(text(f"Kept {each.name}: its Maintenance has not ended"))
         else:
-            chosen.append((drainage, body))
+            chosen.append((each, body))
     return chosen
-
-
-def _is_over(drainage: Drainage, before: float) -> bool:
-    ended = records.ended_at(drainage)
-    return drainage.settled and ended is not None and ended < before
 
 
 def _save(file: Path, exported: Json) -> None:
@@ -93,14 +104,14 @@ def _save(file: Path, exported: Json) -> None:
         ) from error
 
 
-def _delete(client: Client, drainage: Drainage) -> bool:
+def _delete(client: Client, seen: Subject) -> bool:
     """Only in the very state that the file has."""
-    options = {"preconditions": {"uid": drainage.uid, "resourceVersion": str(drainage.version)}}
+    options = {"preconditions": {"uid": seen.uid, "resourceVersion": str(seen.version)}}
     try:
-        client.call("DELETE", paths.named(paths.DRAINAGES, drainage.name), options)
+        client.call("DELETE", paths.named(collection_of(seen), seen.name), options)
     except ApiError as error:
         if error.code == 409:
-            err.print(text(f"Kept {drainage.name}: it has changed since it was read; prune again"))
+            err.print(text(f"Kept {seen.name}: it has changed since it was read; prune again"))
             return False
         if error.code != 404:
             raise

@@ -25,6 +25,7 @@ class Grant(NamedTuple):
 
 
 DRAIN = Right("drain", "", "nodes")
+REBOOT = Right("reboot", "", "nodes")
 CREATE = Right("create", names.GROUP, "drainages")
 VIEW = [Right(verb, names.GROUP, "drainages") for verb in ("get", "list", "watch")]
 DELETE = [Right(verb, names.GROUP, "drainages") for verb in ("delete", "deletecollection")]

@@ -1,7 +1,7 @@
 """Showing drains as they go: bars on a terminal, and a line for each change elsewhere."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, Self
+from typing import Self
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
@@ -10,31 +10,14 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from webhook.model.maintenance_status import State
-from webhook.model.status import Counts, Status
+from webhook.model.status import Counts
 from webhook.plugin.show.screen import err, text
-from webhook.plugin.show.wording import notes, progress
+from webhook.plugin.show.wording import Row, progress
 
 # A frame that is taller than the terminal cannot be redrawn. So it has the first of these that
 # fits: how many lines of detail a node gets, its message included.
 LIVE_DETAILS = (6, 3, 1, 0)
 BAR_WIDTH = 20
-
-
-class Row(NamedTuple):
-    node: str
-    status: Status
-    remark: str = ""  # the plugin's own, in place of the status's message
-    stopped: bool = False  # the plugin gave up on the node, whatever its drain's phase
-    state: str = ""  # in a Maintenance, in place of its drain's phase
-
-    @property
-    def phase(self) -> str:
-        return "Stopped" if self.stopped else self.state or self.status.phase.value or "New"
-
-    @property
-    def message(self) -> str:
-        return self.remark or self.status.message
 
 
 class Display:
@@ -96,10 +79,7 @@ class Display:
         return frame
 
     def _say_changes(self, key: str, row: Row) -> None:
-        lines = [f"{row.phase}: {row.message}"] if row.message else []
-        if not lines and row.state == State.DONE:
-            lines = [row.phase]
-        lines += notes(row.status)
+        lines = [f"{row.state}: {row.message}" if row.message else row.state, *row.notes]
         for line in lines:
             if line not in self._said.get(key, ()):
                 self.say(text(f"{row.node}: {line}"))
@@ -110,8 +90,9 @@ def _draw(row: Row, most_details: int | None) -> RenderableType:
     pods = row.status.pods or Counts(remaining=1)
     bar = ProgressBar(pods.removed + pods.remaining, pods.removed, BAR_WIDTH, complete_style="cyan")
     head = Table.grid(padding=(0, 2))
-    head.add_row(text(row.node, "bold"), bar, text(progress(row.status)), text(row.phase))
-    details = [text(row.message), *(text(each, "yellow") for each in notes(row.status))]
+    head.add_row(text(row.node, "bold"), bar, text(progress(row.status)), text(row.state))
+    details = [text(row.message)] if row.message else []
+    details += [text(each, "yellow") for each in row.notes]
     shown = details[:most_details]
     if not shown:
         return head

@@ -8,39 +8,48 @@ from webhook.model.explanation import Explanation
 from webhook.model.meta import Json
 from webhook.model.text import one_line
 from webhook.plugin.show.screen import text
-from webhook.policy.plan.case import UNCHECKED
+from webhook.policy.plan.summary import is_danger
 
 # In a node's one line. The findings below have all of it.
 CAUSE_LENGTH = 160
 
 
 def finding_line(finding: Json) -> Text:
+    """Also of a cause, which is the findings of one kind in a whole roll."""
     if finding["stuck"]:
         mark, style = "Stops", "red"
-    elif finding.get("harm"):
-        mark, style = "Harms", "red"
+    elif finding.get("accepted"):
+        mark, style = "Accepted", "yellow"
     else:
-        mark, style = "Note", "yellow"
-    words = text(Explanation.parse(finding).with_flags)
-    return Text(" ").join([text(f"{mark} ({finding['reason']}):", style), words])
+        mark, style = ("Harms", "red") if finding["harm"] else ("Note", "yellow")
+    words = Explanation.parse(finding).with_flags
+    if finding.get("count", 1) > 1:
+        where = _listed(finding["nodes"], finding["nodeCount"])
+        whose = _listed(finding["workloads"], finding["workloadCount"])
+        about = f"{finding['count']} findings on {where}{whose and f', of {whose}'}"
+        words = f"{about}. The first: {words}"
+    elif finding.get("nodes"):
+        words = f"on {finding['nodes'][0]}, {words}"
+    return Text(" ").join([text(f"{mark} ({finding['reason']}):", style), text(words)])
 
 
 def safety(plan: Json) -> str:
-    if "safe" not in plan:
-        return "safety is unknown, as this cluster's Drainage is too old to judge it"
     if plan["safe"]:
         return "safe"
-    reasons = dict.fromkeys(each["reason"] for each in plan["findings"] if _is_unsafe(each))
+    reasons = dict.fromkeys(each["reason"] for each in _dangers(plan))
     return f"not safe: {', '.join(reasons)}" if reasons else "not safe"
 
 
 def first_cause(plan: Json) -> str:
-    unsafe = next(filter(_is_unsafe, plan["findings"]), None)
-    if unsafe is None or "safe" not in plan:
+    if not (dangers := _dangers(plan)):
         return ""
-    cause = one_line(Explanation.parse(unsafe).cause)
+    cause = one_line(Explanation.parse(dangers[0]).cause)
     return f" ({textwrap.shorten(cause, CAUSE_LENGTH, placeholder=' ...', break_on_hyphens=False)})"
 
 
-def _is_unsafe(finding: Json) -> bool:
-    return bool(finding["stuck"] or finding.get("harm") or finding["reason"] == UNCHECKED)
+def _dangers(plan: Json) -> list[Json]:
+    return list(filter(is_danger, plan["causes" if "causes" in plan else "findings"]))
+
+
+def _listed(first: list[str], number: int) -> str:
+    return ", ".join(first[:3]) + (f" and {number - 3} more" if number > 3 else "")

@@ -1,60 +1,62 @@
-"""`plan`: what a drain would do."""
+"""Plans in words: a node's, and a roll's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import groupby
 
 from rich.text import Text
 
-from webhook.kube.client import Client
 from webhook.model.meta import Json
-from webhook.model.text import count
-from webhook.plugin.cluster.previews import Preview, preview_all, refuses_harm
-from webhook.plugin.errors import Problem
-from webhook.plugin.rolls import planning
-from webhook.plugin.show.findings import finding_line, first_cause, safety
-from webhook.plugin.show.screen import COLOURS, dump, out, table, text, warning
-
-
-def run(client: Client, nodes: Sequence[str], spec: Json, strict: bool, output: str | None) -> int:
-    previews = preview_all(client, nodes, spec)
-    if late := [each.node for each in previews if each.plan is None]:
-        raise Problem(f"the webhook could not plan the drain of {late[0]} in time; try again")
-    plans = [each.plan for each in previews if each.plan]
-    together = planning.together(client, nodes, spec, len(nodes)) if len(nodes) > 1 else None
-    if output:
-        dump({"items": plans, **({"together": together._asdict()} if together else {})}, output)
-    else:
-        for each in plans:
-            out.print(headline(each) + first_cause(each), soft_wrap=True)
-        if together:
-            out.print(together.line("All out at once"), soft_wrap=True)
-        for each in plans:
-            _show_details(each, titled=len(plans) > 1)
-    if strict and together and not together.safe:
-        return 1
-    if strict or refuses_harm(spec):
-        return 0 if all(each.is_safe for each in previews) else 1
-    return 0 if all(each["outcome"] == "Clear" for each in plans) else 1
+from webhook.model.text import count, some
+from webhook.model.window import Window
+from webhook.plugin.show.findings import finding_line, safety
+from webhook.plugin.show.screen import COLOURS, out, table, text
+from webhook.policy.rolls.window import is_open, next_opening
 
 
 def headline(plan: Json) -> Text:
     bound = "at least " if plan["truncated"] else ""
     size = f"{bound}{count(len(plan['pods']), 'pod')}"
-    is_unsafe_but_clear = plan["outcome"] == "Clear" and not plan.get("safe")
+    is_unsafe_but_clear = plan["outcome"] == "Clear" and not plan["safe"]
     colour = "yellow" if is_unsafe_but_clear else COLOURS[plan["outcome"]]
     return text(f"Node {plan['node']}: {plan['outcome']}, {size}; {safety(plan)}", f"bold {colour}")
 
 
-def finding_lines(preview: Preview) -> Iterator[Text]:
+def finding_lines(plan: Json) -> Iterator[Text]:
     """What `start` shows of a plan, which is nothing if there is nothing to know."""
-    if preview.plan and preview.findings:
-        yield headline(preview.plan)
-        yield from (text("", indent=2) + finding_line(each) for each in preview.findings)
-    for words in preview.warnings:
-        if not preview.repeats_plan(words):
-            yield warning(f"{preview.node}: {words}")
+    if plan["findings"]:
+        yield headline(plan)
+        yield from (text("", indent=2) + finding_line(each) for each in plan["findings"])
 
 
-def _show_details(plan: Json, titled: bool) -> None:
+def roll_lines(spec: Json, plan: Json, now: float) -> Iterator[Text]:
+    size = f"{count(len(plan['order']), 'node')}, {plan['maxUnavailable']} at a time"
+    yield text(f"{size}; {safety(plan)}", f"bold {'green' if plan['safe'] else 'yellow'}")
+    zones = {each["node"]: each["zone"] for each in plan["nodes"]}
+    order = spec["nodeNames"] if plan["truncated"] else plan["order"]
+    for zone, nodes in groupby(order, lambda node: "" if plan["truncated"] else zones.get(node)):
+        yield text(f"{f'{zone}: ' if zone else ''}{', '.join(nodes)}", indent=2)
+    if "window" in spec:
+        yield text(window_line(spec["window"], now))
+    if skipped := plan["skipped"]:
+        nodes_in_words = some(each["node"] for each in skipped)
+        yield text(f"Skipped, as cordoned or not Ready already: {nodes_in_words}", "yellow")
+    yield from map(finding_line, plan["causes"])
+    if plan["planned"] < len(plan["order"]):
+        yield text(f"Only the first {plan['planned']} nodes could be planned.", "yellow")
+
+
+def window_line(given: Json, now: float) -> str:
+    window, days = Window.parse(given), ",".join(given.get("days", ["daily"]))
+    words = f"The window is {days} {given['start']}-{given['end']} {window.zone.key}"
+    if is_open(window, now):
+        return f"{words}, and it is open now"
+    there = datetime.fromtimestamp(next_opening(window, now), window.zone)
+    form = "%a %Y-%m-%d %H:%M %Z"
+    return f"{words}. It opens {there:{form}}, which is {there.astimezone():{form}} here"
+
+
+def show_details(plan: Json, titled: bool) -> None:
     pods, findings = plan["pods"], plan["findings"]
     if not (pods or findings):
         return

@@ -23,10 +23,15 @@ err = Console(stderr=True, width=None if sys.stderr.isatty() else LONGEST_LINE, 
 COLOURS = {
     **dict.fromkeys(("Clear", "Succeeded", "Done"), "green"),
     **dict.fromkeys(("Blocked", "Pending", "Cancelled", "Delete", "Paused", "Skipped"), "yellow"),
-    **dict.fromkeys(("Abandoned", "Abandon", "Failed", "Stopped"), "red"),
+    **dict.fromkeys(("Abandoned", "Abandon", "Failed"), "red"),
     "Running": "cyan",
     "Ignore": "dim",
 }
+
+
+def console_for(output: str | None) -> Console:
+    """Where words go, when `-o` may have stdout."""
+    return err if output else out
 
 
 def text(words: str, style: str = "", indent: int = 0) -> Text:
@@ -41,8 +46,17 @@ def failure(words: str) -> Text:
     return text(f"error: {words}")
 
 
+def suggest(purpose: str, command: str) -> None:
+    """To be pasted, so the user's own words in it are left exactly as they were typed."""
+    click.echo(f"{purpose}: {command}", err=True)
+
+
+def is_attended() -> bool:
+    return sys.stdin.isatty()
+
+
 def confirm(question: str, deed: str) -> bool:
-    if not sys.stdin.isatty():
+    if not is_attended():
         raise Problem(f"there is no terminal to ask on; add --yes to {deed}")
     return click.confirm(question, err=True)
 

@@ -1,121 +1,121 @@
-"""`status`: drains, their progress and what blocks them."""
+"""`status`: what is open, and what it waits for."""
 
-import queue
 from collections.abc import Sequence
+from functools import partial
 
-from webhook.kube import paths
 from webhook.kube.client import Client
-from webhook.kube.informer import Informer
 from webhook.model.drainage import Drainage
-from webhook.model.meta import Raw, format_time
-from webhook.model.status import Phase
+from webhook.model.meta import Json, format_time
+from webhook.model.node import Node
+from webhook.model.roll import Roll, Steering
+from webhook.model.roll_spec import RollKind
+from webhook.model.roll_status import NodeStatus
 from webhook.model.text import one_line
 from webhook.plugin.cluster import lookups, targets
-from webhook.plugin.errors import explain
-from webhook.plugin.show.display import Display, Row
-from webhook.plugin.show.screen import dump, err, out, print_rows, text, warning
-from webhook.plugin.show.wording import notes, progress
+from webhook.plugin.show import advice, wording
+from webhook.plugin.show.screen import dump, err, out, print_rows, suggest, text
 from webhook.plugin.typed.name import TypedName
 
 HEADINGS = ("NODE", "PHASE", "PODS", "REQUESTER", "CREATED", "NAME", "CORDONED", "REASON")
+ROLL_HEADINGS = ("PHASE", "DONE", "REQUESTER", "CREATED", "MESSAGE")
+NODE_HEADINGS = ("NODE", "ZONE", "STATE", "PODS", "DRAINAGE", "COMMAND", "MESSAGE")
 # In the table. The lines below it have the whole reason.
 REASON_LENGTH = 40
 
 
-def show(client: Client, typed: TypedName | None, output: str | None) -> int:
+def list_rolls(client: Client) -> None:
+    """Prints nothing for a user whose role is only for Drainages."""
+    for kind in RollKind:
+        stored = lookups.unless_forbidden(partial(lookups.stored_rolls, client, kind)) or ()
+        if found := [roll for roll, _ in stored if not roll.status.phase.ended]:
+            print_rows((kind.short.upper(), *ROLL_HEADINGS), map(_roll_cells, found))
+            out.line()
+
+
+def of_roll(client: Client, body: Json, output: str | None) -> int:
+    if output:
+        dump({"items": [body]}, output)
+        return 0
+    roll = Roll.parse(body)
+    made = {d.name: d for d, _ in lookups.stored_drainages(client, lookups.made_by(roll))}
+    out.print(text(wording.headline(roll), "bold"))
+    out.print(text(f"Requested by {roll.requested_by}, {format_time(roll.created)}"))
+    for change in roll.steered:
+        out.print(text(steering_line(change)))
+    if entries := roll.status.nodes:
+        out.line()
+        print_rows(NODE_HEADINGS, (_node_cells(e, made.get(e.drainage)) for e in entries))
+    # Where a node's own Drainage can be read, it has all that holds it, and with flags.
+    own = {e.name: made[e.drainage] for e in entries if e.drainage in made}
+    lines = [f"{node}: {each}" for node, d in own.items() for each in wording.notes(d.status)]
+    told = {node for node, each in own.items() if each.outage and each.outage.waiting_for}
+    lines += [wording.waiting(each) for each in roll.status.waiting_for if each.node not in told]
+    if lines:
+        out.line()
+    for line in lines:
+        out.print(text(line, "yellow"))
+    for way in advice.ways_on(roll):
+        suggest(*way)
+    return 0
+
+
+def steering_line(change: Steering) -> str:
+    what = f": {', '.join(change.what)}" if change.what else ""
+    return f"{change.action} by {change.user}, {change.time}{what}"
+
+
+def of_drains(client: Client, typed: TypedName | None, output: str | None) -> int:
     stored, target = lookups.stored_drainages(client), None
     if typed:
         target = targets.resolve(client, typed, [drainage for drainage, _ in stored])
         stored = [(drainage, body) for drainage, body in stored if target.covers(drainage)]
-    found = [drainage for drainage, _ in stored]
     if output:
         dump({"items": [body for _, body in stored]}, output)
-    elif not found:
-        err.print(text(f"No Drainages of {target.node}." if target else "No Drainages."))
-    else:
-        cordoned = lookups.cordoned_nodes(client)
-        print_rows(HEADINGS, (_cells(each, cordoned) for each in found))
-        for each in _current(found):
-            if target or not each.settled or notes(each.status):
-                _show_details(each)
+        return 0
+    cordoned = lookups.cordoned_nodes(client)
+    holders = {node.cordon_owner for node in cordoned or ()}
+    found = [d for d, _ in stored if target or d.is_open or not d.settled or d.uid in holders]
+    if not found:
+        none = "No drain is open, and none holds a cordon. For the past, see history."
+        err.print(text(f"No Drainages of {target.node}." if target else none))
+        return 0
+    print_rows(HEADINGS, (_cells(each, cordoned) for each in found))
+    for each in found:
+        row = wording.drainage_row(each)
+        if (each.is_open and (row.notes or not each.settled)) or (target and each is found[-1]):
+            out.line()
+            out.print(text(f"{each.name}:", "bold"), text(row.message or row.state))
+            if each.spec.reason:
+                out.print(text(f"Reason: {each.spec.reason}", indent=2))
+            for line in row.notes:
+                out.print(text(line, "yellow", indent=2))
     return 0
 
 
-def watch(client: Client, typed: TypedName | None, output: str | None) -> int:
-    # Listed first in any case: an informer would retry a refusal for ever.
-    known = lookups.all_drainages(client)
-    target = targets.resolve(client, typed, known) if typed else None
-    history = set() if target else {each.uid for each in known if each.settled}
-    changes: queue.SimpleQueue[tuple[Raw | None, Raw | None]] = queue.SimpleQueue()
-    informer: Informer[Raw] = Informer(
-        client, paths.DRAINAGES, Raw.parse, on_change=lambda old, new: changes.put((old, new))
-    ).start()
-    rows: dict[str, Row] = {}
-    was_failing = False
-    with Display(err if output else out) as display:
-        while True:
-            old, new = changes.get()
-            if (error := informer.error) and not was_failing:
-                display.alert(warning(f"cannot follow, and will keep trying: {explain(error)}"))
-            was_failing = error is not None
-            if (changed := new or old) is None:
-                continue
-            drainage = Drainage.parse(changed.body)
-            if target and not target.covers(drainage):
-                continue
-            if output:
-                dump({"type": _event_type(old, new), "object": changed.body}, output)
-            elif new and not drainage.settled:
-                rows[drainage.uid] = _row(drainage)
-                display.show(rows)
-            elif old or drainage.uid not in history:
-                rows.pop(drainage.uid, None)
-                display.show(rows)
-                row = _row(drainage)
-                display.finish(drainage.uid, row if new else row._replace(remark="deleted"))
-
-
-def _event_type(old: Raw | None, new: Raw | None) -> str:
-    if new is None:
-        return "DELETED"
-    return "MODIFIED" if old else "ADDED"
-
-
-def _current(found: Sequence[Drainage]) -> list[Drainage]:
-    """Those that are under way, and the last of each node that is not."""
-    last_settled = {each.spec.node_name: each.uid for each in found if each.settled}
-    return [d for d in found if not d.settled or last_settled[d.spec.node_name] == d.uid]
-
-
-def _show_details(drainage: Drainage) -> None:
-    out.line()
-    out.print(text(f"{drainage.name}:", "bold"), text(_row(drainage).message))
-    if drainage.spec.reason:
-        out.print(text(f"Reason: {drainage.spec.reason}", indent=2))
-    for line in notes(drainage.status):
-        out.print(text(line, "yellow", indent=2))
-
-
-def _row(drainage: Drainage) -> Row:
-    remark = "no sidecar has answered yet" if drainage.status.phase is Phase.NEW else ""
-    return Row(drainage.spec.node_name, drainage.status, remark)
-
-
-def _is_cordoned(node: str, cordoned: set[str] | None) -> str:
-    if cordoned is None:
-        return "unknown"
-    return "yes" if node in cordoned else "no"
-
-
-def _cells(each: Drainage, cordoned: set[str] | None) -> tuple[str, ...]:
-    row = _row(each)
+def _cells(each: Drainage, cordoned: Sequence[Node] | None) -> tuple[str, ...]:
+    row = wording.drainage_row(each)
+    is_cordoned = "yes" if any(node.name == row.node for node in cordoned or ()) else "no"
     return (
         row.node,
-        row.phase,
-        progress(each.status),
+        row.state,
+        wording.progress(each.status),
         each.requested_by,
         format_time(each.created),
         each.name,
-        _is_cordoned(row.node, cordoned),
+        "unknown" if cordoned is None else is_cordoned,
         one_line(each.spec.reason, REASON_LENGTH),
     )
+
+
+def _roll_cells(each: Roll) -> tuple[str, ...]:
+    status = each.status
+    phase, done, created = status.phase or "New", status.progress or "-", format_time(each.created)
+    return each.name, phase, done, each.requested_by, created, status.message
+
+
+def _node_cells(entry: NodeStatus, drainage: Drainage | None) -> tuple[str, ...]:
+    pods = wording.progress(drainage.status) if drainage else "-"
+    outage = drainage.outage if drainage else None
+    command = wording.command_in_words(outage.command if outage else None)
+    message = "; ".join(filter(None, (entry.signal, entry.message)))
+    return entry.name, entry.zone or "-", entry.state, pods, entry.drainage or "-", command, message

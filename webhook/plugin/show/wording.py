@@ -1,8 +1,66 @@
-"""A Drainage's status in words, with flags as the remedies."""
+"""A status in words, with flags as the remedies. No I/O."""
 
+from typing import NamedTuple
+
+from webhook.model.drainage import Drainage
+from webhook.model.outage import Command, State, Wait
+from webhook.model.roll import Roll
+from webhook.model.roll_status import NodeStatus
 from webhook.model.status import Hold, PodNote, Status
 from webhook.model.text import count, some
 from webhook.policy.outcome import Shortfall
+
+_UNANSWERED = "no sidecar has answered yet"
+
+
+class Row(NamedTuple):
+    """One node, as it is shown."""
+
+    node: str
+    state: str
+    message: str
+    status: Status  # of its drain
+
+    @property
+    def notes(self) -> list[str]:
+        return [each for each in notes(self.status) if each != self.message]
+
+
+def drainage_row(drainage: Drainage) -> Row:
+    status, outage = drainage.status, drainage.outage
+    if outage and drainage.spec.then and status.phase.ended:
+        said = outage.message or ("" if outage.drained_at else status.message)
+        return Row(drainage.spec.node_name, outage.state, said, status)
+    return Row(drainage.spec.node_name, status.phase or "New", status.message, status)
+
+
+def node_row(entry: NodeStatus, drainage: Drainage | None) -> Row:
+    return Row(entry.name, entry.state, entry.message, drainage.status if drainage else Status())
+
+
+def headline(roll: Roll) -> str:
+    status = roll.status
+    if not status.phase:
+        return f"{roll.ref}: {_UNANSWERED}"
+    done = f", {status.progress} done" if status.progress else ""
+    return f"{roll.ref}: {status.phase}{done}; {status.message}"
+
+
+def notices(roll: Roll) -> list[str]:
+    """What no node's row tells. A node that waits for its turn is no news while another is out."""
+    status = roll.status
+    shown = {each.name for each in status.nodes if each.state is not State.WAITING}
+    is_idle = not any(each.state.active for each in status.nodes)
+    return [
+        waiting(each)
+        for each in status.waiting_for
+        if each.node not in shown and (each.stuck or is_idle or each.reason == "Paused")
+    ]
+
+
+def waiting(wait: Wait) -> str:
+    until = f" (until {wait.until})" if wait.until and not wait.stuck else ""
+    return f"{'Stuck' if wait.stuck else 'Waits'} ({wait.reason}): {wait.message}{until}"
 
 
 def progress(status: Status) -> str:
@@ -10,11 +68,14 @@ def progress(status: Status) -> str:
 
 
 def notes(status: Status) -> list[str]:
-    """What holds the drain or is left on the node: by cause first, where that is shorter."""
+    """What holds the node or is left on it: by cause first, where that is shorter."""
     lines = [_hold(each) for each in status.held if each.pods > 1 or status.blockers_omitted]
     lines += [_blocker(each) for each in status.blockers]
     if status.blockers_omitted:
         lines.append(f"{count(status.blockers_omitted, 'more pod')} held, but not listed")
+    if status.outage:  # the blockers say the same of pods, and with flags as the remedies
+        said = {each.reason for each in status.blockers} | {each.reason for each in status.held}
+        lines += [waiting(each) for each in status.outage.waiting_for if each.reason not in said]
     lines += [
         f"{each.key} was left behind ({each.reason}): {each.explanation.with_flags}"
         for each in status.left_behind
@@ -22,6 +83,13 @@ def notes(status: Status) -> list[str]:
     if volumes := status.attached_volumes:
         lines.append(f"{count(len(volumes), 'volume')} still attached: {some(volumes)}")
     return lines
+
+
+def command_in_words(command: Command | None) -> str:
+    if command is None:
+        return "-"
+    end = "claimed" if command.exit_code is None else f"exit {command.exit_code}"
+    return f"{end} ({command.whose})"
 
 
 def outcome_in_words(outcome: str, is_fully_drained: bool) -> str:

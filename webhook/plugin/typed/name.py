@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import NamedTuple, Self
 
 from webhook.model import names
-from webhook.model.maintenance import MAX_NODES
+from webhook.model.roll_spec import MAX_NODES
 
 
 class ObjectKind(StrEnum):

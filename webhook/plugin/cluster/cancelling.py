@@ -8,19 +8,18 @@ from webhook.kube.errors import ApiError, Overtaken
 from webhook.model import names
 from webhook.model.drainage import Drainage
 from webhook.model.status import Phase
-from webhook.plugin.cluster import lookups, targets
-from webhook.plugin.cluster.answers import await_answer
-from webhook.plugin.cluster.uncordon import offer_uncordon
-from webhook.plugin.errors import Problem, explain
+from webhook.plugin.cluster import lookups, targets, uncordoning
+from webhook.plugin.cluster.follower import await_answer
+from webhook.plugin.errors import explain
 from webhook.plugin.flags import kubectl_line
 from webhook.plugin.show.screen import err, failure, out, text
 from webhook.plugin.typed.name import TypedName
 
 
-def run(client: Client, typed: Sequence[TypedName], selector: str | None) -> int:
+def run(client: Client, typed: Sequence[TypedName], selector: str | None, uncordon: bool) -> int:
     known = lookups.all_drainages(client)
     chosen = targets.choose(client, typed, selector, known)
-    unfinished = [each for each in known if not each.status.phase.ended]
+    unfinished = [each for each in known if each.can_be_cancelled]
     wanted = [each for each in unfinished if any(target.covers(each) for target in chosen)]
     if selector:
         idle = [] if wanted else [f"no node that matches {selector!r} has a drain under way"]
@@ -28,7 +27,20 @@ def run(client: Client, typed: Sequence[TypedName], selector: str | None) -> int
         idle = [_idle(target) for target in chosen if not any(map(target.covers, wanted))]
     for line in idle:
         out.print(text(line))
-    return max(_cancel(client, wanted), 1 if idle else 0)
+    code, cancelled = _cancel(client, wanted)
+    for each in cancelled:
+        await_answer(client, each, lambda now: now.settled)
+        out.print(text(f"Drainage {each.name} is cancelled"))
+    # Once a node was drained, someone may be at work on it.
+    known = lookups.all_drainages(client) if uncordon else []
+    undrained = {each.uid for each in known if each.status.outcome != "Succeeded"}
+    for each in cancelled:
+        if each.uid in undrained and (node := lookups.read_node(client, each.spec.node_name)):
+            if node.cordon_owner == each.uid:
+                code = max(code, uncordoning.of_each(client, [targets.Target(node.name)], known))
+        else:
+            uncordoning.offer_uncordon(client, each, out)
+    return max(code, 1 if idle else 0)
 
 
 def _idle(target: targets.Target) -> str:
@@ -38,7 +50,8 @@ def _idle(target: targets.Target) -> str:
     return f"no drain of {target.node} is under way; {see}"
 
 
-def _cancel(client: Client, wanted: Sequence[Drainage]) -> int:
+def _cancel(client: Client, wanted: Sequence[Drainage]) -> tuple[int, list[Drainage]]:
+    """The exit code so far, and those that the request has reached."""
     code = 0
     asked: list[Drainage] = []
     undelivered: list[Drainage] = []
@@ -59,19 +72,7 @@ def _cancel(client: Client, wanted: Sequence[Drainage]) -> int:
                 break
     for line in _other_ways_to_stop(client, undelivered):
         err.print(text(line), soft_wrap=True)
-    return max(code, _report(client, asked))
-
-
-def _report(client: Client, asked: Sequence[Drainage]) -> int:
-    for each in asked:
-        try:
-            await_answer(client, each)
-        except Problem as error:
-            err.print(failure(str(error)))
-            return 2
-        out.print(text(f"Drainage {each.name} is cancelled"))
-        offer_uncordon(client, each, out)
-    return 0
+    return code, asked
 
 
 def _other_ways_to_stop(client: Client, unfinished: Sequence[Drainage]) -> Iterator[str]:

@@ -10,7 +10,7 @@ from webhook.kube.errors import ApiError
 from webhook.model import names
 from webhook.model.drainage import Drainage
 from webhook.plugin.cluster import lookups, targets
-from webhook.plugin.cluster.answers import await_answer, is_transient
+from webhook.plugin.cluster.follower import await_answer, is_transient
 from webhook.plugin.errors import explain
 from webhook.plugin.flags import kubectl_line
 from webhook.plugin.show.screen import err, failure, out, text
@@ -19,10 +19,15 @@ from webhook.policy.cordons import Uncordon, may_uncordon, owner_of
 
 
 def run(client: Client, typed: Sequence[TypedName], selector: str | None) -> int:
-    known, code = lookups.all_drainages(client), 0
-    for target in targets.choose(client, typed, selector, known):
+    known = lookups.all_drainages(client)
+    return of_each(client, targets.choose(client, typed, selector, known), known)
+
+
+def of_each(client: Client, chosen: Sequence[targets.Target], known: Sequence[Drainage]) -> int:
+    code = 0
+    for target in chosen:
         try:
-            is_schedulable, words = _uncordon(client, target, known)
+            is_granted, words = _uncordon(client, target, known)
         except ApiError as error:
             if is_transient(error):  # the other nodes would fare no better
                 raise
@@ -30,16 +35,8 @@ def run(client: Client, typed: Sequence[TypedName], selector: str | None) -> int
             code = 2
         else:
             out.print(text(words))
-            code = max(code, 0 if is_schedulable else 1)
+            code = max(code, 0 if is_granted else 1)
     return code
-
-
-def lift_cordon(client: Client, drainage: Drainage) -> tuple[bool, str]:
-    """Whether the node is schedulable now, and the sidecar's words."""
-    drainages.annotate(client, drainage.name, names.UNCORDON, seen=drainage)
-    answer = await_answer(client, drainage).status.condition("Uncordoned")
-    assert answer  # it is settled
-    return answer.true, answer.message
 
 
 def offer_uncordon(client: Client, drainage: Drainage, console: Console) -> None:
@@ -61,8 +58,15 @@ def _uncordon(
         through = owner_of(node, of_node) if node else None
     ruling = may_uncordon(target.node, node, through, of_node)
     if through and ruling.result is Uncordon.ALLOWED:
-        return lift_cordon(client, through)
+        return _lift(client, through)
     if ruling.result is Uncordon.NOT_ENDED:
         cancel = kubectl_line("drainage", "cancel", target.drainage or target.node)
         return False, f"{ruling.message}; wait, or run `{cancel}` first"
     return ruling.ends_schedulable, ruling.message
+
+
+def _lift(client: Client, drainage: Drainage) -> tuple[bool, str]:
+    drainages.annotate(client, drainage.name, names.UNCORDON, seen=drainage)
+    answer = await_answer(client, drainage, lambda now: now.settled).status.condition("Uncordoned")
+    assert answer  # it is settled
+    return answer.true, answer.message

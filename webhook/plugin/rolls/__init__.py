@@ -1,1 +1,0 @@
-"""The plugin's work on Maintenances. The sidecar rolls; this plans, follows and runs `--exec`."""

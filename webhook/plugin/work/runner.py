@@ -1,0 +1,184 @@
+"""`--exec`: ask for a node, run the command once the sidecar has granted it, and give the result.
+
+The sidecar decides when a command may run, whether it ended well, and all that follows.
+"""
+
+import json
+import queue
+import socket
+import threading
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from webhook.kube import paths
+from webhook.kube.admitted import ADMISSION_TIMEOUT
+from webhook.kube.client import MERGE, Client
+from webhook.kube.errors import ApiError
+from webhook.model import names
+from webhook.model.drainage import Drainage
+from webhook.model.outage import ExecClaim, ExecResult, State
+from webhook.model.roll import Roll
+from webhook.model.stored import Time
+from webhook.plugin.cluster import lookups
+from webhook.plugin.cluster.follower import POLL_SECONDS, Follower, is_transient
+from webhook.plugin.errors import Problem, explain
+from webhook.plugin.typed.order import Work
+from webhook.plugin.work import shell
+
+T = TypeVar("T")
+Report = Callable[[str], None]
+
+# The sidecar grants no claim that is older, so such a one may be written over.
+CLAIM_SECONDS = 30
+GRANT_SECONDS = 15
+# The API server or the webhook may have been on the node that is rebooting.
+RETRY_SECONDS = 900
+# Ctrl-C reaches the command too, and may end it before the plugin has heard.
+CTRL_C_SECONDS = 0.3
+
+
+def check_allowed(client: Client) -> None:
+    if not lookups.may(client, "patch", names.GROUP, "drainages"):
+        raise Problem(
+            "--exec claims each node on its Drainage, which you may not patch; "
+            "ask an admin for the drainage-editor ClusterRole"
+        )
+
+
+def ask_rerun(client: Client, drainage: Drainage, claim_id: str) -> None:
+    _annotate(client, drainage, names.EXEC_RERUN, claim_id)
+
+
+class Runner:
+    def __init__(self, client: Client, work: Work) -> None:
+        self._client, self._work = client, work
+        self._threads: dict[str, threading.Thread] = {}  # by the Drainage's UID
+        self._ours: set[str] = set()  # the IDs of claims
+        self._named: set[str] = set()  # those of others, once the user has been told
+        self._reports: queue.SimpleQueue[str] = queue.SimpleQueue()
+        self._stopped = threading.Event()
+        self._error: Exception | None = None
+
+    def advance(self, follower: Follower) -> bool:
+        """Starts what is due. Returns whether a command is due, or under way, for this one."""
+        self._threads = {uid: each for uid, each in self._threads.items() if each.is_alive()}
+        if self._error and not self._threads:
+            raise self._error
+        subject, due = follower.subject, []
+        if not (follower.is_deleted or self._error or self.has_failed(follower)):
+            due = [each for each in follower.drainages if each.outage and each.outage.claimable]
+        self._name_open_claims(follower)
+        if isinstance(subject, Roll):
+            places = subject.spec.max_unavailable.of(len(subject.spec.node_names))
+            running = len(self._threads)
+        else:
+            places, running = 1, subject.uid in self._threads
+        for each in list(filter(self._is_free, due))[: max(places - running, 0)]:
+            self._threads[each.uid] = threading.Thread(target=self._run, args=(each,), daemon=True)
+            self._threads[each.uid].start()
+        return bool(due or running)
+
+    def has_failed(self, follower: Follower) -> bool:
+        """Whether the sidecar has judged one of this run's commands as failed."""
+        commands = (each.outage.command for each in follower.drainages if each.outage)
+        return any(each and each.failed and each.id in self._ours for each in commands)
+
+    def reports(self) -> Iterator[str]:
+        while not self._reports.empty():
+            yield self._reports.get()
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    def _name_open_claims(self, follower: Follower) -> None:
+        for each in follower.drainages:
+            command, node = each.outage and each.outage.command, each.spec.node_name
+            is_open = command and each.is_open and command.exit_code is None and not command.rerun
+            if command and is_open and not (command.id in self._ours or command.id in self._named):
+                self._named.add(command.id)
+                self._reports.put(
+                    f"{node}: claimed by {command.whose} at {command.started_at}, whose command "
+                    f"has not ended. If nobody is at work on it, attach with --rerun {node}"
+                )
+
+    def _is_free(self, drainage: Drainage) -> bool:
+        is_asked_for = drainage.claim and self._now() <= drainage.claim.time + CLAIM_SECONDS
+        return not (is_asked_for or drainage.uid in self._threads)
+
+    def _run(self, drainage: Drainage) -> None:
+        node, claim_id = drainage.spec.node_name, uuid.uuid4().hex
+
+        def report(words: str) -> None:
+            self._reports.put(f"{node}: {words}")
+
+        self._ours.add(claim_id)
+        try:
+            if not self._claim(drainage, claim_id, report) or self._stopped.is_set():
+                time.sleep(1)  # before it is asked for again
+                return
+            report("running the command")
+            code = shell.run(self._work.line, node, lambda line: report(f"| {line}"))
+            if not self._stopped.wait(CTRL_C_SECONDS):
+                result = ExecResult(claim_id, code, self._now(), self._work.settle_seconds)
+                asked = self._client, drainage, names.EXEC_RESULT, json.dumps(result.to_json())
+                _with_retries(lambda: _annotate(*asked), report)
+        except Exception as error:  # a thread has nobody to raise to
+            self._error = error
+
+    def _claim(self, seen: Drainage, claim_id: str, report: Report) -> bool:
+        claim = ExecClaim(claim_id, "", socket.gethostname(), self._now())
+        try:
+            _annotate(self._client, seen, names.EXEC_CLAIM, json.dumps(claim.to_json()), True)
+        except ApiError as error:
+            if error.code == 409:
+                return False
+            if not is_transient(error):
+                raise
+            report(f"will try again: {explain(error)}")  # though it may have been stored
+        deadline = time.monotonic() + GRANT_SECONDS
+
+        def is_granted() -> bool | None:
+            body = self._client.find(paths.named(paths.DRAINAGES, seen.name))
+            now = Drainage.parse(body) if body else None
+            if not (now and now.outage and now.claim and now.claim.id == claim_id):
+                return False
+            if command := now.outage.command:
+                return command.id == claim_id and now.outage.state is State.DRAINED
+            if now.outage.claimable and time.monotonic() < deadline:
+                return None
+            _annotate(self._client, now, names.EXEC_CLAIM, None, True)
+            if now.outage.claimable:
+                report("the command was not run, as no sidecar vouches that the node is drained")
+            return False
+
+        while (answer := _with_retries(is_granted, report)) is None:
+            time.sleep(POLL_SECONDS)
+        return answer
+
+    def _now(self) -> Time:
+        return Time(self._client.clock.now())
+
+
+def _annotate(
+    client: Client, seen: Drainage, key: str, value: str | None, if_unchanged: bool = False
+) -> None:
+    pin = {"resourceVersion": str(seen.version)} if if_unchanged else {"uid": seen.uid}
+    body = {"metadata": {**pin, "annotations": {key: value}}}
+    path = paths.named(paths.DRAINAGES, seen.name)
+    client.call("PATCH", path, body, MERGE, timeout=ADMISSION_TIMEOUT)
+
+
+def _with_retries(call: Callable[[], T], report: Report) -> T:
+    deadline, reported = time.monotonic() + RETRY_SECONDS, ""
+    while True:
+        try:
+            return call()
+        except ApiError as error:
+            if not is_transient(error) or time.monotonic() > deadline:
+                raise
+            if (why := explain(error)) != reported and error.code != 409:
+                report(f"will try again: {why}")
+            reported = why
+        time.sleep(1)
