@@ -24,7 +24,7 @@ LEFT = (PodNote("shop", "db-0", "Unconfirmed", Explanation("")),)
 def node(cordoned=False, by=None, conditions=()):
     labels = {names.CORDONED_BY: by} if by else {}
     return Node(
-        "", "n", "uid", 1, 0, labels, (), (), True, cordoned or bool(by), by, False, conditions
+        "", "n", "uid", 1, 0, labels, (), (), True, cordoned or bool(by), by, (), conditions
     )
 
 
@@ -99,5 +99,5 @@ def test_a_nodes_state_comes_from_its_cordon_and_its_drainages(subject, drainage
 
 def test_a_cordon_is_offered_for_lifting_only_if_it_is_a_drainages_alone():
     assert node_row(DRAINED, [DONE])["uncordonThrough"] == "a"
-    assert node_row(replace(DRAINED, cordon_shared=True), [DONE])["uncordonThrough"] is None
+    assert node_row(replace(DRAINED, cordoned_by=("us", "them")), [DONE])["uncordonThrough"] is None
     assert node_row(DRAINED, [DONE, drainage("b", "Running")])["uncordonThrough"] is None
