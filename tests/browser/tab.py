@@ -2,9 +2,6 @@
 
 from playwright.sync_api import expect
 
-# A roll's `drain` that starts although a budget will hold it.
-ANYWAY = {"onHarm": "Warn", "strategy": "Parallel"}
-
 
 def button(within, name):
     return within.get_by_role("button", name=name, exact=True)

@@ -1,28 +1,19 @@
 """What is out, what holds it and who is at work on it."""
 
-import json
 import re
 import time
 
 from playwright.sync_api import expect
 
-from tests.browser.tab import ANYWAY, button
-from tests.support.maintenances import Roll
+from tests.browser.tab import button
+from tests.support.maintenances import PLAIN, Roll, claim, report
 from tests.support.scene import TOLERATES_CORDON
 from webhook.kube import paths
 from webhook.kube.client import STRATEGIC
-from webhook.model import names
-from webhook.model.outage import ExecClaim, ExecResult
 from webhook.model.roll_spec import RollKind
-from webhook.model.stored import Time
 from webhook.sandbox import objects
 
 PHONE = {"width": 375, "height": 740}
-
-
-def annotate(scene, drainage, key, value):
-    body = {"metadata": {"annotations": {key: json.dumps(value.to_json())}}}
-    scene.editor.patch(paths.named(paths.DRAINAGES, drainage), body)
 
 
 def test_a_colleagues_command_is_shown_from_its_start_to_its_failure_and_release_warns(
@@ -31,13 +22,12 @@ def test_a_colleagues_command_is_shown_from_its_start_to_its_failure_and_release
     node = scene.node()
     roll, tab = Roll(scene, awaitCommand=True), visit(view="maintenances")
     drainage = roll.node_is(node, "Drained")["drainage"]
-    scene.status_when(drainage, "a claim to be due", lambda s: s["outage"].get("claimable"))
-    annotate(scene, drainage, names.EXEC_CLAIM, ExecClaim("c1", "", "laptop", Time(time.time())))
+    granted = claim(scene, drainage)
     expect(tab.row(roll.name)).to_contain_text("Command runningeditor on laptop, since")
     tab.press(roll.name, "Details")
     button(tab.member(node), "Release").click()
     expect(tab.dialog).to_contain_text("A command may still be running")
-    annotate(scene, drainage, names.EXEC_RESULT, ExecResult("c1", 3, Time(time.time())))
+    report(scene, drainage, granted, 3)
     expect(tab.dialog).to_contain_text("A command has failed on this node")
     tab.confirm("Keep cordoned")
     expect(tab.member(node)).to_contain_text("Command failed, exit code 3editor on laptop")
@@ -49,7 +39,7 @@ def test_a_budget_that_holds_one_of_sixty_nodes_is_the_first_thing_on_a_phone(sc
     held = scene.node(f"{scene.name}-z")
     scene.held(held)
     others = [scene.node() for _ in range(59)]
-    roll = Roll(scene, nodeNames=[others[0], held, *others[1:]], maxUnavailable=2, drain=ANYWAY)
+    roll = Roll(scene, nodeNames=[others[0], held, *others[1:]], maxUnavailable=2, drain=PLAIN)
     tab = visit(view="maintenances", viewport=PHONE)
     tab.shows(roll.name, "Stuck")
     expect(tab.page.get_by_role("link", name="Maintenances")).to_contain_text("1 stuck")
@@ -85,7 +75,7 @@ def test_a_single_drain_is_followed_through_its_reboot_and_soak_into_history(sce
     tab.dialog.get_by_label("Soak").fill("4")
     tab.confirm("Start drain")
     expect(tab.row(node)).to_contain_text("Awaits a reboot")
-    objects.set_ready(scene.admin, node, False)
+    objects.shut_down(scene.admin, node)
     tab.shows(node, "Returning")
     objects.boot(scene.admin, node)
     expect(tab.row(node)).to_contain_text("Soaking")
@@ -103,7 +93,7 @@ def test_a_single_drain_is_followed_through_its_reboot_and_soak_into_history(sce
 def test_a_failed_nodes_way_on_is_resume_and_a_cancel_names_it_while_it_waits_again(scene, visit):
     node = scene.node()
     scene.held(node)
-    roll = Roll(scene, drain={**ANYWAY, "timeout": 1})
+    roll = Roll(scene, drain={**PLAIN, "timeout": 1})
     roll.reaches("Paused")
     tab = visit(view="maintenances")
     tab.press(roll.name, "Details")
@@ -125,26 +115,22 @@ def test_a_failed_nodes_way_on_is_resume_and_a_cancel_names_it_while_it_waits_ag
 
 def test_a_policy_shows_its_signals_and_its_breaker_and_can_be_paused(scene, visit):
     first, second = scene.node(), scene.node()
-    when = {"when": [{"condition": "KernelDeadlock"}], "forSeconds": 0, "maxMatching": 1}
-    spec = {"nodeSelector": f"scene={scene.name}", **when}
-    every = paths.rolls(RollKind.POLICY)
-    policy = {"apiVersion": names.API_VERSION, "kind": RollKind.POLICY, "spec": spec}
-    scene.editor.post(every, {**policy, "metadata": {"name": scene.name}})
-    scene.defer(scene.delete, paths.named(every, scene.name))
+    when = [{"condition": "KernelDeadlock"}]
+    name = Roll(scene, kind=RollKind.POLICY, when=when, forSeconds=0, maxMatching=1).name
     tab = visit(view="policies")
-    tab.shows(scene.name, "Watching")
-    expect(tab.row(scene.name)).to_contain_text("condition KernelDeadlock=True")
-    expect(tab.row(scene.name).get_by_role("button")).to_have_text(["Details", "Pause"])
-    tab.press(scene.name, "Pause")
+    tab.shows(name, "Watching")
+    expect(tab.row(name)).to_contain_text("condition KernelDeadlock=True")
+    expect(tab.row(name).get_by_role("button")).to_have_text(["Details", "Pause"])
+    tab.press(name, "Pause")
     tab.confirm("Pause")
-    tab.shows(scene.name, "Paused")
+    tab.shows(name, "Paused")
 
     status = {"conditions": [{"type": "KernelDeadlock", "status": "True"}]}
     for node in (first, second):
         scene.admin.patch(f"{paths.named(paths.NODES, node)}/status", {"status": status}, STRATEGIC)
-    expect(tab.row(scene.name)).to_contain_text("2 of 2 nodes signalling")
-    tab.press(scene.name, "Resume")
+    expect(tab.row(name)).to_contain_text("2 of 2 nodes signalling")
+    tab.press(name, "Resume")
     tab.confirm("Resume")
     expect(tab.notices).to_contain_text("is resumed")
-    expect(tab.row(scene.name)).to_contain_text("Stuck: Breaker open")
+    expect(tab.row(name)).to_contain_text("Stuck: Breaker open")
     assert [scene.is_cordoned(first), scene.is_cordoned(second)] == [False, False]

@@ -7,8 +7,8 @@ from zoneinfo import ZoneInfo
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.tab import ANYWAY, button
-from tests.support.maintenances import Roll
+from tests.browser.tab import button
+from tests.support.maintenances import PLAIN, Roll
 from tests.support.scene import until
 from webhook.console.rows import ZONE
 from webhook.kube import paths
@@ -223,7 +223,7 @@ def test_pause_resume_and_cancel_are_confirmed_and_followed_to_their_end(scene, 
 def test_cancelling_a_retirement_names_each_cordoned_node_and_can_give_one_back(scene, visit):
     retired, held = scene.node(), scene.node()
     scene.held(held)
-    roll = Roll(scene, then="StayCordoned", maxUnavailable=2, drain=ANYWAY)
+    roll = Roll(scene, then="StayCordoned", maxUnavailable=2, drain=PLAIN)
     roll.node_is(retired, "Done")
     tab = visit(view="maintenances")
     tab.press(roll.name, "Cancel Maintenance")
@@ -246,7 +246,7 @@ def test_a_drain_names_its_maintenance_and_what_a_cancel_does_to_it(
 ):
     node = scene.node()
     scene.held(node)
-    roll, tab = Roll(scene, onFailure=on_failure, drain=ANYWAY), visit()
+    roll, tab = Roll(scene, onFailure=on_failure, drain=PLAIN), visit()
     tab.shows(node, "Draining")
     expect(button(tab.row(node), f"{roll.name}: Draining")).to_be_visible()
     tab.press(node, "Details")

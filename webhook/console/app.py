@@ -10,13 +10,14 @@ from webhook.console import access, form, plans, roll_form
 from webhook.console.changes import ChangeLog
 from webhook.console.guard import guard
 from webhook.console.rows import KINDS
-from webhook.kube import admitted, drainages, maintenances, paths, rolls
+from webhook.kube import admitted, drainages, paths, rolls
 from webhook.kube.client import MERGE, Client
 from webhook.kube.errors import ApiError
 from webhook.model import names
 from webhook.model.drainage import Drainage
 from webhook.model.meta import Json
 from webhook.model.roll import Roll
+from webhook.model.roll_spec import RollKind
 from webhook.model.selector import is_subdomain
 
 # Any other is refused, not dropped: a mistyped dryRun must not drain a node.
@@ -108,7 +109,8 @@ def _roll_routes(client: Client, change_log: ChangeLog) -> Blueprint:
     def create() -> Json:
         spec = _body()
         name = spec.pop("name", None)
-        return {"uid": maintenances.create(client, spec, name)["metadata"]["uid"]}
+        made = admitted.submit(RollKind.MAINTENANCE, paths.MAINTENANCES, client, spec, name)
+        return {"uid": made["metadata"]["uid"]}
 
     @routes.post("/<any(maintenances, policies):plural>/<name>/<wish>")
     def steer(plural: str, name: str, wish: str) -> Json:

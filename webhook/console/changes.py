@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from webhook.console.roll_rows import roll_row
 from webhook.console.rows import KINDS, drainage_row, node_row
-from webhook.kube import drainages, paths
+from webhook.kube import drainages, paths, rolls
 from webhook.kube.client import Client
 from webhook.kube.informer import Informer
 from webhook.model.drainage import Drainage
@@ -27,22 +27,15 @@ class ChangeLog:
         self._revision = 0
         # By kind and name, the revision of the last change, oldest first.
         self._changed: dict[tuple[str, str], int] = {}
-        self._drainages = drainages.informer(client, self._on_drainage)
+        self._drainages = drainages.informer(client)
+        self._drainages.subscribe(self._on_drainage)
         self._informers: dict[str, Informer[Any]] = {
-            "drainages": self._drainages,
-            "nodes": Informer(
-                client, paths.NODES, Node.parse, on_change=partial(self._on_change, "nodes")
-            ),
+            "nodes": Informer(client, paths.NODES, Node.parse),
+            **{name: rolls.informer(client, kind, lambda _: True) for kind, name in KINDS.items()},
         }
-        for kind, plural in KINDS.items():
-            self._informers[plural] = Informer(
-                client,
-                paths.rolls(kind),
-                Roll.parse,
-                on_change=partial(self._on_change, plural),
-                page=20,  # one of a thousand nodes is large
-                skip_unreadable=True,
-            )
+        for name, informer in self._informers.items():
+            informer.subscribe(partial(self._on_change, name))
+        self._informers["drainages"] = self._drainages
         # By UID, the first resourceVersion of each Drainage whose creation the watch reported.
         self._first_versions: dict[str, int] = {}
 

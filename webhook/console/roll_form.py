@@ -17,7 +17,7 @@ from webhook.model.roll_spec import (
 from webhook.model.selector import is_subdomain
 from webhook.model.spec import DEFAULTS, DRAIN_FIELDS
 from webhook.model.window import Window
-from webhook.policy.maintenance.window import is_open, next_opening
+from webhook.policy.rolls.window import is_open, next_opening
 
 NAME = Field("name", Kind.TEXT, "", "Name", "Such as kernel-6-12. By default, made up.", most=253)
 # The webhook fills these in where they are absent, so a Drainage's default has to be sent.

@@ -86,7 +86,7 @@ def _behind_cordon(node: Node, own: list[Drainage]) -> Drainage | None:
     if node.cordon_owner:
         return cordons.owner_of(node, own)
     mark = node.condition(names.DRAINED)
-    if mark is None or marks.are_stale(node):
+    if mark is None or cordons.is_stale(node):
         return None
     if node.marked_by:
         return next((each for each in own if each.uid == node.marked_by), None)

@@ -32,7 +32,8 @@ function rollList(kind, column, states, action) {
     action,
     columns: [column, "state", "progress", "actions"],
     items: () => [...store[kind].values()].sort(inOrder),
-    texts: (each) => [each.name, each.options.reason, each.requestedBy, ...nodeNames(each)],
+    texts: ({ name, options, requestedBy, nodes }) =>
+      [name, options.reason, options.nodeSelector, requestedBy, ...nodeNames({ nodes })],
     nodeOf: nodeNames,
     row,
   });
