@@ -189,6 +189,11 @@ class Scene:
 
         until(f"the taint to follow the cordon of {node}", follows)
 
+    def set_conditions(self, node, **statuses):
+        conditions = [{"type": kind, "status": status} for kind, status in statuses.items()]
+        path = f"{paths.named(paths.NODES, node)}/status"
+        self.admin.patch(path, {"status": {"conditions": conditions}}, STRATEGIC)
+
     def set_phase(self, pod, phase):
         self.admin.patch(
             f"{self.path('pods', pod)}/status", {"status": {"phase": phase}}, STRATEGIC

@@ -4,7 +4,6 @@ import random
 from dataclasses import replace
 
 import pytest
-from webhook.policy.drain.queue import line_up
 
 from tests.support import values
 from tests.support.values import T0
@@ -12,9 +11,10 @@ from webhook.model.pod import Release
 from webhook.model.status import Phase, Status
 from webhook.model.surroundings import Surroundings
 from webhook.policy.budgets import why_closed
+from webhook.policy.cordons import Cordon
 from webhook.policy.drain.decide import decide
 from webhook.policy.drain.ledger import BUDGET_RETRY, Attempt, BudgetTry, Ledger, Move, Reply
-from webhook.policy.drain.view import Cordon, Evidence, View, Wait
+from webhook.policy.drain.view import Evidence, View
 from webhook.sidecar.controllers.drain.write_pace import pause
 
 
@@ -200,28 +200,6 @@ def test_rolling_does_not_trust_a_watch_that_has_yet_to_show_an_eviction(reply, 
     )
 
 
-@pytest.mark.parametrize("seed", range(100))
-def test_the_queue_keeps_its_limits_and_its_order(seed):
-    dice = random.Random(seed)
-    active = [
-        values.drainage(f"d{n}", dice.choice("abcdef"), created=T0 + n // 3) for n in range(12)
-    ]
-    ready, limit = set(dice.sample("abcdef", 5)), dice.randint(1, 4)
-    waits = line_up(dice.sample(active, 12), ready, set(), limit)
-    going = [each for each in active if waits[each.uid] is None]
-    firsts = list({each.spec.node_name: each for each in reversed(active)}.values())
-    oldest = sorted((each for each in firsts if each.spec.node_name in ready), key=active.index)[
-        :limit
-    ]
-    assert {each.uid for each in going} == {
-        e.uid for e in firsts if e in oldest or e.spec.node_name not in ready
-    }
-
-    older = values.drainage("older", "g", created=T0 - 1)
-    again = line_up([*active, older], ready | {"g"}, {each.uid for each in going}, len(oldest))
-    assert again["older"] == Wait(tuple(each.name for each in oldest), same_node=False)
-
-
 def test_rolling_takes_no_step_on_pods_that_were_listed_before_the_workload_changed():
     here, elsewhere = values.pod("here"), values.pod("elsewhere", nodeName="b")
     surroundings = Surroundings(workloads={here.workload: values.deployment(2)})
@@ -239,16 +217,9 @@ def test_a_stream_of_arrivals_neither_grows_the_checkpoint_nor_hurries_its_write
             f"p{number}", "Job", f"job-{number}", metadata={"namespace": f"n{number}"}
         )
         before, (_, view) = view.drainage.status, step(replace(view, pods=[held, arrival]))
-        assert pause(before, view.drainage.status, {}) >= 1
+        assert pause(before, view.drainage.status, 0) >= 1
         sizes.append(len(str(view.drainage.status.checkpoint.to_json())))
     assert max(sizes[200:]) <= sizes[200] + 10
-
-
-def test_a_drain_that_ends_changes_the_words_of_only_a_few_in_the_queue():
-    active = [values.drainage(f"d{n}", f"n{n % 500}", created=T0 + n) for n in range(1000)]
-    ready = {each.spec.node_name for each in active}
-    before, after = line_up(active, ready, set(), 10), line_up(active[1:], ready, set(), 10)
-    assert sum(before[uid] != wait for uid, wait in after.items()) == 5
 
 
 def test_a_pod_that_has_finished_is_deleted_though_its_workload_is_out_of_rounds():

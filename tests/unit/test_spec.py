@@ -6,6 +6,7 @@ import yaml
 from tests.support.servers import ROOT
 from webhook.model.explanation import Explanation, Remedy
 from webhook.model.fields import MAX_NAMES, Kind
+from webhook.model.roll_spec import ROLL_FIELDS, RollKind
 from webhook.model.spec import DEFAULTS, FIELDS, Spec
 
 CRD = yaml.safe_load((ROOT / "manifests/base/crd.yaml").read_text())
@@ -75,3 +76,24 @@ VOLUMES = (Remedy("deleteEmptyDirData", True), Remedy("disposableVolumes", ("a",
 def test_remedies_are_worded_as_fields_or_as_flags(why, message, with_flags):
     read_back = Explanation.parse(why.to_json())
     assert (read_back.message, read_back.with_flags) == (message, with_flags)
+
+
+@pytest.mark.parametrize("kind", RollKind)
+def test_each_rolls_crd_has_the_type_of_each_field_that_is_described(kind):
+    crds = yaml.safe_load((ROOT / "manifests/base/maintenance-crd.yaml").read_text())["items"]
+    (version,) = next(e["spec"] for e in crds if e["spec"]["names"]["kind"] == kind)["versions"]
+    schema = version["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"]
+    types = {
+        Kind.BOOLEAN: "boolean",
+        Kind.SECONDS: "integer",
+        Kind.LIMIT: None,
+        Kind.WINDOW: "object",
+    }
+    described = {
+        name: "array" if field.is_list else types.get(field.kind, "string")
+        for name, field in ROLL_FIELDS[kind].items()
+    }
+    assert {name: each.get("type") for name, each in schema.items()} == {
+        **described,
+        "drain": "object",
+    }

@@ -5,19 +5,19 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.maintenances import Roll
+from tests.support.maintenances import PLAIN, Roll, submit
 from tests.support.scene import refusal, until
-from webhook.kube import drainages, maintenances, paths
+from webhook.kube import admitted, drainages, paths, rolls
 from webhook.kube.errors import ApiError
 from webhook.model import names
-from webhook.model.maintenance_names import MAINTENANCE, MAINTENANCE_UID, PAUSED, REQUESTER
+from webhook.model.names import MAINTENANCE, MAINTENANCE_UID, PAUSED, REQUESTER
 
 WRITE = {"apiGroups": [names.GROUP], "resources": ["maintenances"], "verbs": ["create", "patch"]}
 LARGE = [{"name": "app", "image": "app", "resources": {"requests": {"cpu": "20"}}}]
 
 
 def refused(scene, client=None, **spec):
-    return refusal(maintenances.create, client or scene.editor, spec, scene.name)
+    return refusal(submit, client or scene.editor, spec, scene.name)
 
 
 def test_bad_input_gets_every_cause_and_creates_nothing(scene, node):
@@ -43,10 +43,10 @@ def test_bad_input_gets_every_cause_and_creates_nothing(scene, node):
         "spec.window.start": "write it as 01:00 or 23:30",
         "spec.window.timeZone": "did you mean Europe/Berlin?",
         "spec.maxUnavailable": "write a number from 1, or a percentage from 1% to 100%",
-        "spec.then": "write AwaitRelease, AwaitReboot or StayCordoned",
+        "spec.then": "write AwaitRelease, AwaitReboot, Reboot or StayCordoned",
         "spec.drain.podSelector": "leave it out",
         "spec.drain.forse": "see `kubectl explain drainage.spec`",
-        "spec.drain.timeout": "spec.drain.timeout: write whole seconds below 2147483648, such as "
+        "spec.drain.timeout": "write whole seconds below 2147483648, such as "
         "300, or 0 for no limit",
     }
     assert error.causes["NodeNotFound"].endswith(f"did you mean {node}?")
@@ -74,7 +74,7 @@ def test_a_field_of_the_wrong_type_gets_a_hint(scene):
     reply = scene.editor.send("POST", paths.MAINTENANCES, json.dumps(body).encode())
     assert reply.status == 422
     assert "write a list of names" in reply.headers["Warning"]
-    assert "write it in quotes" in reply.headers["Warning"]
+    assert "with times in quotes" in reply.headers["Warning"]
 
 
 def test_one_who_may_not_drain_every_node_is_told_that_alone(scene, node):
@@ -94,11 +94,11 @@ def test_one_who_may_not_drain_every_node_is_told_that_alone(scene, node):
         )
     Roll(scene, team, nodeNames=[node])
     theirs = Roll(scene, nodeNames=[other])
-    for steer in (maintenances.pause, maintenances.resume, maintenances.cancel):
+    for steer in (rolls.pause, rolls.resume, rolls.cancel):
         assert refusal(steer, team, theirs.seen).code == 403
 
 
-def test_the_spec_and_the_requester_cannot_change_and_the_file_applies_again(sandbox, scene, node):
+def test_the_nodes_and_the_requester_cannot_change_and_the_file_applies_again(sandbox, scene, node):
     spec = {"nodeSelector": f"scene={scene.name}", "drain": {"reason": "a\x1bb"}}
     kind = {
         "apiVersion": names.API_VERSION,
@@ -109,13 +109,10 @@ def test_the_spec_and_the_requester_cannot_change_and_the_file_applies_again(san
     for verb in ("apply", "apply", "replace"):
         sandbox.kubectl(verb, "-f-", user="editor", stdin=json.dumps({**kind, "spec": spec}))
     scene.defer(scene.delete, path)
-    assert scene.admin.get(path)["spec"] == {
-        **spec,
-        "nodeNames": [node],
-        "drain": {"reason": "a\ufffdb"},
-    }
+    stored = scene.admin.get(path)["spec"]
+    assert (stored["nodeNames"], stored["drain"]["reason"]) == ([node], "a\ufffdb")
     for patch, words in (
-        ({"spec": {"maxUnavailable": 5}}, "cancel this Maintenance and create another"),
+        ({"spec": {"nodeNames": ["system"]}}, "cancel this Maintenance and create another"),
         (
             {"metadata": {"annotations": {REQUESTER: '{"groups": ["system:masters"]}'}}},
             "webhook alone",
@@ -134,8 +131,9 @@ def test_the_service_account_may_create_only_what_a_maintenance_awaits(scene, no
         "kind": "Drainage",
         "metadata": {**link, "name": scene.name},
     }
-    for name in (node, later, "system"):
-        error = refusal(product.post, paths.DRAINAGES, {**kind, "spec": {"nodeName": name}})
+    asked = roll.seen.spec.handed_down
+    for spec in ({**asked, "nodeName": "system"}, {**asked, "nodeName": later, "force": True}):
+        error = refusal(product.post, paths.DRAINAGES, {**kind, "spec": spec})
         assert list(error.causes) == ["NoMaintenance"]
     assert refusal(drainages.create, product, {"nodeName": later}).code == 403
     forged = refusal(scene.editor.post, paths.DRAINAGES, {**kind, "spec": {"nodeName": later}})
@@ -150,9 +148,9 @@ def test_of_maintenances_that_are_created_at_once_only_one_gets_the_node(scene, 
             assert list(error.causes) == ["Overlap"]  # noqa: PT017
 
     with ThreadPoolExecutor(4) as pool:
-        rolls = list(filter(None, pool.map(create, range(4))))
-    phases = [roll.when("an answer", lambda status: "phase" in status)["phase"] for roll in rolls]
-    assert sorted(phases) == ["Failed"] * (len(rolls) - 1) + ["Running"]
+        made = list(filter(None, pool.map(create, range(4))))
+    phases = [roll.when("an answer", lambda status: "phase" in status)["phase"] for roll in made]
+    assert sorted(phases) == ["Failed"] * (len(made) - 1) + ["Running"]
 
 
 def test_the_plan_counts_the_pods_of_earlier_nodes(scene):
@@ -161,7 +159,7 @@ def test_the_plan_counts_the_pods_of_earlier_nodes(scene):
     quarantined = scene.node(unschedulable=True)
 
     def plan(**spec):
-        return maintenances.plan(scene.editor, spec)[1]
+        return admitted.plan_in(submit(scene.editor, {**spec, "drain": PLAIN}, dry_run=True))
 
     rolling = until(
         "a safe roll", lambda: (p := plan(nodeSelector=f"scene={scene.name}"))["safe"] and p
@@ -171,6 +169,14 @@ def test_the_plan_counts_the_pods_of_earlier_nodes(scene):
     retiring = plan(nodeNames=pool[:2], then="StayCordoned")
     assert [each["safe"] for each in retiring["nodes"]] == [True, False]
     assert "NoRoom" in [each["reason"] for each in retiring["nodes"][1]["findings"]]
-    error = refused(scene, nodeNames=pool[:2], then="StayCordoned", drain={"onHarm": "Refuse"})
-    assert f"node {pool[1]}: " in error.causes["NotSafe"]
+    error = refused(scene, nodeNames=pool[:2], then="StayCordoned", drain={"strategy": "Parallel"})
+    assert pool[1] in error.causes["NotSafe"]
     assert scene.evictions() == []
+
+
+def test_no_roll_starts_that_could_not_end_or_would_skip_every_node(scene, node):
+    cordoned, bare = scene.node(unschedulable=True), scene.node()
+    scene.held(node)
+    scene.pod("bare", bare)
+    for name, reason in ((node, "Blocked"), (bare, "Abandoned"), (cordoned, "AllSkipped")):
+        assert list(refused(scene, nodeNames=[name], drain=PLAIN).causes) == [reason]

@@ -3,11 +3,11 @@
 from datetime import datetime
 
 import pytest
-from webhook.policy.maintenance.window import is_open, next_opening
 
-from webhook.model.maintenance import parse_limit
 from webhook.model.meta import format_time, parse_time
+from webhook.model.roll_spec import Share
 from webhook.model.window import Window, faults
+from webhook.policy.rolls.window import is_open, next_closing, next_opening
 
 
 def window(days, start, end, zone="Europe/Berlin"):
@@ -69,16 +69,30 @@ def test_what_is_no_time_zone_is_refused_by_name(zone):
     ("given", "nodes"), [(2, 2), (" 2", 2), ("25%", 2), ("1%", 1), ("100 %", 10)]
 )
 def test_a_percentage_is_rounded_down_to_no_less_than_one(given, nodes):
-    assert parse_limit(given, 10) == nodes
+    assert Share.parse(given).of(10) == nodes
 
 
 @pytest.mark.parametrize("given", [0, -1, "0%", "101%", "two", "1.5", ""])
 def test_a_limit_that_would_never_start_a_node_is_refused(given):
     with pytest.raises(ValueError, match="write a number from 1"):
-        parse_limit(given, 10)
+        Share.parse(given).of(10)
 
 
 def test_an_offset_is_not_taken_for_a_misspelt_zone():
     typed = {"start": "01:00", "end": "02:00", "timeZone": "UTC+2"}
     words = "'UTC+2' is not a time zone; write it as Europe/Berlin or UTC"
     assert faults(typed) == [("timeZone", words)]
+
+
+@pytest.mark.parametrize(
+    ("given", "closes"),
+    [
+        ({"start": "22:00", "end": "05:07"}, "2026-03-29T05:07:00Z"),
+        ({"start": "22:00", "end": "05:07", "timeZone": "Europe/Berlin"}, "2026-03-29T03:07:00Z"),
+        ({"days": ["Sat", "Sun"], "start": "00:00", "end": "24:00"}, "2026-03-30T00:00:00Z"),
+        ({"start": "01:00", "end": "01:00"}, None),
+    ],
+)
+def test_an_open_window_closes_by_the_clock_on_the_wall(given, closes):
+    at = next_closing(Window.parse(given), parse_time("2026-03-28T23:00:00Z"))
+    assert (at and format_time(at)) == closes

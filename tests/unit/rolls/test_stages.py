@@ -1,0 +1,79 @@
+"""The stages after a drain, where a cluster would take too long or cannot be made to lag."""
+
+from dataclasses import replace
+
+import pytest
+
+from tests.support import values
+from tests.support.values import T0
+from webhook.model import names
+from webhook.model.node import Reading
+from webhook.model.signal import Signal
+from webhook.model.workload import WorkloadId
+from webhook.policy.outage.outlook import Outlook
+from webhook.policy.outage.stages import decide
+
+WEB, DB = WorkloadId("ns", "Deployment", "web"), WorkloadId("ns", "Database.example.com", "db")
+
+
+def outlook(state, after=0, node=None, **notes):
+    outage = {"state": state, "checkpoint": {"worked": True, "backAt": T0, "since": T0, **notes}}
+    drainage = values.drainage(status={"phase": "Succeeded", "outage": outage}, then="AwaitReboot")
+    return Outlook(drainage, replace(values.node(), **node or {}), T0 + after)
+
+
+def test_recovery_does_not_pass_on_a_workload_whose_status_has_not_seen_the_eviction():
+    seen = replace(
+        outlook("Recovering", baseline={"ns/Deployment/web": 2}),
+        workloads={WEB: values.deployment(2)},
+    )
+    assert decide(seen).needs.sets == [WEB]
+    for ready, state in ((False, "Recovering"), (True, "Done")):
+        pods = [values.pod(), values.pod(ready=ready)]
+        assert decide(replace(seen, sets={WEB: pods})).outage.state == state
+
+
+@pytest.mark.parametrize(
+    ("key", "before", "pods", "after", "state"),
+    [
+        (WEB, 3, [], 0, "Done"),  # it has been deleted
+        (DB, 0, [False], 0, "Done"),  # it was broken before
+        (DB, 1, [], 9, "Recovering"),
+        (DB, 1, [], 10, "Done"),  # no other pod comes
+        (DB, 1, [False], 900, "Recovering"),
+        (DB, 1, [False], 901, "Failed"),
+        (DB, 3, [True, True], 60, "Recovering"),
+        (DB, 3, [], 30, "Done"),
+    ],
+)
+def test_what_a_recovery_waits_for(key, before, pods, after, state):
+    seen = outlook("Recovering", after, baseline={"/".join(key): before})
+    sets = {key: [values.pod(ready=each) for each in pods]}
+    assert decide(replace(seen, sets=sets)).outage.state == state
+
+
+@pytest.mark.parametrize(
+    ("started", "after", "is_whole"),
+    [(-500, 60, False), (1, 2, True), (-20, 2, False), (-20, 30, True)],
+)
+def test_a_container_that_may_be_from_the_last_boot_counts_only_after_a_while(
+    started, after, is_whole
+):
+    pod = replace(values.pod(owner="DaemonSet"), started_at=T0 + started)
+    residents = {"ns/DaemonSet/web-h": T0 - 500}
+    seen = outlook("Returning", after, {"boot_id": "new"}, bootId="old", residents=residents)
+    assert (decide(replace(seen, pods=[pod])).outage.state == "Done") == is_whole
+
+
+def test_a_condition_that_still_stands_after_the_return_fails_the_node_and_keeps_the_cordon():
+    node = {
+        "readings": (Reading(names.REBOOT_REQUIRED, "True", ""),),
+        "cordon_owner": "d",
+        "unschedulable": True,
+    }
+    seen = outlook("Returning", 30, node, wholeAt=T0)
+    turn = decide(
+        replace(seen, drainage=replace(seen.drainage, signal=Signal(names.REBOOT_REQUIRED)))
+    )
+    assert (turn.outage.state, turn.uncordon, turn.outage.closed_at) == ("Failed", False, None)
+    assert decide(seen).uncordon
