@@ -1,4 +1,4 @@
-"""`make demo`: a real control plane, two refusals, a plan, two drains and a roll."""
+"""`make demo`: a real control plane, two refusals, a plan, two drains, a roll and a policy."""
 
 import os
 import shlex
@@ -11,6 +11,7 @@ from webhook.sandbox.cluster import Sandbox
 
 FILE = "examples/Drainage-test.yaml"
 NAME = "192.168.1.67-1721616409999"
+POLICY = "maintenancepolicy/reboots"
 PODS = "get pods -n shop -o custom-columns=POD:.metadata.name,NODE:.spec.nodeName"
 
 
@@ -18,9 +19,10 @@ def demo(sandbox):
     def show(title, user, *commands, exits=0, stdin=""):
         print(f"\n# {title}")
         for command in commands:
-            print(f"{user}$ kubectl {command}", flush=True)
+            line = command if command.startswith("sandbox-") else f"kubectl {command}"
+            print(f"{user}$ {line}", flush=True)
             code = subprocess.run(
-                ["kubectl", *shlex.split(command)],
+                shlex.split(line),
                 env=sandbox.environment(user),
                 input=stdin.encode(),
                 stderr=subprocess.STDOUT,
@@ -47,6 +49,15 @@ def demo(sandbox):
         f"drainage start {seed.SECOND} --force --strategy=Surge --pod-selector=app!=db",
     )
     show("A rolling reboot of a pool, zone by zone", "editor", f"drainage {seed.ROLL} --yes")
+    show(
+        "From now on a policy does that by itself, when an update asks for a reboot",
+        "rebooter",
+        "apply -f examples/unattended/demo.yaml",
+        "sandbox-reboot --required web-2",
+        f"wait {POLICY} --for=jsonpath={{.status.nodes[0].state}}=Done --timeout=90s",
+        f"get {POLICY}",
+        "drainage history policy/reboots",
+    )
 
 
 if __name__ == "__main__":
@@ -55,6 +66,6 @@ if __name__ == "__main__":
         "Starting etcd, Kubernetes and Drainage on loopback. The kubelets are simulated.",
         flush=True,
     )
-    with Sandbox(surge=True) as running:
+    with Sandbox(surge=True, agent=True) as running:
         seed.seed(running.admin)
         demo(running)

@@ -8,19 +8,21 @@ spec:
   failurePolicy: Fail
   matchConstraints:
     resourceRules:
-      # A spec cannot change, and an older record must stay open to a cancel or an uncordon.
       - apiGroups: [node.cce.io]
         apiVersions: [v1]
-        resources: [drainages, maintenances]
-        operations: [CREATE]
+        resources: [drainages, maintenances, maintenancepolicies]
+        operations: [CREATE, UPDATE]
   matchConditions:
     # A plan is a dry run, and touches nothing.
     - name: not-a-plan
       expression: "!request.?dryRun.orValue(false)"
+    # What is older than this rule can still be cancelled, paused or uncordoned.
+    - name: a-new-drain
+      expression: oldObject == null || dyn(object.spec).?drain != dyn(oldObject.spec).?drain
   variables:
     - name: drain
       expression: >-
-        request.kind.kind == 'Maintenance' ? dyn(object.spec).?drain.orValue({}) : dyn(object.spec)
+        request.kind.kind == 'Drainage' ? dyn(object.spec) : dyn(object.spec).?drain.orValue({})
   validations:
     - expression: variables.drain.?reason.orValue('').trim() != ''
       message: this cluster requires a reason for each drain; set reason, or pass --reason

@@ -41,9 +41,10 @@ def test_an_example_refuses_what_it_says_and_no_more(sandbox, scene, node, examp
 
     for spec in bad_specs:
         assert words in refusal(scene.drain, node, **spec).message
-        drain = {"drain": spec} if spec else {}
-        assert words in refusal(Roll, scene, nodeNames=[scene.node()], **drain).message
+    assert words in refusal(Roll, scene, nodeNames=[scene.node()], drain=bad_specs[-1]).message
     assert scene.plan(node, **bad_specs[0])["outcome"] == "Clear"
     assert scene.uncordon(older)["reason"] == "Uncordoned"
     scene.reaches(scene.drain(older_node, force=False, **GOOD), "Succeeded")
-    Roll(scene, nodeNames=[scene.node()], drain=GOOD)
+    roll = Roll(scene, nodeNames=[scene.node()], drain=GOOD)
+    change = {"spec": {"drain": bad_specs[-1]}}
+    assert words in refusal(scene.editor.patch, roll.path, change).message

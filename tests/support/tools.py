@@ -21,6 +21,11 @@ def promtool():
     return shutil.which("promtool") or debian.program("promtool", ["promtool", "prometheus"])
 
 
+def lua():
+    """5.1, the version that Argo CD's interpreter implements."""
+    return debian.program("lua5.1", ["lua5.1"])
+
+
 def newer_etcd():
     """3.5.16. With conda-forge's 3.4, an API server cannot serve consistent lists from cache."""
     return debian.program("etcd", ["etcd-server"], suite="trixie")

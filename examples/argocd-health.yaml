@@ -1,0 +1,22 @@
+# Teaches Argo CD the health of a Maintenance and of a MaintenancePolicy. Flux needs nothing.
+#   kubectl -n argocd patch configmap argocd-cm --patch-file examples/argocd-health.yaml
+data:
+  resource.customizations.health.node.cce.io_Maintenance: &check |
+    local status = obj.status or {}
+    if status.observedGeneration ~= obj.metadata.generation and status.completionTime == nil then
+      return {status = "Progressing", message = "the sidecar has not answered this spec yet"}
+    end
+    local holds = {}
+    for _, condition in ipairs(status.conditions or {}) do
+      holds[condition.type] = condition.status == "True"
+    end
+    local health = "Progressing"
+    if holds.Stalled then
+      health = "Degraded"
+    elseif status.phase == "Paused" then
+      health = "Suspended"
+    elseif holds.Ready then
+      health = "Healthy"
+    end
+    return {status = health, message = status.message}
+  resource.customizations.health.node.cce.io_MaintenancePolicy: *check
