@@ -89,7 +89,7 @@ class Notes(Stored, frozen=True):
     residents: dict[str, int] = msgspec.field(default_factory=dict)
     # How many pods each workload here had available.
     baseline: dict[str, int] = msgspec.field(default_factory=dict)
-    members: tuple[str, ...] = ()  # those of the workloads that may keep a quorum
+    control_plane: bool = False  # so that it is known of a node that has been deleted
     since: int = 0  # when the present stage's time began to count
     was_down: bool = False
     back_at: int = 0  # when it was first seen Ready after the work

@@ -27,8 +27,12 @@ def is_set(annotations: Mapping[str, str], key: str) -> bool:
 def request_fields(obj: Json) -> Json:
     meta = obj["metadata"]
     annotations, created = meta.get("annotations") or {}, parse_time(meta["creationTimestamp"])
-    admitted = annotations.get(names.ADMITTED_AT, "")
-    is_old_copy = bool(admitted) and created > parse_time(admitted) + ADMISSION_SECONDS
+    # Some tools restore `managedFields` too, with their times.
+    times = [
+        annotations.get(names.ADMITTED_AT),
+        *(e.get("time") for e in meta.get("managedFields") or ()),
+    ]
+    is_old_copy = any(created > parse_time(each) + ADMISSION_SECONDS for each in times if each)
     is_new = not (obj.get("status") or {}).get("phase")
     return {
         "created": created,

@@ -121,3 +121,14 @@ def test_a_dry_run_names_the_nodes_and_bad_input_gets_every_cause(scene, node):
         "drain.then",
         "nodeSelector",
     }
+
+
+def test_a_node_that_someone_has_cordoned_is_left_to_them_until_it_is_back(scene, node):
+    theirs = scene.drain(node)
+    scene.reaches(theirs, "Succeeded")
+    scene.set_conditions(node, KernelDeadlock="True")
+    standing = policy(scene, then="AwaitReboot")
+    standing.node_is(node, "Skipped")
+    assert standing.drainages() == []
+    scene.uncordon(theirs)
+    standing.node_is(node, "Drained")

@@ -7,6 +7,8 @@ import pytest
 from tests.support import values
 from tests.support.values import T0
 from webhook.model import names
+from webhook.model.drainage import Drainage
+from webhook.model.meta import format_time
 from webhook.model.node import Reading
 from webhook.model.signal import Signal
 from webhook.model.workload import WorkloadId
@@ -77,3 +79,20 @@ def test_a_condition_that_still_stands_after_the_return_fails_the_node_and_keeps
     )
     assert (turn.outage.state, turn.uncordon, turn.outage.closed_at) == ("Failed", False, None)
     assert decide(seen).uncordon
+
+
+@pytest.mark.parametrize(
+    ("metadata", "is_restored"),
+    [
+        ({"annotations": {names.ADMITTED_AT: format_time(T0 - 20)}}, False),
+        ({"annotations": {names.ADMITTED_AT: format_time(T0 - 3600)}}, True),
+        ({"managedFields": [{"time": format_time(T0)}]}, False),
+        ({"managedFields": [{"time": format_time(T0 - 3600)}]}, True),
+    ],
+)
+def test_a_record_that_is_restored_with_its_status_and_its_managers_is_no_order(
+    metadata, is_restored
+):
+    obj = values.drainage_json(status={"phase": "Running"})
+    obj["metadata"] |= metadata
+    assert Drainage.parse(obj).restored == is_restored

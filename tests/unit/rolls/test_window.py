@@ -91,6 +91,7 @@ def test_an_offset_is_not_taken_for_a_misspelt_zone():
         ({"start": "22:00", "end": "05:07", "timeZone": "Europe/Berlin"}, "2026-03-29T03:07:00Z"),
         ({"days": ["Sat", "Sun"], "start": "00:00", "end": "24:00"}, "2026-03-30T00:00:00Z"),
         ({"start": "01:00", "end": "01:00"}, None),
+        ({"start": "22:00", "end": "23:00"}, "2026-03-28T23:00:00Z"),
     ],
 )
 def test_an_open_window_closes_by_the_clock_on_the_wall(given, closes):

@@ -14,7 +14,6 @@ from webhook.policy import cordons, members
 from webhook.policy.drain import blockers
 from webhook.policy.outage import whole
 from webhook.policy.outage.outlook import Needs, Outlook, Turn, failed, key_text, noting, waiting
-from webhook.policy.outage.quorum import CONTROL_PLANE
 from webhook.policy.outage.recovery import is_counted
 from webhook.policy.outcome import is_fully_drained
 
@@ -54,10 +53,7 @@ def _as_found(outlook: Outlook) -> Notes | Needs:
         residents={
             k: int(pod.started_at) for k, pod in whole.residents(pods).items() if pod.serving
         },
-        members=(
-            *sorted({key_text(members.set_of(pod)) for pod in kept}),
-            *([CONTROL_PLANE] if node and node.is_control_plane else []),
-        ),
+        control_plane=node is not None and node.is_control_plane,
     )
     for other in outlook.others:
         if not (other.outage and (other.outage.state.active or other.outage.again)):
@@ -66,11 +62,7 @@ def _as_found(outlook: Outlook) -> Notes | Needs:
         # The first try at this node saw it as it was. Any other outage saw what both displace.
         if other.outage.again and other.spec.node_name == outlook.ref.name and earlier.boot_id:
             baseline = earlier.baseline | baseline
-            notes = notes.but(
-                bad=earlier.bad,
-                residents=earlier.residents | notes.residents,
-                members=tuple(sorted({*earlier.members, *notes.members})),
-            )
+            notes = notes.but(bad=earlier.bad, residents=earlier.residents | notes.residents)
         baseline = {key: max(n, earlier.baseline.get(key, 0)) for key, n in baseline.items()}
     return notes.but(baseline=baseline)
 

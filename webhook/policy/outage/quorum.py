@@ -12,9 +12,6 @@ from webhook.model.workload import WorkloadId
 from webhook.policy import cordons, members
 from webhook.policy.outage.outlook import key_text, ref_of
 
-# Among an outage's members, so that it is known of a node that has been deleted.
-CONTROL_PLANE = "control-plane"
-
 
 class Members(NamedTuple):
     pods: Sequence[Pod]  # across the cluster
@@ -43,7 +40,7 @@ def for_control_plane(
     others = sorted(n for n, each in nodes.items() if each.is_control_plane and n != node.name)
     for each in outages:
         name, outage = each.spec.node_name, each.outage
-        was_one = name in others or (outage and CONTROL_PLANE in outage.checkpoint.members)
+        was_one = name in others or (outage and outage.checkpoint.control_plane)
         if was_one and name != node.name and _keeps_out(each, nodes):
             return Wait("Quorum", each.ref, f"waiting for the outage of control-plane node {name}")
     for name in others:

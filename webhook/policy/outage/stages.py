@@ -7,6 +7,7 @@ from webhook.model.drainage import Drainage
 from webhook.model.node import Node
 from webhook.model.outage import Notes, Outage, State, Wait
 from webhook.model.roll_spec import OnFailure, RollKind
+from webhook.model.selector import parse_selector
 from webhook.model.spec import Then
 from webhook.model.stored import Time
 from webhook.policy import cordons
@@ -18,11 +19,9 @@ from webhook.policy.outage.work import await_work, offer_late_claim, record_comm
 
 
 def heed_stop(outlook: Outlook, outage: Outage) -> Outage:
-    stop, link = outlook.stop, outlook.drainage.roll
-    if outage.state is State.WAITING and link and link.kind is RollKind.POLICY and not outlook.roll:
-        return noting(
-            outage, gives_back=outlook.drainage.spec.returns
-        )  # nothing will take it again
+    stop = outlook.stop
+    if outage.again and outage.state is State.WAITING and _is_forsaken(outlook):
+        return noting(outage, gives_back=outlook.drainage.spec.returns)
     if stop is None or not outlook.drainage.spec.then or outage.state is State.DONE:
         return outage
     if stop.state is State.WAITING:
@@ -133,6 +132,14 @@ def annotations_for(node: Node, drainages: Iterable[Drainage]) -> dict[str, str 
         names.REBOOT: calls,
     }
     return {key: value for key, value in wanted.items() if present.get(key) != value}
+
+
+def _is_forsaken(outlook: Outlook) -> bool:
+    """Whether its policy has been deleted, or no longer has the node."""
+    link, roll, node = outlook.drainage.roll, outlook.roll, outlook.node
+    if not (link and link.kind is RollKind.POLICY and node):
+        return False
+    return roll is None or not parse_selector(roll.spec.node_selector).matches(node.labels)
 
 
 def _failure(outlook: Outlook, outage: Outage) -> Wait:

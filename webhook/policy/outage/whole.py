@@ -141,8 +141,9 @@ def _not_ready(
     outlook: Outlook, outage: Outage, node: Node, present: dict[str, Pod]
 ) -> Iterator[Wait]:
     notes = outage.checkpoint
-    has_rebooted = outlook.node is not None and node.boot_id != notes.boot_id
-    is_settled = outlook.now >= notes.back_at + STALE_SECONDS
+    # A node that registers again under its name finds the old one's pods there.
+    has_rebooted = outlook.node is None or node.boot_id != notes.boot_id
+    is_settled = outlook.node is None or outlook.now >= notes.back_at + STALE_SECONDS
     for key, before in sorted(notes.residents.items()):
         if (pod := present.get(key)) is None:
             continue

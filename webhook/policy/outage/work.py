@@ -90,9 +90,11 @@ def _await_reboot(outlook: Outlook, outage: Outage) -> Turn | Outage | None:
         return None
     words = f"waiting for {node.name} to reboot"
     is_ours = spec.then is Then.REBOOT
-    if outage.reboot or (not is_ours and (outage.command or notes.was_down)):
+    is_released = _is_released(outlook, outage)
+    may_be_under_way = not is_ours and (outage.command or (is_released and notes.was_down))
+    if outage.reboot or may_be_under_way:
         return _wait(outlook, outage, "Reboot", words)
-    if _is_released(outlook, outage):
+    if is_released:
         return failed(outlook, outage, "someone uncordoned it before it had rebooted")
     return _before_work(outlook, outage, node, "Reboot", words, asks_agent=is_ours)
 
@@ -118,20 +120,25 @@ def _before_work(
     outlook: Outlook, outage: Outage, node: Node, reason: str, words: str, asks_agent: bool = False
 ) -> Turn | Outage:
     """The node is drained, and nothing is known to be at work on it."""
-    may_begin = node.ready or not outlook.drainage.spec.returns
-    may_begin = may_begin and not outlook.is_paused and outlook.now < outlook.drainage.window_closes
+    drainage = outlook.drainage
+    # A roll's node that is down may be rebooting. A person may well work on a dead one.
+    is_up = node.ready or not (drainage.roll and drainage.spec.returns)
+    may_begin = is_up and not outlook.is_paused and outlook.now < drainage.window_closes
     is_claimed = outage.command is None and _is_claimed(outlook)
-    begins = may_begin and (is_claimed or asks_agent)
+    begins, has_arrivals = (
+        may_begin and (is_claimed or asks_agent),
+        is_up and marks.has_arrivals(node),
+    )
     if begins and not outlook.is_fresh:
         return Turn(outage, needs=Needs(fresh=True))
-    if marks.has_arrivals(node) and outlook.pods is None:
+    if has_arrivals and outlook.pods is None:
         return Turn(outage, needs=Needs(pods=True))
-    if (begins or marks.has_arrivals(node)) and (held := _if_occupied(outlook, outage, node)):
+    if (begins or has_arrivals) and (held := _if_occupied(outlook, outage, node)):
         return held
     if begins and is_claimed:
         return await_work(outlook, _granted(outlook, outage))
     if begins:
-        last = min(outlook.now + REBOOT_SECONDS, outlook.drainage.window_closes)
+        last = min(outlook.now + REBOOT_SECONDS, drainage.window_closes)
         asked = Reboot(node.boot_id, Time(outlook.now), Time(last))
         return _wait(outlook, whole.before_work(outlook, outage).but(reboot=asked), reason, words)
     if outlook.is_paused and (asks_agent or reason == "Command"):

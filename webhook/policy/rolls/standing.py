@@ -108,13 +108,18 @@ def _signalling(entry: NodeStatus, fresh: dict[Signal, float], view: RollView) -
         entry = entry.but(signal=str(signal), since=Time(fresh[signal] or seen or view.now))
     if entry.name in view.skip:
         return entry.but(state=State.SKIPPED, message=ON_REQUEST)
+    is_theirs = view.nodes[entry.name].unschedulable and not view.has_own_cordon(entry)
+    if is_theirs and not view.roll.spec.retires:
+        return entry.but(state=State.SKIPPED, message="someone else has cordoned it")
     return entry if entry.state is State.WAITING else entry.but(state=State.WAITING, message="")
 
 
 def _shared(entry: NodeStatus, view: RollView) -> NodeStatus:
     """Another policy's outage that did the same work answers this one's signal too."""
     other = view.others.get(entry.name)
-    if not (other and other.outage and entry.since and entry.state is State.WAITING):
+    if not (
+        other and other.outage and entry.since and entry.state in (State.WAITING, State.SKIPPED)
+    ):
         return entry
     is_same = other.spec.then is view.roll.spec.then and other.outage.state is State.DONE
     is_since = (

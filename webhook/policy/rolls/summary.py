@@ -25,17 +25,17 @@ from webhook.policy.rolls.order import is_out
 from webhook.policy.rolls.pace import Pace
 from webhook.policy.rolls.pool import RollView
 
-# How long each of these may hold a roll that has no node at work, before it needs a person.
+# How long a wait with no end of its own may last, before it needs a person. What holds the next
+# node counts only while no other is at work.
+PATIENCE_SECONDS = 3600  # another outage, from end to end
 PATIENCE = {
     "NotSafe": 60,  # a replica that is starting
     "Error": 120,  # the webhook's pod moving
     "NoAgent": 300,  # a new node's first pods
     "Unavailable": 900,  # someone else's reboot
-    "Quorum": 3600,  # another outage, from end to end
-    "Queued": 3600,
-    "Limit": 3600,
-    "Held": 3600,
+    "Protected": 86400,  # a nightly Job
 }
+_AS_ASKED = ("Release", "Paused")
 _AT_WORK = {
     State.DRAINING: "draining {}",
     State.DRAINED: "{} drained",
@@ -51,7 +51,7 @@ def under_way(
     active = [each for each in entries if each.state.active]
     held = [*pace.waits, *at_gate]
     held = [each.but(stuck=False) if active and each.reason == "NotSafe" else each for each in held]
-    own = list(_of_nodes(view, entries))
+    own = [_with_patience(each, old, now) for each in _of_nodes(view, entries)]
     waits = [*own, *(held if active else (_with_patience(each, old, now) for each in held))]
     waits = sorted(waits, key=lambda each: not each.stuck)[:MAX_WAITS]
     stuck = next((each for each in waits if each.stuck), None)
@@ -188,14 +188,14 @@ def _of_nodes(view: RollView, entries: Sequence[NodeStatus]) -> Iterator[Wait]:
 
 
 def _with_patience(wait: Wait, old: RollStatus, now: float) -> Wait:
-    if wait.stuck or wait.reason not in PATIENCE:
+    if wait.stuck or wait.until or wait.reason in _AS_ASKED:
         return wait
     same = (
         each.until
         for each in old.waiting_for
-        if (each.reason, each.object) == (wait.reason, wait.object)
+        if (each.reason, each.object, each.node) == (wait.reason, wait.object, wait.node)
     )
-    until = next(filter(None, same), Time(now + PATIENCE[wait.reason]))
+    until = next(filter(None, same), Time(now + PATIENCE.get(wait.reason, PATIENCE_SECONDS)))
     return wait.but(until=until, stuck=now >= until)
 
 

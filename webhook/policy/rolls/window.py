@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import chain
 
 from webhook.model.window import MINUTES_A_DAY, Window
 
@@ -31,8 +32,8 @@ def next_opening(window: Window, now: float) -> float:
 
 
 def next_closing(window: Window, now: float) -> float | None:
-    """For a window that is open now. None if it never closes."""
-    return next((at for at in _edges(window, now) if not is_open(window, at)), None)
+    """Now if it is closed, and None if it never closes."""
+    return next((at for at in chain([now], _edges(window, now)) if not is_open(window, at)), None)
 
 
 def _edges(window: Window, now: float) -> Iterator[int]:
