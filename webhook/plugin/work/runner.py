@@ -145,7 +145,8 @@ class Runner:
             if not (now and now.outage and now.claim and now.claim.id == claim_id):
                 return False
             if command := now.outage.command:
-                return command.id == claim_id and now.outage.state is State.DRAINED
+                is_given_up = now.outage.state in (State.WAITING, State.FAILED, State.SKIPPED)
+                return command.id == claim_id and not is_given_up
             if now.outage.claimable and time.monotonic() < deadline:
                 return None
             _annotate(self._client, now, names.EXEC_CLAIM, None, True)
