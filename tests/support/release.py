@@ -1,15 +1,23 @@
 """A version of the product as a user meets it: its install, its plugin and its metrics."""
 
+import contextlib
 import json
 import os
 import subprocess
 import sys
 
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support.servers import ROOT
+from tests.support.servers import ROOT, leader, restart
+from webhook.kube import paths
+from webhook.sandbox import product
+from webhook.sandbox.cluster import SYSTEM_NODE, Sandbox
+from webhook.tls.keeper import SECRET, SECRETS
 
-RELEASED = "6fc8c4e"
+# The commits that stored the two earlier formats.
+FORMAT_1, FORMAT_2 = "6fc8c4e", "02a0d46"
+WEBHOOKS = [f"{paths.ADMISSION}/{k}webhookconfigurations" for k in ("mutating", "validating")]
 _DESCRIBE = """
 import json, click
 from webhook.plugin.commands import cli
@@ -31,9 +39,29 @@ class Version:
     def module(self, name):
         return [*self.python, "-m", name]
 
+    @contextlib.contextmanager
+    def installed(self):
+        """A sandbox with this version's manifests and servers."""
+
+        def install():
+            sandbox.kubectl(
+                "apply", "-f-", stdin=self.plugin(sandbox, "manifests", "--surge").stdout
+            )
+
+        sandbox = Sandbox(start_seconds=0.1, stop_seconds=0.1, surge=True)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(sandbox, "install", install)
+            patch.setattr(product, "WEBHOOK", self.module("webhook.admission.main"))
+            patch.setattr(product, "SIDECAR", self.module("webhook.sidecar.main"))
+            with sandbox:
+                patch.undo()
+                yield sandbox
+
+    def command(self, *args):
+        return [*self.python, "-c", "from webhook.plugin.main import main; main()", *args]
+
     def plugin(self, sandbox, *args, user="editor"):
-        command = [*self.python, "-c", "from webhook.plugin.main import main; main()", *args]
-        env = sandbox.environment(user)
+        command, env = self.command(*args), sandbox.environment(user)
         return subprocess.run(command, env=env, capture_output=True, text=True, timeout=120)
 
     def command_line(self):
@@ -46,6 +74,34 @@ class Version:
             for parameter in command["params"]
             for each in _spellings(parameter)
         }
+
+
+NEW = Version(ROOT)
+
+
+def upgrade(sandbox):
+    """The manifests first, as in a cluster, so the old servers run under them for a while."""
+    system = paths.named(paths.NODES, SYSTEM_NODE)
+    taints = sandbox.admin.get(system)["spec"]["taints"]
+    sandbox.admin.patch(system, {"spec": {"taints": None}})
+    sandbox.install()
+    sandbox.kubectl("rollout", "status", "deployment/drainage", "-n", sandbox.namespace)
+    sandbox.admin.patch(system, {"spec": {"taints": taints}})
+    sandbox.wait_for_admission()
+    pods = sandbox.admin.items(paths.within(sandbox.namespace, "pods"))
+    pod = next(each["metadata"] for each in pods if "deletionTimestamp" not in each["metadata"])
+    (webhook,), (sidecar,) = sandbox.webhooks, sandbox.sidecars
+    webhook.command, sidecar.command = product.WEBHOOK, product.SIDECAR
+    webhook.pod_name = sidecar.pod_name = pod["name"]
+    restart([webhook, sidecar])
+    leader(sandbox)
+    sandbox.wait_for_admission()
+
+
+def trust(sandbox):
+    hooks = [sandbox.admin.get(f"{path}/drainage")["webhooks"][0] for path in WEBHOOKS]
+    secret = sandbox.admin.get(f"{SECRETS}/{SECRET}")
+    return secret["data"], [hook["clientConfig"]["caBundle"] for hook in hooks]
 
 
 def _spellings(parameter):

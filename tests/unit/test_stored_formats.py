@@ -1,15 +1,19 @@
-"""What this release stores. Later releases must read these exact forms."""
+"""What each release stores. Later releases must read these exact forms."""
 
 import json
 
 import pytest
 
 from tests.support import values
+from webhook.model import names
 from webhook.model.checkpoint import Checkpoint
 from webhook.model.drainage import Drainage
-from webhook.model.maintenance_status import MaintenanceStatus
 from webhook.model.node import Node
+from webhook.model.outage import Notes
+from webhook.model.roll import Roll
+from webhook.model.roll_status import RollStatus
 from webhook.model.status import Status
+from webhook.policy.outage import format_2
 
 RUNNING = {
     "phase": "Running",
@@ -122,7 +126,25 @@ def test_a_status_with_waits_and_a_record_opens_whole():
 
 
 def test_a_maintenances_status_opens_whole():
-    assert MaintenanceStatus.parse(ROLLING).to_json() == ROLLING
+    assert RollStatus.parse(ROLLING).to_json() == ROLLING
+
+
+def test_the_outage_that_a_maintenance_kept_moves_whole_onto_its_drainage():
+    spec = {"nodeNames": ["a"], "then": "AwaitReboot", "soakSeconds": 7}
+    roll = Roll.parse(
+        values.stored({"kind": "Maintenance", "spec": spec, "status": ROLLING}, name="m")
+    )
+    claim = {"id": "c", "user": "ann", "host": "h", "time": "2024-07-22T03:13:00Z", "bootID": "b2"}
+    obj = values.drainage_json(status=RUNNING, annotations={names.EXEC_CLAIM: json.dumps(claim)})
+    (entry,) = format_2.due(roll, roll.status)
+    outage = format_2.migrated(entry, roll, Drainage.parse(obj), None, values.T0)
+    assert (outage.state, outage.command.whose, outage.again) == ("Recovering", "ann on h", False)
+    assert outage.checkpoint.but(spec={}) == Notes(
+        boot_id="b2", borrowed=True, baseline={"shop/Deployment/web": 3}, since=5, recovered_at=9,
+        gives_back=True, worked=True, failure="f", resumes=2,
+    )  # fmt: skip
+    moved = Drainage.parse({**obj, "status": {**RUNNING, "outage": outage.to_json()}})
+    assert (moved.outage, moved.spec.then, moved.spec.soak_seconds) == (outage, "AwaitReboot", 7)
 
 
 def test_a_cache_holds_no_list_of_an_ended_drainages_evictions():

@@ -1,4 +1,4 @@
-"""What the released commit stored opens whole, and what was written against it keeps working.
+"""What the first release stored opens whole, and what was written against it keeps working.
 
 One cluster is upgraded once, in the middle of its drains, and each test looks at one side of that.
 """
@@ -8,38 +8,22 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.support.release import RELEASED, Version, series, shape
+from tests.support.release import FORMAT_1, NEW, Version, series, shape, trust, upgrade
 from tests.support.scene import Scene, until
-from tests.support.servers import ROOT, leader, restart
-from webhook.kube import paths
 from webhook.model import names
 from webhook.model.node import Node
 from webhook.policy.marks import is_drained
-from webhook.sandbox import product
-from webhook.sandbox.cluster import SYSTEM_NODE, Sandbox
-from webhook.tls.keeper import SECRET, SECRETS
-
-NEW = Version(ROOT)
-WEBHOOKS = [f"{paths.ADMISSION}/{k}webhookconfigurations" for k in ("mutating", "validating")]
 
 
 @pytest.fixture(scope="module")
 def old(tmp_path_factory):
-    return Version.unpack(RELEASED, tmp_path_factory.mktemp("released"))
+    return Version.unpack(FORMAT_1, tmp_path_factory.mktemp("released"))
 
 
 @pytest.fixture(scope="module")
 def sandbox(old):
-    class Released(Sandbox):
-        def install(self):
-            self.kubectl("apply", "-f", "-", stdin=old.plugin(self, "manifests", "--surge").stdout)
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(product, "WEBHOOK", old.module("webhook.admission.main"))
-        patch.setattr(product, "SIDECAR", old.module("webhook.sidecar.main"))
-        with Released(start_seconds=0.1, stop_seconds=0.1, surge=True) as running:
-            patch.undo()
-            yield running
+    with old.installed() as running:
+        yield running
 
 
 def use_plugin(version, sandbox):
@@ -80,34 +64,9 @@ def use_plugin(version, sandbox):
     return steps
 
 
-def upgrade(sandbox):
-    """The manifests first, as in a cluster, so the old servers run under them for a while."""
-    system = paths.named(paths.NODES, SYSTEM_NODE)
-    taints = sandbox.admin.get(system)["spec"]["taints"]
-    sandbox.admin.patch(system, {"spec": {"taints": None}})
-    Sandbox.install(sandbox)
-    sandbox.kubectl("rollout", "status", "deployment/drainage", "-n", sandbox.namespace)
-    sandbox.admin.patch(system, {"spec": {"taints": taints}})
-    sandbox.wait_for_admission()
-    pods = sandbox.admin.items(paths.within(sandbox.namespace, "pods"))
-    pod = next(each["metadata"] for each in pods if "deletionTimestamp" not in each["metadata"])
-    (webhook,), (sidecar,) = sandbox.webhooks, sandbox.sidecars
-    webhook.command, sidecar.command = product.WEBHOOK, product.SIDECAR
-    webhook.pod_name = sidecar.pod_name = pod["name"]
-    restart([webhook, sidecar])
-    leader(sandbox)
-    sandbox.wait_for_admission()
-
-
-def trust(sandbox):
-    hooks = [sandbox.admin.get(f"{path}/drainage")["webhooks"][0] for path in WEBHOOKS]
-    secret = sandbox.admin.get(f"{SECRETS}/{SECRET}")
-    return secret["data"], [hook["clientConfig"]["caBundle"] for hook in hooks]
-
-
 @pytest.fixture(scope="module")
 def before(sandbox, old):
-    """What the released commit did and left. The cluster has been upgraded since."""
+    """What the first release did and left. The cluster has been upgraded since."""
     steps = use_plugin(old, sandbox)
     with Scene(sandbox) as scene:
         empty = scene.node()
@@ -176,13 +135,9 @@ def missing(old_steps, new_steps):
     return {step: each for step, each in lost.items() if each}
 
 
-def test_the_old_plugin_works_and_each_old_metric_is_still_served(sandbox, old, before):
-    assert missing(before.steps, use_plugin(old, sandbox)) == {}
-    assert sorted(before.series - series(sandbox)) == []
-
-
-def test_the_new_plugin_has_the_old_exit_codes_and_json(sandbox, before):
+def test_the_old_exit_codes_json_and_metrics_are_still_given(sandbox, before):
     assert missing(before.steps, use_plugin(NEW, sandbox)) == {}
+    assert sorted(before.series - series(sandbox)) == []
 
 
 def test_the_new_plugin_has_each_old_command_and_flag(old):

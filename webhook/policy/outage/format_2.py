@@ -1,5 +1,7 @@
 """Moves an outage that a Maintenance of format 2 kept in its own status onto its Drainage."""
 
+from collections.abc import Iterable
+
 from webhook.model.drainage import Drainage
 from webhook.model.node import Node
 from webhook.model.outage import Command, Notes, Outage, State
@@ -15,6 +17,16 @@ def due(roll: Roll, status: RollStatus) -> list[NodeStatus]:
     if status.observed_generation > 0:
         return []
     return [e for e in status.nodes if e.drainage and (e.checkpoint or roll.spec.retires)]
+
+
+def as_listed(entries: list[NodeStatus], drainages: Iterable[Drainage]) -> list[NodeStatus]:
+    """A plugin of format 2 dies of the state `Returning`, and its running commands with it.
+
+    Only its claims have a boot ID.
+    """
+    if not any(d.claim and d.claim.boot_id and d.is_open and not d.result for d in drainages):
+        return entries
+    return [e.but(state=State.DRAINED) if e.state is State.RETURNING else e for e in entries]
 
 
 def migrated(

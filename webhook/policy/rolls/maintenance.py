@@ -6,13 +6,14 @@ from webhook.model.node import Node
 from webhook.model.outage import State
 from webhook.model.roll import Roll
 from webhook.model.roll_status import NodeStatus, RollPhase
+from webhook.policy.outage import format_2
 from webhook.policy.rolls.order import ON_REQUEST, is_out, lined_up, out_at_start
 from webhook.policy.rolls.pool import RollView, following
 
 
 def entries_of(view: RollView) -> list[NodeStatus]:
     entries = view.status.nodes or lined_up(view.roll.spec, view.nodes)
-    return [_entry(each, view) for each in entries]
+    return format_2.as_listed([_entry(each, view) for each in entries], view.drainages.values())
 
 
 def _entry(entry: NodeStatus, view: RollView) -> NodeStatus:
