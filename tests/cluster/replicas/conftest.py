@@ -7,5 +7,7 @@ from webhook.sandbox.cluster import Sandbox
 
 @pytest.fixture(scope="session")
 def sandbox():
-    with Sandbox(start_seconds=0.1, stop_seconds=0.1, replicas=2, surge=True) as running:
+    with Sandbox(
+        start_seconds=0.1, stop_seconds=0.1, replicas=2, surge=True, agent=True
+    ) as running:
         yield running

@@ -1,12 +1,12 @@
-"""Seeded rounds of mixed drains among faults. FAULT_ROUNDS and FAULT_FIRST choose the seeds."""
+"""Seeded rounds of drains and rolls among faults. FAULT_ROUNDS and FAULT_FIRST choose the seeds."""
 
 import os
 import random
 
 import pytest
 
+from tests.support import invariants, roll_invariants
 from tests.support.faults import Round
-from tests.support.invariants import violations
 from tests.support.proxy import FaultProxy
 from tests.support.roll_faults import RollRound
 from tests.support.servers import restart
@@ -33,11 +33,11 @@ def proxy(sandbox):
 def test_every_drain_ends_in_a_true_result(scene, proxy, seed):
     played = Round(scene, proxy, random.Random(seed), FLAGS)
     played.play()
-    assert list(violations(played)) == [], played.story
+    assert list(invariants.violations(played)) == [], played.story
 
 
 @pytest.mark.parametrize("seed", range(FIRST, FIRST + (ROUNDS + 1) // 2))
-def test_every_maintenance_keeps_its_limits_and_ends(scene, proxy, seed):
+def test_two_rolls_keep_every_majority_and_their_limits_and_end(scene, proxy, seed):
     played = RollRound(scene, proxy, random.Random(seed), FLAGS)
-    played.play()
-    assert list(played.violations()) == [], played.story
+    played.play(with_policy=seed % 2)
+    assert list(roll_invariants.violations(played)) == [], played.account()
