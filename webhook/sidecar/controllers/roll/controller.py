@@ -105,7 +105,11 @@ class RollController(Controller):
         try:
             actions.create(shared, roll, entry, name)
         except ApiError as error:
-            if found := shared.drainages.reread(name):  # from an earlier try, or an earlier leader
+            found = shared.drainages.reread(name)  # from an earlier try, or an earlier leader
+            if found and found.is_open:  # it keeps its pass until the gate's cache shows it
+                state.created[name] = now
+                return shared.now() + CREATED_SECONDS
+            if found:
                 state.found.append(found)
                 return shared.now()
             shared.gate.give_up(Ask(roll.uid, entry.name))
@@ -141,11 +145,20 @@ class RollController(Controller):
         drainage = new or old
         if not (drainage and drainage.roll and drainage.roll.kind is self._kind):
             return
-        is_news = _news(old) != _news(new)
-        self._wake(drainage.roll.uid, 0 if is_news else GATHER_SECONDS)
-        if is_news and self._kind is RollKind.POLICY:
-            for each in self._rolls.values():
-                self._wake(each.uid, 0)
+        uid = drainage.roll.uid
+        if _news(old) == _news(new):
+            self._wake(uid, max(self._until_write(uid), GATHER_SECONDS))
+        elif new and _keeps_place(new):
+            self._wake(uid, self._until_write(uid))
+        else:  # other policies may have waited for the same node
+            others = self._rolls.values() if self._kind is RollKind.POLICY else ()
+            for each in {uid, *(roll.uid for roll in others)}:
+                self._wake(each, 0)
+
+    def _until_write(self, uid: str) -> float:
+        """A pass costs as much as the pool is large, so what is only to be told waits for this."""
+        state, roll = self._states.get(uid), next(iter(self._rolls.group(uid)), None)
+        return status_writer.early_by(state, roll.status) if state and roll else 0
 
     def _on_node(self, old: Node | None, new: Node | None) -> None:
         if observer.facts_of(old) == observer.facts_of(new):
@@ -156,7 +169,17 @@ class RollController(Controller):
             if not roll.status.phase.ended and observer.bears_on(roll, old, new):
                 # While it is at work on a node, that node's Drainage brings the news.
                 is_out = new and any(d.is_open for d in self._shared.drainages.group(new.name))
-                self._wake(roll.uid, GATHER_SECONDS if is_out else 0)
+                later = max(self._until_write(roll.uid), GATHER_SECONDS)
+                self._wake(roll.uid, later if is_out else 0)
+
+
+def _keeps_place(drainage: Drainage) -> bool:
+    outage = drainage.outage
+    return outage is None or not (
+        outage.again
+        or outage.closed_at
+        or outage.state in (State.DONE, State.FAILED, State.SKIPPED)
+    )
 
 
 def _is_behind(drainage: Drainage, roll: Roll) -> bool:

@@ -23,20 +23,25 @@ def write_when_due(shared: Shared, roll: Roll, state: RollState, new: RollStatus
     """Returns when to come back for a write that has been put off."""
     old, state.status = roll.status, None
     if new != old:
-        early_by = state.written_at + _pause(old, new) - time.monotonic()
-        if early_by > 0:
+        if seconds := _put_off_by(state, old, new):
             state.status = new
-            return shared.now() + early_by
+            return shared.now() + seconds
         _write(shared, roll, new)
         state.written_at = time.monotonic()
     return NEVER
 
 
-def _pause(old: RollStatus, new: RollStatus) -> float:
+def early_by(state: RollState, status: RollStatus, at_least: float = 0) -> float:
+    """The seconds until a change of the nodes alone would be written."""
+    pause = max(len(status.nodes) * SECONDS_A_NODE, at_least)
+    return max(state.written_at + pause - time.monotonic(), 0)
+
+
+def _put_off_by(state: RollState, old: RollStatus, new: RollStatus) -> float:
     if _verdict(old) != _verdict(new):
         return 0
     has_moved = [each.state for each in old.nodes] != [each.state for each in new.nodes]
-    return max(len(new.nodes) * SECONDS_A_NODE, 0 if has_moved else WORDS_SECONDS)
+    return early_by(state, new, 0 if has_moved else WORDS_SECONDS)
 
 
 def _verdict(status: RollStatus) -> object:
