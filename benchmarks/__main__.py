@@ -3,7 +3,8 @@ from pathlib import Path
 
 import click
 
-from benchmarks import cases, console, figures, load, plan, profile, roll, scale
+from benchmarks import cases, console, figures, load, plan, pools, profile, roll, scale
+from webhook.sandbox.binaries import DEFAULT_VERSION
 from webhook.sandbox.cluster import Sandbox
 
 PARTS = {
@@ -15,23 +16,34 @@ PARTS = {
     "plan": plan.plan,
     "roll": roll.roll,
     "console": console.console,
+}
+WITH_OWN_SANDBOX = {
     "load": load.load,
     "scale": scale.scale,
+    "pools": pools.pools,
+    "records": pools.records,
+    "policies": pools.policies,
 }
 CHART = Path(__file__).parents[1] / "docs/performance.svg"
 
 
 @click.command()
-@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
+@click.argument("parts", nargs=-1, type=click.Choice([*PARTS, *WITH_OWN_SANDBOX]))
 @click.option("--repeats", type=click.IntRange(1), default=3, show_default=True)
 def main(parts, repeats):
     """Measure these parts, or all of them, and print Markdown tables."""
-    with Sandbox(surge=True) as sandbox:
-        version = sandbox.admin.get("/version")["gitVersion"]
-        print(f"Kubernetes {version}, {os.cpu_count()} cores; median (least to most) of {repeats}")
-        for name, part in PARTS.items():
-            if (not parts or name in parts) and (results := part(sandbox, repeats)):
-                figures.draw(results, CHART)
+    parts = parts or [*PARTS, *WITH_OWN_SANDBOX]
+    print(
+        f"Kubernetes {DEFAULT_VERSION}, {os.cpu_count()} cores; median (least to most) of {repeats}"
+    )
+    if shared := [part for name, part in PARTS.items() if name in parts]:
+        with Sandbox(surge=True) as sandbox:
+            for part in shared:
+                if results := part(sandbox, repeats):
+                    figures.draw(results, CHART)
+    for name, part in WITH_OWN_SANDBOX.items():
+        if name in parts:
+            part(repeats)
 
 
 main()

@@ -35,10 +35,14 @@ def family(sandbox, name):
     return [pid, *Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
 
+def resident_mib(sandbox, name, field="VmRSS"):
+    """The sum over a program's processes, which counts shared pages twice."""
+    statuses = (Path(f"/proc/{each}/status").read_text() for each in family(sandbox, name))
+    return sum(int(text.partition(f"{field}:")[2].split()[0]) for text in statuses) / 1024
+
+
 def peak_mib(sandbox, server):
-    """The sum of the peak RSS of a program's processes, which counts shared pages twice."""
-    statuses = (Path(f"/proc/{each}/status").read_text() for each in family(sandbox, server.name))
-    return sum(int(text.partition("VmHWM:")[2].split()[0]) for text in statuses) / 1024
+    return resident_mib(sandbox, server.name, "VmHWM")
 
 
 def draw(results, path):

@@ -19,7 +19,7 @@ from webhook.sandbox.waiting import wait_for
 QUEUED, ARRIVALS, OLD_REPLICA_SETS = 1000, 520, 200_000
 
 
-def load(_, repeats):
+def load(repeats):
     with Sandbox(etcd=tools.newer_etcd()) as sandbox:
         table("Work", "Result")
         many_workloads(sandbox)

@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 from benchmarks import runs
 from benchmarks.cases import QUIET_SECONDS
 from benchmarks.figures import ratio, row, spread, table
-from tests.support.maintenances import Roll
+from tests.support.maintenances import PLAIN, Roll
 from webhook.kube import paths
-from webhook.model.maintenance import Maintenance
-from webhook.model.maintenance_status import State
+from webhook.model.drainage import Drainage
 from webhook.model.meta import parse_time
+from webhook.model.outage import State
 from webhook.model.workload import Workload
 from webhook.sandbox import objects
 
@@ -39,9 +39,8 @@ def roll(sandbox, repeats):
     with runs.stage(sandbox) as scene:
         nodes = pool(scene)[:RETIRED]
         pods = sum(pod.node in nodes for pod in scene.pods())
-        Roll(scene, nodeNames=nodes, maxUnavailable=AT_ONCE, then="StayCordoned").reaches(
-            "Succeeded", 600
-        )
+        spec = {"maxUnavailable": AT_ONCE, "then": "StayCordoned", "drain": PLAIN}
+        Roll(scene, nodeNames=nodes, **spec).reaches("Succeeded", 600)
         row(f"Retiring {RETIRED} of them", f"{len(scene.evictions(201))} evictions for {pods} pods")
 
 
@@ -58,32 +57,44 @@ def pool(scene):
 
 
 def maintenance(scene, nodes):
-    """The work on a node takes no time. Also returns how long each free place stood empty."""
-    watcher = runs.Watcher(scene, paths.MAINTENANCES, Maintenance.parse)
-    started, released, freed = time.time(), set(), {}
-    made = Roll(scene, nodeNames=nodes, maxUnavailable=AT_ONCE)
+    """With the script's way to drain. Also returns how long each free place stood empty."""
+    started = time.time()
+    made = Roll(scene, nodeNames=nodes, maxUnavailable=AT_ONCE, drain=PLAIN)
+    gaps = work_through(scene, made, len(nodes))
+    made.reaches("Succeeded")
+    return time.time() - started, gaps
+
+
+def work_through(scene, made, count):
+    """Releases each node as soon as it is drained, until so many are done.
+
+    Returns the seconds from the write that frees each place to the next node's cordon, by the
+    API server's clock.
+    """
+    own = {"labelSelector": f"{made.seen.kind.link[0]}={made.seen.uid}"}
+    watcher, released = runs.Watcher(scene, paths.DRAINAGES, Drainage.parse, own), set()
+
+    def in_state(state):
+        return [d for d in watcher.informer.values() if d.outage and d.outage.state is state]
 
     def work():
-        if (now := watcher.informer.get(made.name)) is None:
-            return False
-        for each in now.status.in_state(State.DONE):
-            freed.setdefault(each.name, time.time())
-        for each in now.status.in_state(State.DRAINED):
-            if each.name not in released:
-                released.add(each.name)
-                scene.cordon(each.name, False)
-        return now.status.phase.ended
+        for each in in_state(State.DRAINED):
+            if (node := each.spec.node_name) not in released and len(released) < count:
+                released.add(node)
+                scene.admin.patch(paths.named(paths.NODES, node), {"spec": {"unschedulable": None}})
+        return len(in_state(State.DONE)) == count
 
     watcher.until(work)
-    seconds = time.time() - started
-    made.reaches("Succeeded")
-    cordons = {}
-    for each in scene.requests():
-        ref = each.get("objectRef", {})
-        if each["verb"] == "patch" and ref["resource"] == "nodes":
-            cordons.setdefault(ref["name"], parse_time(each["stageTimestamp"]))
-    later = sorted(cordons.values())[AT_ONCE:]
-    return seconds, [at - free for free, at in zip(sorted(freed.values()), later, strict=False)]
+    watcher.informer.stop()
+    done, cordons, freed = {each.name for each in in_state(State.DONE)}, {}, {}
+    for each in (each for each in scene.requests() if each["verb"] == "patch"):
+        ref, at = each["objectRef"], parse_time(each["stageTimestamp"])
+        if ref["resource"] == "nodes" and ref["name"] in released:
+            cordons.setdefault(ref["name"], at)
+        elif ref["resource"] == "drainages" and ref["name"] in done:
+            freed[ref["name"]] = at
+    later = sorted(cordons.values())[made.seen.spec.max_unavailable.number :]
+    return [at - free for free, at in zip(sorted(freed.values()), later, strict=False)]
 
 
 def script(scene, nodes):

@@ -25,7 +25,7 @@ def full_node(scene, pods=110):
     return fill(scene, 1, pods, containers=[realistic.CONTAINER])
 
 
-def scale(_, repeats):
+def scale(repeats):
     with Sandbox(surge=True, etcd=tools.newer_etcd()) as sandbox:
         table("Work", "Drainage", "A bare loop", "Ratio", "Peak RSS: sidecar, webhook")
         compare(sandbox, "110 pods, empty cluster", full_node, repeats)
