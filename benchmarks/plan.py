@@ -10,6 +10,7 @@ from benchmarks.scale import NODES
 from tests.support import placing, tools
 from tests.support.placing import ZONE
 from tests.support.scene import Scene
+from tests.support.servers import restart
 from webhook.kube import paths, roll_plan
 from webhook.sandbox import objects
 from webhook.sandbox.cluster import Sandbox
@@ -109,6 +110,9 @@ def populate(scene):
             n for n in range(POOL * PODS_EACH // REPLICAS) if (n % 4 == 0) == (app == apps[0])
         ]
         pod = copy_workload(scene, app, numbers)
+    # A watch that resumes can miss copies, as many of them share one resourceVersion.
+    restart(sandbox.webhooks)
+    sandbox.wait_for_admission()
     settle(scene)
     return len(json.dumps(pod, separators=(",", ":"))) / 1000
 

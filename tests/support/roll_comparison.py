@@ -36,6 +36,7 @@ class Result(NamedTuple):
     harms: list
     spec: dict
     dangers: list
+    end: dict  # for whoever looks into a fault
 
 
 def compare(scene, seed, planner, cluster):
@@ -75,7 +76,12 @@ def compare(scene, seed, planner, cluster):
     harms += ["JobFailed"] * any(has_failed(scene, job) for job in jobs)
     harms += ["Quorum"] * any(lowest[app] < members.majority(replicas[app]) for app in unbudgeted)
     harms += ["Pending"] * any(pod.unschedulable for pod in pods.live() if not harms)
-    return Result(seed, verdict, harms, spec, plan.dangers)
+    status = scene.admin.get(rolls.path_of(roll))["status"]
+    end = {
+        "waits": [each["message"] for each in status.get("waitingFor", ())],
+        "pods": {pod.name: pod.trouble or pod.node for pod in pods.live()},
+    }
+    return Result(seed, verdict, harms, spec, plan.dangers, end)
 
 
 def add_nodes(scene, dice):

@@ -58,7 +58,9 @@ def _stranded(pods: list[Pod], fate: Stranded, case: Case, serves_on: bool) -> F
         why = Explanation(cause, f"{why.advice} {_AUTOSCALER}", remedies)
     found = Finding(fate.reason, fate.stuck, pods, why, harm=True)
     if waits and serves_on and not fate.stuck:
-        return found._replace(stuck=True).tight("if they leave first, the drain cannot go on, as")
+        return found._replace(stuck=True).tight(
+            "if they leave first and so close a budget on the rest"
+        )
     return found
 
 
