@@ -8,6 +8,7 @@ from functools import partial
 import click
 
 from tests.support import comparison, planners, roll_comparison
+from tests.support import scene as scenes
 from tests.support.scene import Scene
 from webhook.sandbox.cluster import Sandbox
 
@@ -36,7 +37,7 @@ def main(drains, rolls, first_seed, at_once, log):
                     print(json.dumps(results[-1]._asdict()), file=log, flush=True)
         return faults + report(results)
 
-    faults = []
+    faults, scenes.POLL_SECONDS = [], 0.3
     if drains:
         with Sandbox(start_seconds=0, stop_seconds=0, surge=True) as sandbox:
             faults += run(sandbox, drains, comparison.compare, comparison.report)

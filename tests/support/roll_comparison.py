@@ -1,6 +1,5 @@
 """Plans a roll of a small random cluster, carries it out whatever the plan said, and compares."""
 
-import contextlib
 import random
 import time
 from collections import Counter
@@ -12,9 +11,9 @@ from tests.support.placing import ZONE
 from tests.support.planners import await_caches
 from webhook.kube import drainages, paths, rolls
 from webhook.kube.admitted import submit
-from webhook.kube.errors import ApiError
+from webhook.kube.informer import Informer
 from webhook.model import names
-from webhook.model.meta import conditions_of
+from webhook.model.meta import Raw, conditions_of
 from webhook.model.roll import Roll
 from webhook.model.topology import HOSTNAME
 from webhook.policy import members
@@ -78,6 +77,8 @@ def compare(scene, seed, planner, cluster):
     harms += ["Pending"] * any(pod.unschedulable for pod in pods.live() if not harms)
     status = scene.admin.get(rolls.path_of(roll))["status"]
     end = {
+        "nodes": {each["name"]: each["state"] for each in status["nodes"]},
+        "message": status["message"],
         "waits": [each["message"] for each in status.get("waitingFor", ())],
         "pods": {pod.name: pod.trouble or pod.node for pod in pods.live()},
     }
@@ -154,21 +155,25 @@ def add_jobs(scene, dice):
 
 def carry_out(scene, roll, pods, quiet):
     """Releases each drained node. Returns whether the roll came to its end."""
-    drained, last, changed = {}, None, time.monotonic()
+    params = {"fieldSelector": f"metadata.name={roll.name}"}
+    watch = Informer(scene.admin, paths.MAINTENANCES, Raw.parse, params).start()
+    scene.defer(watch.stop)
+    drained, released, last, changed = {}, set(), None, time.monotonic()
     while True:
-        status, now = scene.admin.get(rolls.path_of(roll)).get("status", {}), time.monotonic()
+        time.sleep(0.1)
+        seen, now = watch.get(roll.name), time.monotonic()
+        status = seen.body.get("status", {}) if seen else {}
         if status.get("phase") in ("Succeeded", "Failed"):
             return status["phase"] == "Succeeded"
         states = [(each["state"], each.get("drainage")) for each in status.get("nodes", ())]
         if states != last:
             last, changed = states, now
-        for state, drainage in states:
-            if state == "Drained" and now - drained.setdefault(drainage, now) > OUT_SECONDS:
-                with contextlib.suppress(ApiError):  # it is asked again
-                    drainages.annotate(scene.editor, drainage, names.UNCORDON)
+        for name in {name for state, name in states if state == "Drained"} - released:
+            if now - drained.setdefault(name, now) > OUT_SECONDS:
+                drainages.annotate(scene.editor, name, names.UNCORDON)
+                released.add(name)
         if min(now - changed, pods.quiet()) > quiet:
             return False
-        time.sleep(0.4)
 
 
 def has_failed(scene, job):

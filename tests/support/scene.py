@@ -20,10 +20,11 @@ PRODUCT = f"system:serviceaccount:{names.NAMESPACE}:{names.SERVICE_ACCOUNT}"
 ENDED = ("Succeeded", "Failed", "Cancelled")
 EMPTY_DIR = [{"name": "scratch", "emptyDir": {}}]
 TOLERATES_CORDON = [{"key": "node.kubernetes.io/unschedulable", "operator": "Exists"}]
+POLL_SECONDS = 0.03  # a run of many scenes at once sets more
 
 
 def until(what, look, seconds=30):
-    return wait_for(what, look, seconds, every=0.03)
+    return wait_for(what, look, seconds, every=POLL_SECONDS)
 
 
 def until_status(read, what, test, seconds):
