@@ -154,7 +154,7 @@ def test_what_a_controller_will_not_do_is_found(scene, node, start_planner):
 
     def found(app, **spec):
         made = planner.plan(Spec.parse({"nodeName": node, **spec}), SECONDS)
-        mine = (each for each in made.findings if each.pods[0].labels["app"] == app)
+        mine = (each for each in made.findings if {p.labels["app"] for p in each.pods} == {app})
         return {each.reason: each for each in mine}, made
 
     assert "can never allow" in found("web")[0]["DisruptionBudget"].message
@@ -163,6 +163,9 @@ def test_what_a_controller_will_not_do_is_found(scene, node, start_planner):
     returns, made = found("pinned", then="AwaitReboot")
     assert returns["Returns"].stuck
     assert returns["Returns"].pods[0].uid not in made.to
+
+    drainage = scene.drain(node, podSelector="app=web,pod-template-hash")
+    assert scene.blocker(drainage, "DisruptionBudget", "can never allow")["stuck"]
 
     quota = {"apiVersion": "v1", "kind": "ResourceQuota", "spec": {"hard": {"pods": "5"}}}
     scene.create({**quota, "metadata": {"name": "full"}})

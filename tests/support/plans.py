@@ -44,7 +44,7 @@ def main(drains, rolls, first_seed, at_once, log):
     if rolls:
         # Pods take a while to start, so that replicas which go together are seen to be down.
         limit = f"--max-concurrent-drains={4 * at_once}"
-        slow = Sandbox(start_seconds=1, stop_seconds=0, surge=True, sidecar_flags=[limit])
+        slow = Sandbox(start_seconds=2, stop_seconds=0, surge=True, sidecar_flags=[limit])
         with slow as sandbox, contextlib.ExitStack() as stack:
             planner, cluster = planners.start(sandbox, stack.callback)
             compare = partial(roll_comparison.compare, planner=planner, cluster=cluster)

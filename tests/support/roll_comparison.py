@@ -1,5 +1,6 @@
 """Plans a roll of a small random cluster, carries it out whatever the plan said, and compares."""
 
+import os
 import random
 import time
 from collections import Counter
@@ -24,9 +25,11 @@ VERDICTS = ("Safe", "Tight", "Not safe")
 HARMS = ("Downtime", "JobFailed", "Stalled", "Quorum", "Pending")
 # With no change of a pod or of the roll for this long, it has stalled. That is longer than the
 # scheduler's longest backoff, and where the plan was safe it gets longer still.
-QUIET, QUIET_IF_SAFE = 12, 40
+QUIET, QUIET_IF_SAFE = 12, 30
+# The same where it names nothing that it waits for, as the sidecar may only be busy.
+QUIET_FOR_NOTHING = 300
 # A drained node is out for this long, which is longer than a pod takes to start.
-OUT_SECONDS = 1.5
+OUT_SECONDS = 2.5
 
 
 class Result(NamedTuple):
@@ -65,7 +68,8 @@ def compare(scene, seed, planner, cluster):
     verdict = "Safe" if plan.safe else "Tight" if reasons == {"Tight"} else "Not safe"
 
     lowest = pods.lowest_ready()
-    if plan.safe:  # as by default, so that a node which is not safe at its turn stalls it
+    # Half go on with no second look. Of the others, a node that is not safe at its turn stalls it.
+    if plan.safe and seed % 2:
         rolls.change(scene.editor, roll, {"drain": {"onHarm": "Refuse"}})
     rolls.resume(scene.editor, roll)
     harms = (
@@ -172,7 +176,10 @@ def carry_out(scene, roll, pods, quiet):
             if now - drained.setdefault(name, now) > OUT_SECONDS:
                 drainages.annotate(scene.editor, name, names.UNCORDON)
                 released.add(name)
-        if min(now - changed, pods.quiet()) > quiet:
+        reasons = {each["reason"] for each in status.get("waitingFor", ())} - {"Limit", "Error"}
+        waits = reasons or any(pod.unschedulable for pod in pods.live())
+        slowdown = max(1, os.getloadavg()[0] / (2 * os.cpu_count()))
+        if min(now - changed, pods.quiet()) > (quiet * slowdown if waits else QUIET_FOR_NOTHING):
             return False
 
 

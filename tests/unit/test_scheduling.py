@@ -303,7 +303,7 @@ def test_a_waiting_pod_may_close_a_budget_on_another_workloads_pod():
         budgets={each.uid: [budget] for each in pods},
         workloads={each.workload: values.deployment(2) for each in pods},
     )
-    assert (made.outcome, made.findings[0].pods) == ("Blocked", pods[:1])
+    assert (made.outcome, reasons(made), made.findings[0].pods) == ("Blocked", ["Tight"], pods[:1])
 
 
 def test_pods_that_fit_only_in_one_way_are_tight():

@@ -18,6 +18,7 @@ from webhook.model.workload import WorkloadId
 from webhook.planner.neighbours import WHOLE_LIST
 from webhook.planner.reader import Reader
 from webhook.policy import members
+from webhook.policy.budgets import without_finished
 from webhook.policy.plan.case import Case, Details, by_budgets, group
 from webhook.policy.plan.finders.availability import has_unknown_controller
 
@@ -47,9 +48,11 @@ class DetailReader:
                 self.details.unread.update((members.set_of(pod), why) for pod in pods)
 
         list(self._reader.each(attempt, unasked))
-        if self.details.covered:
-            budgets = case.surroundings.budgets.items()
-            real = {uid: list(map(self._without_finished, each)) for uid, each in budgets}
+        if covered := self.details.covered:
+            real = {
+                uid: [without_finished(each, covered.get(each.uid, ())) for each in covering]
+                for uid, covering in case.surroundings.budgets.items()
+            }
             case.surroundings = replace(case.surroundings, budgets=real)
         quotas = self._cluster.quotas
         for namespace, pods in group(case.going, lambda pod: pod.namespace).items():
@@ -102,11 +105,6 @@ class DetailReader:
             params = {"labelSelector": str(selector), "fieldSelector": fields}
             self._lists[key] = list(self._reader.values(path, Pod.parse, params, is_short))
         return self._lists[key]
-
-    def _without_finished(self, budget: Budget) -> Budget:
-        finished = sum(pod.finished for pod in self.details.covered.get(budget.uid, ()))
-        expected = max(budget.healthy, budget.expected - finished * budget.counts_pods)
-        return replace(budget, expected=expected) if finished else budget
 
 
 def is_surge_installed(find: Callable[[str], Json | None]) -> bool:

@@ -11,7 +11,7 @@ from webhook.planner.rehearsal import Rehearsal
 from webhook.policy.plan import summary
 from webhook.policy.plan.case import UNCHECKED
 from webhook.policy.plan.plan import Plan
-from webhook.policy.plan.roll import Itinerary, RollPlan, compared
+from webhook.policy.plan.roll import Itinerary, RollPlan, compared, unhurried
 
 # About how many pods a search places over all its trials: some 50 ms for one node. The nodes of a
 # roll share ten times that.
@@ -66,6 +66,9 @@ class RollPlanner:
         moved, others = sum(len(plan.to) for plan in plans), []
         times = min(REPLAYS, REPLAYED_PODS // moved) if moved and len(roll.zones) > 1 else 0
         with contextlib.suppress(ApiError):
+            is_blocked = any(plan.outcome == "Blocked" for plan in plans)
+            if is_blocked and roll.at_once > 1 and roll.drain.returns:
+                plans = unhurried(plans, self._whole(replace(roll, at_once=1), 0, plans))
             for seed in range(1, times + 1):
                 others.append(self._whole(roll, 0, plans, seed))
         return compared(plans, others) if others else plans

@@ -1,6 +1,7 @@
 """What a PodDisruptionBudget means for one pod. The API server still has the last word."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from webhook.model import names
 from webhook.model.budget import Budget
@@ -32,6 +33,16 @@ def spare(budget: Budget, pod: Pod, surroundings: Surroundings) -> int:
     workload = surroundings.workloads.get(pod.workload)
     # `expected` dips while a StatefulSet has deleted a pod and not yet made it again.
     return max(budget.expected, workload.replicas if workload else 0) - budget.needed
+
+
+def without_finished(budget: Budget, covered: Iterable[Pod]) -> Budget:
+    """A budget that counts pods expects those too that have finished, and never will be healthy."""
+    finished = sum(pod.finished for pod in covered) * budget.counts_pods
+    return (
+        replace(budget, expected=max(budget.healthy, budget.expected - finished))
+        if finished
+        else budget
+    )
 
 
 def why_closed(

@@ -111,13 +111,15 @@ class _Pacer:
     def _budget_allows(self, pod: Pod, budget: Budget, attempt: Attempt | None) -> bool:
         view = self._view
         is_open, refused = budgets.is_open(budget, pod), attempt and attempt.reply is Reply.BUDGET
-        query = PodQuery(budget.namespace, str(budget.selector), pending_only=True)
+        query = PodQuery(budget.namespace, str(budget.selector), not_running=True)
         if query in view.followed or not is_open:
             self.result.follow.add(query)
         # A first eviction in flight has probably closed the budget itself.
         if not is_open and (refused or pod.uid not in view.ledger.claimed):
-            why, stuck = budgets.why_closed(budget, pod, view.surroundings, pod.release is not None)
-            unplaced = [each for each in view.followed.get(query) or () if each.unschedulable]
+            idle = view.followed.get(query) or ()
+            real = budgets.without_finished(budget, idle)
+            why, stuck = budgets.why_closed(real, pod, view.surroundings, pod.release is not None)
+            unplaced = [each for each in idle if each.unschedulable]
             missing = why_missing(view.surroundings.workloads.get(pod.workload), unplaced, view)
             self._block(
                 pod, "DisruptionBudget", why._replace(cause=why.cause + missing), stuck, budget

@@ -26,7 +26,7 @@ class PodQuery(NamedTuple):
 
     namespace: str
     selector: str
-    pending_only: bool = False
+    not_running: bool = False
 
     @classmethod
     def of(cls, workload: Workload) -> Self:

@@ -142,11 +142,7 @@ class RollPlan:
 
 def compared(likely: Sequence[Plan], others: Sequence[Sequence[Plan]]) -> list[Plan]:
     """One roll, planned with the pods placed in several ways. Harm in only some is `Tight`."""
-
-    def harms(plans: Sequence[Plan]) -> set[object]:
-        return {_kind(each) for plan in plans for each in plan.found if each.is_danger}
-
-    certain, seen = harms(likely).intersection(*map(harms, others)), harms(likely)
+    certain, seen = _dangers(likely).intersection(*map(_dangers, others)), _dangers(likely)
     seen |= {_kind(each.tight()) for plan in likely for each in plan.found if each.is_danger}
     merged = []
     for plan, *alike in zip(likely, *others, strict=True):
@@ -157,6 +153,21 @@ def compared(likely: Sequence[Plan], others: Sequence[Sequence[Plan]]) -> list[P
                 found.append(each.tight())
         merged.append(replace(plan, found=found))
     return merged
+
+
+def unhurried(plans: Sequence[Plan], one_by_one: Sequence[Plan]) -> list[Plan]:
+    """A drain that would end if no other node were out may only wait until those are back."""
+    certain = _dangers(one_by_one)
+
+    def softened(finding: Finding) -> Finding:
+        is_certain = not finding.stuck or _kind(finding) in certain
+        return finding if is_certain else finding.tight("while other nodes are out")
+
+    return [replace(plan, found=list(map(softened, plan.found))) for plan in plans]
+
+
+def _dangers(plans: Sequence[Plan]) -> set[object]:
+    return {_kind(each) for plan in plans for each in plan.found if each.is_danger}
 
 
 def _kind(finding: Finding) -> object:

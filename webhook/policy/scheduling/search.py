@@ -62,8 +62,9 @@ class Search:
     def _all_trials(self, effort: int) -> Iterator[Trial]:
         moves, doubted = self._hardest_first, set(self.doubtful)
         if any(move.gates for move in self.best.pending):  # they may close a gate on the others
-            unlucky_first = sorted(moves, key=lambda move: move in self.best.placed)
-            yield self._simulation.run(unlucky_first, self._emptiest, at_once=False)
+            unlucky_first = sorted(moves, key=lambda move: move not in self.best.pending)
+            for order in (unlucky_first, unlucky_first[::-1]):
+                yield self._simulation.run(order, self._emptiest, at_once=False)
         victims = [move for move in moves if move in doubted and move.hosts]
         if not victims or len(moves) == 1:
             return

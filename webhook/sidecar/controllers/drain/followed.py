@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
 from webhook.kube import paths
-from webhook.kube.client import Client
+from webhook.kube.client import TIMEOUT, Client
 from webhook.kube.errors import ApiError
 from webhook.model.pod import Pod
 from webhook.model.workload import Workload
@@ -76,14 +76,14 @@ class FollowedPods:
         query, changes, was = each.query, each.changes, (each.pods, each.is_current, each.error)
         params = {
             "labelSelector": query.selector,
-            **({"fieldSelector": "status.phase=Pending"} if query.pending_only else {}),
+            **({"fieldSelector": "status.phase!=Running"} if query.not_running else {}),
             "resourceVersion": str(each.not_before),
             "resourceVersionMatch": "NotOlderThan",
         }
         try:
-            reply = self._client.get(paths.within(query.namespace, "pods"), params)
-            each.pods = [Pod.parse(item) for item in reply["items"]]
-            each.not_before = int(reply["metadata"]["resourceVersion"])
+            (page,) = self._client.pages(paths.within(query.namespace, "pods"), params, 0, TIMEOUT)
+            each.pods = list(map(Pod.parse, page.items))
+            each.not_before = int(page.metadata.resource_version)
             each.listed_after, each.error = changes, None
         except ApiError as error:
             each.error = error
@@ -97,4 +97,5 @@ class FollowedPods:
 
 
 def _key(query: PodQuery) -> str:
-    return f"the{' Pending' * query.pending_only} pods of {query.namespace} with {query.selector}"
+    which = " that do not run" * query.not_running
+    return f"the pods of {query.namespace} with {query.selector}{which}"
