@@ -50,7 +50,7 @@ test-plans: $(INSTALLED)
 test-image: $(INSTALLED)
 	$(BIN)/pytest --timeout=1800 tests/image
 
-# These two need root and more: see docs/real-nodes.md.
+# These two need root and more: see docs/development.md.
 .PHONY: test-real bench-real
 test-real: $(INSTALLED)
 	$(BIN)/python -m tests.real.isolate pytest tests/real

@@ -1,4 +1,4 @@
-"""Two claims, measured on real nodes: `make bench-real`. docs/real-nodes.md has the method."""
+"""Two claims, measured on real nodes: `make bench-real`. docs/performance.md has the method."""
 
 import os
 import time

@@ -8,13 +8,13 @@ groups:
         for: 2m
         annotations:
           summary: No sidecar is acting on Drainages.
-          runbook_url: docs/guides/stuck.md
+          runbook_url: docs/guides/stuck.md#drainagehasnoleader
       - alert: DrainageCacheNotSynced
         expr: min by (resource) (drainage_cache_synced) < 1
         for: 5m
         annotations:
           summary: "The sidecar cannot list {{ $labels.resource }}, so drains wait. See its /readyz."
-          runbook_url: docs/guides/stuck.md
+          runbook_url: docs/guides/stuck.md#drainagecachenotsynced
       - alert: DrainBlocked
         # A pod that only waits for its turn, or is left to finish, is nobody's fault.
         expr: >-
@@ -24,14 +24,14 @@ groups:
         for: 30m
         annotations:
           summary: "{{ $labels.reason }} has held pods of {{ $labels.namespace }} for 30 minutes. See kubectl drainage status."
-          runbook_url: docs/guides/stuck.md
+          runbook_url: docs/guides/stuck.md#drainblocked
       - alert: DrainageNeedsAPerson
         # Whatever a Maintenance, a policy or a single Drainage marks as stuck in waitingFor.
         expr: max by (kind, name, reason) (drainage_stuck) > 0
         for: 5m
         annotations:
           summary: "{{ $labels.kind }} {{ $labels.name }} is stuck: {{ $labels.reason }}. See kubectl drainage status."
-          runbook_url: docs/guides/stuck.md
+          runbook_url: docs/guides/stuck.md#drainageneedsaperson
       - alert: MaintenanceStalled
         # Some waits have no limit, such as one for a Job or a release, and so never turn stuck.
         expr: >-
@@ -40,21 +40,21 @@ groups:
           label_replace(drainage_stuck{kind="Maintenance"}, "maintenance", "$1", "name", "(.*)")
         annotations:
           summary: "Maintenance {{ $labels.maintenance }} has not moved for an hour. kubectl get maintenances says why."
-          runbook_url: docs/guides/stuck.md
+          runbook_url: docs/guides/stuck.md#maintenancestalled
       - alert: DrainFailed
         expr: sum by (outcome) (increase(drainage_drains_total{outcome=~"Abandoned|Timeout"}[15m])) > 0
         annotations:
           summary: "A drain ended as {{ $labels.outcome }}."
-          runbook_url: docs/guides/stuck.md
+          runbook_url: docs/guides/stuck.md#drainfailed
       - alert: DrainageAdmissionFailing
         expr: sum(increase(drainage_admissions_total{reason=~"Unavailable|500"}[10m])) > 0
         for: 5m
         annotations:
           summary: The webhook cannot decide, so Drainages are being refused.
-          runbook_url: docs/guides/stuck.md
+          runbook_url: docs/guides/stuck.md#drainageadmissionfailing
       - alert: DrainageCertificateExpiring
         expr: min(drainage_certificate_expiry_timestamp_seconds) - time() < 7 * 86400
         for: 10m
         annotations:
           summary: The webhook's certificate expires within a week and has not been renewed.
-          runbook_url: docs/guides/stuck.md
+          runbook_url: docs/guides/stuck.md#drainagecertificateexpiring

@@ -6,7 +6,7 @@ resources:
   - base
   - flow-control
 images:
-  # No image is published. Set newName to the one that you pushed: see docs/install.md.
+  # No image is published. Set newName to the one that you pushed: see docs/guides/install.md.
   - name: drainage
     newTag: 1.0.0
 # Needed once you add `namespace:` to this file.

@@ -1,5 +1,5 @@
 # The whole install, serving the certificate that you keep in the Secret drainage-webhook-cert.
-# You also set the two caBundles: see docs/install.md.
+# You also set the two caBundles: see docs/guides/install.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

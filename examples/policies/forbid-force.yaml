@@ -1,5 +1,5 @@
 # No drain may set force.
-# Needs Kubernetes 1.30. See docs/fence.md.
+# Needs Kubernetes 1.30. See docs/guides/audit.md.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:

@@ -1,5 +1,5 @@
 # Every drain must be refused if its plan is not safe.
-# Needs Kubernetes 1.30. See docs/fence.md.
+# Needs Kubernetes 1.30. See docs/guides/audit.md.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:

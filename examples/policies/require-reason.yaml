@@ -1,5 +1,5 @@
 # Every drain must say why it is done.
-# Needs Kubernetes 1.30. See docs/fence.md.
+# Needs Kubernetes 1.30. See docs/guides/audit.md.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:

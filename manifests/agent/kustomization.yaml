@@ -7,6 +7,6 @@ resources:
   - grant.yaml
   - daemonset.yaml
 images:
-  # No image is published. Set newName to the one that you pushed: see docs/install.md.
+  # No image is published. Set newName to the one that you pushed: see docs/guides/install.md.
   - name: drainage
     newTag: 1.0.0

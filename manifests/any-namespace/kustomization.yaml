@@ -1,5 +1,5 @@
 # What kustomize's `namespace:` gets wrong or cannot see. List this folder under `transformers:` in
-# the kustomization that sets the namespace: see docs/install.md.
+# the kustomization that sets the namespace: see docs/guides/install.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

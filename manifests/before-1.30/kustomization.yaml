@@ -4,6 +4,6 @@ kind: Kustomization
 resources:
   - ../base
 images:
-  # No image is published. Set newName to the one that you pushed: see docs/install.md.
+  # No image is published. Set newName to the one that you pushed: see docs/guides/install.md.
   - name: drainage
     newTag: 1.0.0

@@ -23,7 +23,7 @@ DRY = {"dryRun": "All"}
 
 def documented():
     """The table as {action: {role: allowed}}."""
-    text = (ROOT / "docs/auditors.md").read_text().partition("## Who can do what")[2]
+    text = (ROOT / "docs/guides/audit.md").read_text().partition("## Who can do what")[2]
     table = text[text.index("\n|") :].strip().partition("\n\n")[0]
     header, _, *rows = (
         [c.strip(" `") for c in row.strip("|").split("|")] for row in table.splitlines()

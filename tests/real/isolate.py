@@ -40,7 +40,7 @@ def check_machine():
         sys.exit("Real nodes need cgroup v1; boot a VM with systemd.unified_cgroup_hierarchy=0.")
     needed = ("apt-get", "gcc", "ip", "setpriv", "unshare")
     if missing := [name for name in needed if not shutil.which(name)]:
-        sys.exit(f"Real nodes need {', '.join(missing)} on PATH; see docs/real-nodes.md.")
+        sys.exit(f"Real nodes need {', '.join(missing)} on PATH; see docs/development.md.")
 
 
 def build_images():

@@ -2,7 +2,6 @@
 
 import json
 import shlex
-import subprocess
 
 from tests.support.scene import EMPTY_DIR, until
 from tests.support.servers import ROOT
@@ -137,20 +136,9 @@ def test_the_example_is_admitted(scene, sandbox):
     assert json.loads(made.stdout)["spec"]["nodeNames"] == [node]
 
 
-def test_the_manuals_loop_for_a_playbook_works(scene, node, pool, sandbox, run):
-    section = (ROOT / "docs/maintenance.md").read_text().split("## A playbook's loop")[1]
-    script = section.split("```")[1].removeprefix("sh")
-    for theirs, ours in [
-        ("-l pool=db --name patch", " ".join(pool)),
-        ("ansible-playbook patch.yaml --limit", "echo worked on"),
-        ("patch", scene.name),
-        ("sleep 5", "sleep 1"),
-    ]:
-        script = script.replace(theirs, ours)
-    result = subprocess.run(
-        script, shell=True, env=sandbox.environment("editor"), capture_output=True, text=True
-    )
-    assert (result.returncode, result.stdout.count(f"worked on {node}")) == (0, 1), result
+def test_a_watch_of_a_maintenance_that_has_ended_ends(scene, node, pool, run):
+    rolled = run("roll", *pool, f"--name={scene.name}", "--yes", "--then=StayCordoned")
+    assert rolled.returncode == 0, rolled
     change = json.loads(run("status", scene.name, "--watch", "-o=json").stdout)
     assert (change["type"], change["object"]["status"]["phase"]) == ("ADDED", "Succeeded")
 

@@ -8,7 +8,7 @@ from webhook.policy.plan.case import Case, Finding
 from webhook.policy.plan.finders import availability, budgets, jobs, node, places, pod_marks, pods
 from webhook.policy.scheduling.forecast import TIGHT
 
-# In the order in which their findings are shown. docs/plan.md has a row for each finding.
+# In the order in which their findings are shown. docs/reference.md has a row for each.
 FINDERS: tuple[Callable[[Case], Iterable[Finding]], ...] = (
     pods.refused,
     node.no_agent,
