@@ -84,6 +84,9 @@ def test_replicas_on_nodes_that_are_out_together_go_down_together(scene, start_p
     assert dangers(together) == [["Downtime"], ["Downtime"]]
     assert {node for each in together.plans for node in each.to.values()} == spares
     assert reasons(planner.plan(Spec(pair[0]), SECONDS, draining=pair[1:])) == ["Downtime"]
+    empty = Spec(min(spares))
+    assert planner.plan(empty, SECONDS, draining=pair[1:]).safe
+    assert reasons(planner.plan(empty, SECONDS, draining=pair)) == ["NoPlaceToGo"]
 
 
 def test_replicas_gather_and_a_job_is_evicted_again_on_a_later_node(scene, start_planner):

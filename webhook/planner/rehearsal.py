@@ -67,14 +67,12 @@ class Rehearsal:
                 case.is_in_roll = len(order) > 1
                 self._details.read(case)
             moving = [each for case in cases for each in departures.begin(case, snapshot)]
-            others: list[Case] = []
-            if moving:
-                others, rivals = self._rivals(rivals, route), []
-            for case in others:
-                moving += (
-                    Departure(d.pod, is_ours=False) for d in departures.begin(case, snapshot)
-                )
+            others, rivals = self._rivals(rivals, route), []
+            theirs = [Departure(d.pod) for case in others for d in departures.begin(case, snapshot)]
+            moving += (each._replace(is_ours=False) for each in theirs)
             forecast = self.survey.forecast(moving, effort, seed)
+            if not spec.returns and any(each.pod.uid not in forecast.to for each in theirs):
+                cases[0].shut_out = self._shut_out(theirs, starting)
             route.begin({case.node.name: case.going for case in (*cases, *others)}, forecast)
             for case in cases:
                 case.forecast = forecast
@@ -102,6 +100,17 @@ class Rehearsal:
         """As if they took every pod, since their Drainages are not at hand."""
         self.survey.read_nodes(nodes)
         return [self._case(name, Spec(force=True), route) for name in nodes]
+
+    def _shut_out(self, theirs: Sequence[Departure], nodes: Sequence[str]) -> list[Pod]:
+        """The pods of other drains that have a place only while these nodes are not cordoned."""
+        cordoned = self.survey.forecast(theirs, effort=0)
+        pods = [each.pod for each in theirs if cordoned.has_none(each.pod)]
+        if not pods:
+            return []
+        self._snapshot.out.difference_update(nodes)
+        uncordoned = self.survey.forecast(theirs, effort=0)
+        self._snapshot.out.update(nodes)
+        return pods if len(pods) > sum(uncordoned.has_none(each.pod) for each in theirs) else []
 
     def _plan(self, case: Case) -> Plan:
         plan = make_plan(case)

@@ -75,6 +75,7 @@ class Case:
     route: Route
     details: Details = field(default_factory=Details)
     arrived: Sequence[Pod] = ()  # the pods that earlier nodes of a roll have sent here
+    shut_out: Sequence[Pod] = ()  # those of other drains that had only this node to go to
     is_in_roll: bool = False
     forecast: Forecast = field(default_factory=Forecast)  # once the pods have been placed
 

@@ -15,6 +15,7 @@ FINDERS: tuple[Callable[[Case], Iterable[Finding]], ...] = (
     node.outlasts_timeout,
     budgets.budgets_in_the_way,
     places.stranded,
+    places.shuts_out,
     places.crossed,
     pods.data_loss,
     pod_marks.evicted_though_marked,

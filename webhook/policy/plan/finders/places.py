@@ -10,7 +10,7 @@ from webhook.policy import members, placement
 from webhook.policy.plan.case import UNCHECKED, Case, Finding, by_workload, group, keys
 from webhook.policy.plan.departures import departure
 from webhook.policy.plan.finders.availability import downtime, goes_alone
-from webhook.policy.scheduling.causes import NO_REPLACEMENT
+from webhook.policy.scheduling.causes import NO_PLACE, NO_REPLACEMENT
 from webhook.policy.scheduling.forecast import TIGHT, Stranded
 
 _AUTOSCALER = "(an autoscaler is not counted on)"
@@ -62,6 +62,15 @@ def _stranded(pods: list[Pod], fate: Stranded, case: Case, serves_on: bool) -> F
             "if they leave first and so close a budget on the rest"
         )
     return found
+
+
+def shuts_out(case: Case) -> Iterator[Finding]:
+    """A plan names no pod of another node."""
+    if case.shut_out:
+        nodes = some(pod.node for pod in case.shut_out)
+        cause = f"pods that are being drained from {nodes} would have no place without this node"
+        why = Explanation(cause, f"add a node first {_AUTOSCALER}")
+        yield Finding(NO_PLACE, False, [], why, harm=True)
 
 
 def crossed(case: Case) -> Iterator[Finding]:
