@@ -2,6 +2,7 @@
 
 import json
 import re
+from unittest.mock import ANY
 
 import pytest
 
@@ -37,7 +38,7 @@ def test_a_file_with_no_metadata_is_named_defaulted_and_signed(sandbox, scene, n
     file = json.dumps({**KIND, "spec": {"nodeName": node}})
     obj = json.loads(sandbox.kubectl("create", "-f-", "-ojson", user="editor", stdin=file).stdout)
     assert re.fullmatch(rf"{node}-\d{{13}}", obj["metadata"]["name"])
-    assert obj["metadata"]["annotations"] == {names.REQUESTED_BY: "editor"}
+    assert obj["metadata"]["annotations"] == {names.REQUESTED_BY: "editor", names.ADMITTED_AT: ANY}
     assert obj["spec"] == {"nodeName": node, "force": False, "timeout": 0}
 
 
@@ -115,19 +116,13 @@ def test_an_oversized_name_is_refused(scene, node):
 def test_a_refusal_gives_every_cause_at_once(scene):
     spec = {"nodeName": "nowhere", "timeout": -5, "podSelector": "==", "disposableVolumes": ["a,b"]}
     error = refusal(
-        create, scene, spec, annotations={names.CANCEL: "yes", names.REQUESTED_BY: "boss"}
+        create, scene, spec, annotations={names.CANCEL: "yes", names.CANCELLED_BY: "boss"}
     )
     assert error.causes.keys() == {
         "NodeNotFound", "InvalidTimeout", "InvalidSelector", "InvalidAnnotation", "RecordedUser",
         "InvalidVolumeName",
     }  # fmt: skip
     assert error.message.count("\n- ") == 6
-
-
-def test_a_restored_backup_does_not_drain_again(scene, node, ended):
-    annotations = scene.drainage(ended)["metadata"]["annotations"]
-    error = refusal(create, scene, {"nodeName": node}, scene.admin, annotations=annotations)
-    assert "restored backup" in error.message
 
 
 def test_the_spec_and_the_recorded_users_cannot_change(scene, ended):
@@ -150,6 +145,7 @@ def test_a_replace_that_drops_the_recorded_users_gets_them_back(scene, ended):
         names.CANCEL: "true",
         names.REQUESTED_BY: "editor",
         names.CANCELLED_BY: "drainage-admin",
+        names.ADMITTED_AT: ANY,
     }
 
 

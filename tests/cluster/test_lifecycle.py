@@ -46,6 +46,7 @@ def test_the_node_says_who_is_draining_it_and_why(scene, node):
         "progress",
         "nodeUID",
         "evicted",
+        "outage",
     }
     until(
         "the Events", lambda: scene.events(drainage) == ["Running", "DisruptionBudget", "Succeeded"]

@@ -89,6 +89,8 @@ class Notes(Stored, frozen=True):
     residents: dict[str, int] = msgspec.field(default_factory=dict)
     # How many pods each workload here had available.
     baseline: dict[str, int] = msgspec.field(default_factory=dict)
+    # How many of those pods were here, for the workloads that are known by their pods alone.
+    displaced: dict[str, int] = msgspec.field(default_factory=dict)
     control_plane: bool = False  # so that it is known of a node that has been deleted
     since: int = 0  # when the present stage's time began to count
     was_down: bool = False

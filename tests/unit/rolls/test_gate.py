@@ -119,3 +119,14 @@ def test_a_drain_that_ends_changes_the_words_of_only_a_few_in_the_queue():
     queue = [values.drainage(f"d{n}", f"n{n % 500}", created=T0 + n) for n in range(1000)]
     before, after = (gate(Traffic(each, {}, 10)).waits for each in (queue, queue[1:]))
     assert sum(before.get(each.uid) != after.get(each.uid) for each in queue[1:]) == 5
+
+
+@pytest.mark.parametrize(("hosts", "out", "goes"), [(5, 1, False), (12, 4, True), (12, 5, False)])
+def test_a_static_pod_on_very_many_nodes_only_keeps_its_majority(hosts, out, goes):
+    names, key = "abcdefghijkl"[:hosts], WorkloadId("ns", "StaticPod", "proxy")
+    mirror = {"annotations": {"kubernetes.io/config.mirror": "x"}}
+    pods = [values.pod(f"proxy-{name}", None, metadata=mirror, nodeName=name) for name in names]
+    outages = [outage(name, "Drained") for name in names[-out:]]
+    found = {Ask("m", "a"): Inspection(sets={key: Members(pods)})}
+    traffic = Traffic(outages, nodes_of(names), 10, [line(nodes_of("a"))], inspections=found)
+    assert bool(gate(traffic).passed) == goes

@@ -11,6 +11,7 @@ from webhook.model.drainage import Drainage
 from webhook.model.meta import format_time
 from webhook.model.node import Reading
 from webhook.model.signal import Signal
+from webhook.model.stored import Time
 from webhook.model.workload import WorkloadId
 from webhook.policy.outage.outlook import Outlook
 from webhook.policy.outage.stages import decide
@@ -96,3 +97,14 @@ def test_a_record_that_is_restored_with_its_status_and_its_managers_is_no_order(
     obj = values.drainage_json(status={"phase": "Running"})
     obj["metadata"] |= metadata
     assert Drainage.parse(obj).restored == is_restored
+
+
+@pytest.mark.parametrize(("created", "state"), [(T0 + 5, "Done"), (T0 - 5, "Recovering")])
+def test_an_operator_that_has_replaced_what_it_lost_may_have_been_scaled_down(created, state):
+    name = "/".join(DB)
+    seen = outlook("Recovering", 30, baseline={name: 3}, displaced={name: 1})
+    status = seen.drainage.status
+    status = replace(status, outage=status.outage.but(cordoned_at=Time(T0)))
+    pods = [replace(values.pod(), created=at) for at in (T0 - 5, created)]
+    seen = replace(seen, drainage=replace(seen.drainage, status=status), sets={DB: pods})
+    assert decide(seen).outage.state == state

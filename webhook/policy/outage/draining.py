@@ -1,5 +1,6 @@
 """The first stage: the drain itself, and how the node was found before it."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from webhook.model.meta import NEVER
@@ -41,7 +42,7 @@ def _as_found(outlook: Outlook) -> Notes | Needs:
     if pods is None:
         return Needs(pods=True)
     kept = [pod for pod in pods if members.is_member(pod, pod.uid in outlook.budgeted)]
-    awaited = _displaced(pods) if outlook.drainage.spec.then else ()
+    awaited = Counter(_displaced(pods) if outlook.drainage.spec.then else ())
     keys = sorted({*awaited, *map(members.set_of, kept)})
     if unread := [k for k in keys if is_counted(k, outlook.workloads) and k not in outlook.sets]:
         return Needs(sets=unread)
@@ -53,6 +54,7 @@ def _as_found(outlook: Outlook) -> Notes | Needs:
         residents={
             k: int(pod.started_at) for k, pod in whole.residents(pods).items() if pod.serving
         },
+        displaced={key_text(k): n for k, n in awaited.items() if is_counted(k, outlook.workloads)},
         control_plane=node is not None and node.is_control_plane,
     )
     for other in outlook.others:

@@ -1,6 +1,6 @@
 """Whether a node can go without taking a quorum down, given every open outage."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from webhook.model.drainage import Drainage
@@ -11,6 +11,10 @@ from webhook.model.spec import Spec
 from webhook.model.workload import WorkloadId
 from webhook.policy import cordons, members
 from webhook.policy.outage.outlook import key_text, ref_of
+
+# No quorum is this large. So many static pods of one name are a proxy on every node, and more than
+# one may be out, though never a majority.
+CROWD = 10
 
 
 class Members(NamedTuple):
@@ -66,32 +70,39 @@ def for_members(
         here = [pod for pod in live if pod.node == node.name]
         serving = (pod.node for pod in live if pod.serving and pod.node not in out)
         ready = sum(name in nodes and nodes[name].ready for name in serving)
-        before = {
-            d.uid: d.outage.checkpoint.baseline.get(key_text(key), 0) for d in others if d.outage
-        }
         size = replicas
         if size is None:
-            size = max([sum(not pod.terminating for pod in live), *before.values()])
+            size = max([sum(not pod.terminating for pod in live), *(_had(d, key) for d in others)])
+        going = members.out_at_once(key, here, spec) if node.ready else 0
+        is_crowd = key.kind == members.STATIC and size >= CROWD
         hosts = {pod.node for pod in live}
-        for each in others:
-            # Static pods do not move, so a node that is merely left cordoned would hold for ever.
-            if key.kind == members.STATIC and not is_under_way(each):
-                continue
-            is_next = is_away(each) and each.spec.node_name in hosts
-            if is_next or ready < min(before.get(each.uid, 0), size):
-                words = f"waiting for {key} to recover from the outage of {each.spec.node_name}"
-                yield Wait("Quorum", each.ref, words)
-                break
-        else:
-            going = members.out_at_once(key, here, spec) if node.ready else 0
-            if not hosts.isdisjoint(leaving):
-                yield Wait("Quorum", ref_of(key), f"waiting for another member of {key} to move")
-            elif members.loses_majority(size, ready, going):
-                words = (
-                    f"{key} has {ready} of {size} members Ready, and would keep no majority "
-                    f"without {node.name}; see to the others, or accept Quorum"
-                )
-                yield Wait("Quorum", ref_of(key), words)
+        behind = (each for each in others if _is_unrecovered(each, key, hosts, ready, size))
+        if not is_crowd and (other := next(behind, None)):
+            words = f"waiting for {key} to recover from the outage of {other.spec.node_name}"
+            yield Wait("Quorum", other.ref, words)
+        elif not (is_crowd or hosts.isdisjoint(leaving)):
+            yield Wait("Quorum", ref_of(key), f"waiting for another member of {key} to move")
+        elif members.loses_majority(size, ready, going):
+            words = (
+                f"{key} has {ready} of {size} members Ready, and would keep no majority "
+                f"without {node.name}; see to the others, or accept Quorum"
+            )
+            yield Wait("Quorum", ref_of(key), words)
+
+
+def _had(drainage: Drainage, key: WorkloadId) -> int:
+    """How many were Ready before this outage, if it took any."""
+    return drainage.outage.checkpoint.baseline.get(key_text(key), 0) if drainage.outage else 0
+
+
+def _is_unrecovered(
+    drainage: Drainage, key: WorkloadId, hosts: Set[str], ready: int, size: int
+) -> bool:
+    # Static pods do not move, so a node that is merely left cordoned would hold for ever.
+    if key.kind == members.STATIC and not is_under_way(drainage):
+        return False
+    is_next = is_away(drainage) and drainage.spec.node_name in hosts
+    return is_next or ready < min(_had(drainage, key), size)
 
 
 def _is_out(drainage: Drainage, nodes: Mapping[str, Node]) -> bool:

@@ -23,8 +23,8 @@ from webhook.policy.outage.outlook import (
 )
 from webhook.policy.outage.quorum import is_away
 
-# An owner that we cannot read, and that has no pod at all this long after the node's return, makes
-# no other or has been deleted. One that had several gets longer.
+# An owner that we cannot read gets this long after the node's return to make its pods, before it
+# can count as deleted or scaled down. One that had several gets longer.
 LONE_SECONDS, GONE_SECONDS = 10, 30
 
 Short = dict[WorkloadId, tuple[int, int]]  # how many are available, and how many are wanted
@@ -80,7 +80,7 @@ def _short(outlook: Outlook, outage: Outage) -> Short | Needs:
     for sets in (counted, {} if notes.recovered_at else wanted):
         if unread := [key for key in sets if key not in outlook.sets]:
             return Needs(sets=unread)
-        awaited = {k: n for k, n in sets.items() if not _has_gone(k, n, outlook, notes.back_at)}
+        awaited = {k: n for k, n in sets.items() if not _has_shrunk(k, n, outlook, outage)}
         ready = {k: sum(p.serving and not p.release for p in outlook.sets[k]) for k in awaited}
         if short := _below(awaited, ready):
             return short
@@ -91,10 +91,17 @@ def _below(wanted: Mapping[WorkloadId, int], have: Mapping[WorkloadId, int]) -> 
     return {key: (have[key], number) for key, number in wanted.items() if have[key] < number}
 
 
-def _has_gone(key: WorkloadId, before: int, outlook: Outlook, since: int) -> bool:
-    is_late = outlook.now >= since + (LONE_SECONDS if before == 1 else GONE_SECONDS)
-    is_empty = all(pod.terminating or pod.finished for pod in outlook.sets[key])
-    return is_late and is_empty and key not in outlook.workloads
+def _has_shrunk(key: WorkloadId, before: int, outlook: Outlook, outage: Outage) -> bool:
+    """Whether an owner that we cannot read has no pod at all, or has replaced all that it lost."""
+    notes = outage.checkpoint
+    if key in outlook.workloads or outlook.now < notes.back_at + (
+        LONE_SECONDS if before == 1 else GONE_SECONDS
+    ):
+        return False
+    live = [pod for pod in outlook.sets[key] if not (pod.terminating or pod.finished)]
+    new = sum(pod.created >= (outage.cordoned_at or NEVER) for pod in live)
+    is_replaced = new >= notes.displaced.get(key_text(key), before)
+    return not live or (is_replaced and all(pod.serving for pod in live))
 
 
 def _soak(outlook: Outlook, outage: Outage) -> Turn | Outage:
