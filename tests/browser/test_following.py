@@ -1,12 +1,12 @@
 """What is out, what holds it and who is at work on it."""
 
 import re
-import time
 
 from playwright.sync_api import expect
 
+from tests.browser.held import closed_window, held_roll
 from tests.browser.tab import button
-from tests.support.maintenances import PLAIN, Roll, claim, report
+from tests.support.maintenances import Roll, claim, report
 from tests.support.scene import TOLERATES_CORDON
 from webhook.kube import paths
 from webhook.kube.client import STRATEGIC
@@ -37,9 +37,9 @@ def test_a_colleagues_command_is_shown_from_its_start_to_its_failure_and_release
 def test_a_budget_that_holds_one_of_sixty_nodes_is_the_first_thing_on_a_phone(scene, visit):
     scene.defer(scene.clear_away)
     held = scene.node(f"{scene.name}-z")
-    scene.held(held)
+    scene.deploy("held")
     others = [scene.node() for _ in range(59)]
-    roll = Roll(scene, nodeNames=[others[0], held, *others[1:]], maxUnavailable=2, drain=PLAIN)
+    roll = held_roll(scene, [others[0], held, *others[1:]], maxUnavailable=2)
     tab = visit(view="maintenances", viewport=PHONE)
     tab.shows(roll.name, "Stuck")
     expect(tab.page.get_by_role("link", name="Maintenances")).to_contain_text("1 stuck")
@@ -92,18 +92,15 @@ def test_a_single_drain_is_followed_through_its_reboot_and_soak_into_history(sce
 
 def test_a_failed_nodes_way_on_is_resume_and_a_cancel_names_it_while_it_waits_again(scene, visit):
     node = scene.node()
-    scene.held(node)
-    roll = Roll(scene, drain={**PLAIN, "timeout": 1})
+    scene.deploy("held")
+    roll = held_roll(scene, [node], {"timeout": 1})
     roll.reaches("Paused")
     tab = visit(view="maintenances")
     tab.press(roll.name, "Details")
     button(tab.member(node), "Details").click()
     expect(tab.dialog).to_contain_text(f"To try this node again, resume {roll.name}")
     expect(tab.dialog).not_to_contain_text(re.compile("new Drainage|plan again"))
-    hour = (time.gmtime().tm_hour + 3) % 24
-    scene.editor.patch(
-        roll.path, {"spec": {"window": {"start": f"{hour}:00", "end": f"{hour}:30"}}}
-    )
+    roll.change(window=closed_window())
     tab.confirm("Resume")
     expect(tab.dialog).to_have_accessible_name(f"Resume {roll.name}?")
     tab.confirm("Resume")

@@ -7,8 +7,9 @@ from zoneinfo import ZoneInfo
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.held import held_roll
 from tests.browser.tab import button
-from tests.support.maintenances import PLAIN, Roll
+from tests.support.maintenances import Roll
 from tests.support.scene import until
 from webhook.console.rows import ZONE
 from webhook.kube import paths
@@ -106,6 +107,11 @@ def test_a_harm_stops_a_roll_by_default_until_it_is_accepted(scene, created, vis
     expect(button(tab.dialog, "Start Maintenance")).to_be_disabled()
     button(tab.region("Plan"), 'Accept "Downtime"').click()
     expect(tab.region("Plan")).to_contain_text("Accepted")
+    budget = scene.budget("db", minAvailable=1)  # nothing accepts a drain that would never end
+    tab.confirm("Start Maintenance")
+    expect(tab.region("Plan")).to_contain_text("a drain would never end")
+    scene.delete(budget)
+    tab.dialog.get_by_label("Timeout").fill("1h")
     tab.confirm("Start Maintenance")
     expect(tab.notices).to_contain_text("has started")
     assert created()[0]["spec"]["drain"]["accept"] == ["Downtime"]
@@ -222,8 +228,8 @@ def test_pause_resume_and_cancel_are_confirmed_and_followed_to_their_end(scene, 
 
 def test_cancelling_a_retirement_names_each_cordoned_node_and_can_give_one_back(scene, visit):
     retired, held = scene.node(), scene.node()
-    scene.held(held)
-    roll = Roll(scene, then="StayCordoned", maxUnavailable=2, drain=PLAIN)
+    scene.deploy("held", on=held)
+    roll = held_roll(scene, [retired, held], then="StayCordoned", maxUnavailable=2)
     roll.node_is(retired, "Done")
     tab = visit(view="maintenances")
     tab.press(roll.name, "Cancel Maintenance")
@@ -245,8 +251,8 @@ def test_a_drain_names_its_maintenance_and_what_a_cancel_does_to_it(
     scene, visit, on_failure, said, phase, stays_cordoned
 ):
     node = scene.node()
-    scene.held(node)
-    roll, tab = Roll(scene, onFailure=on_failure, drain=PLAIN), visit()
+    scene.deploy("held")
+    roll, tab = held_roll(scene, [node], onFailure=on_failure), visit()
     tab.shows(node, "Draining")
     expect(button(tab.row(node), f"{roll.name}: Draining")).to_be_visible()
     tab.press(node, "Details")

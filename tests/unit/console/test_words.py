@@ -15,7 +15,7 @@ GIVE_A_REASON = ("Wait", "Finding", "Blocker", "Fate", "Refusal", "note", "_bloc
 def reasons_in(path):
     for call in ast.walk(ast.parse(path.read_text())):
         if isinstance(call, ast.Call) and ast.unparse(call.func).endswith(GIVE_A_REASON):
-            for argument in call.args:
+            for argument in call.args[: 1 if ast.unparse(call.func) == "Wait" else None]:
                 yield from re.findall(r"'([A-Z][a-z]\w+)'", ast.unparse(argument))
 
 

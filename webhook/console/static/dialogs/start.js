@@ -25,7 +25,8 @@ export function openStart() {
     ask: api.maintenances.plan,
     view: rollPlanView,
     concerns: rollConcerns,
-    objection: (spec, plan) => objection(spec.drain, plan),
+    objection: (spec, plan) =>
+      plan.outcome === "Clear" ? objection(spec.drain, plan) : said.wouldNotEnd,
     write,
   });
 }

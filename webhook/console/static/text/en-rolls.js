@@ -35,6 +35,7 @@ export default {
   hasEnded: (name, phase) => `${name} has ended (${phase}).`,
   deleted: "It has been deleted.",
 
+  wouldNotEnd: "This cannot start, as a drain would never end or be abandoned. See to these first.",
   takenBy: (name) => `in ${name}`,
   foundOn: (count) => `On ${nodes(count)}:`,
   opensFirst: (time) => `The first drain begins when the window opens: ${time}.`,

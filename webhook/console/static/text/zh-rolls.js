@@ -34,6 +34,7 @@ export default {
   hasEnded: (name, phase) => `${name} 已经结束（${phase}）。`,
   deleted: "该资源已被删除。",
 
+  wouldNotEnd: "无法开始：有节点的排水将一直受阻或被放弃。请先处理以下问题。",
   takenBy: (name) => `属于 ${name}`,
   foundOn: (count) => `涉及 ${count} 个节点：`,
   opensFirst: (time) => `首次排水将在维护窗口开启时开始：${time}。`,
