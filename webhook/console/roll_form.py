@@ -1,6 +1,7 @@
 """The page's form for a roll: its name, its own fields, then those of its drains. Pure."""
 
 from collections.abc import Container, Iterator
+from dataclasses import replace
 
 from webhook.console import form
 from webhook.console.form import Mistake
@@ -20,6 +21,11 @@ from webhook.model.window import Window
 from webhook.policy.rolls.window import is_open, next_opening
 
 NAME = Field("name", Kind.TEXT, "", "Name", "Such as kernel-6-12. By default, made up.", most=253)
+# Where the page's input is not the plugin's flag.
+_HELP = {
+    "nodeNames": "Press a node, or a zone for all of its nodes that the search finds.",
+    "window": "No eviction, command or reboot begins outside it. It may cross midnight.",
+}
 # The webhook fills these in where they are absent, so a Drainage's default has to be sent.
 WRITTEN = drain_defaults(has_surge=False)
 # One that depends on the cluster is left to the webhook.
@@ -28,7 +34,8 @@ _DEFAULTS = DEFAULTS | ROLL_DEFAULTS
 
 
 def describe(kind: RollKind) -> list[Json]:
-    fields = form.describe({"name": NAME} | ROLL_FIELDS[kind] | DRAIN_FIELDS, _DEFAULTS | _SAFE)
+    own = {k: replace(v, help=_HELP.get(k, v.help)) for k, v in ROLL_FIELDS[kind].items()}
+    fields = form.describe({"name": NAME} | own | DRAIN_FIELDS, _DEFAULTS | _SAFE)
     return [{**each, "fixed": each["name"] in ("name", *FIXED)} for each in fields]
 
 

@@ -7,12 +7,16 @@ import { badge, whole } from "../parts/pieces.js";
 import { membersOf } from "../parts/pool.js";
 import { awaitingSidecar } from "../parts/requests.js";
 import { whyNotRoll } from "../rights.js";
-import { current } from "../store.js";
+import { current, store } from "../store.js";
 import { words } from "../text/language.js";
 import { button } from "./actions.js";
 import { openConfirmation } from "./confirm.js";
 
 const said = words.roll;
+
+// The cordon of a failed node outlives its Drainage, should that be deleted.
+const isCordoned = ({ name, out, state }) =>
+  (out || state === "failed") && store.nodes.get(name)?.cordoned;
 
 // `isNamed` picks the nodes that a confirmation names.
 const WISHES = {
@@ -21,10 +25,10 @@ const WISHES = {
     isAsked: (now, opened) => now.resumes > opened.resumes,
     isNamed: (each) => each.state === "failed",
   },
-  cancel: { isAsked: (now) => now.cancelAsked, isNamed: (each) => each.out },
+  cancel: { isAsked: (now) => now.cancelAsked, isNamed: isCordoned },
   skip: {
     isAsked: (now, opened, node) => now.options.skip?.includes(node),
-    isNamed: (each, node) => each.name === node && each.out,
+    isNamed: (each, node) => each.name === node && isCordoned(each),
   },
 };
 

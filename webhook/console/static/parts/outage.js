@@ -1,7 +1,7 @@
 // An outage as its status tells it: what it waits for, who is at work on it, and how long it is.
 
 import {
-  chinese, formatDuration, formatTime, inBothZones, reasonName, words,
+  briefTime, chinese, formatDuration, inBothZones, reasonName, words,
 } from "../text/language.js";
 import { h } from "./dom.js";
 import { original, whole } from "./pieces.js";
@@ -18,7 +18,7 @@ export function waitView({ reason, object, message, until, stuck }, window, node
     h(`span.tag.${stuck ? "bad" : "info"}`, {}, label),
     // In English, the message names the object.
     chinese && object && h("code", {}, object),
-    opens || (until && !stuck && h("span.muted", {}, words.until(formatTime(until)))),
+    opens || (until && !stuck && h("span.muted", {}, words.until(briefTime(until)))),
   ];
   return h("div.wait", {}, h("div.summary", {}, line), !opens && original(message));
 }
@@ -29,7 +29,7 @@ export function commandView(command) {
   const { user, host, startedAt, endedAt, exitCode, failed, rerun } = command;
   const state = failed ? "failed" : exitCode !== null ? "ended" : rerun ? "givenUp" : "running";
   const tone = { failed: "bad", ended: "good", givenUp: "plain", running: "warn" }[state];
-  const when = [startedAt, endedAt].filter(Boolean).map(formatTime);
+  const when = [startedAt, endedAt].filter(Boolean).map(briefTime);
   const tag = h(`span.tag.${tone}`, {}, words.command[state](exitCode));
   return h("div.summary", {}, tag, h("span", {}, words.command.by(user, host, ...when)));
 }

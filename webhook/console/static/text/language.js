@@ -18,6 +18,13 @@ const times = new Intl.DateTimeFormat(language, {
 export const ownZone = times.resolvedOptions().timeZone;
 export const formatTime = (seconds) => times.format(seconds * 1000);
 
+/** Without the date, if that is today's. */
+export function briefTime(seconds) {
+  const date = new Date(seconds * 1000);
+  const isToday = date.toDateString() === new Date().toDateString();
+  return isToday ? date.toLocaleTimeString(language, { hourCycle: "h23" }) : formatTime(seconds);
+}
+
 /** A moment in a window's time zone, and in the browser's if the clocks there read otherwise. */
 export function inBothZones(seconds, zone = "UTC") {
   const parts = { weekday: "short", month: "short", day: "numeric", hour: "2-digit" };

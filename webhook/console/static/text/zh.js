@@ -264,6 +264,7 @@ export default {
     Quorum: "多数派保护", NoAgent: "节点上没有 agent", NoReplacement: "不会创建替代 Pod",
     NotBack: "未能恢复", WaitsForNode: "等待原节点恢复", Restored: "从备份恢复的记录",
     Limit: "等待空余名额", Zone: "等待上一组完成", Window: "等待维护窗口", NotSafe: "不安全",
+    Pods: "Pod 正在迁出",
     Busy: "等待 Pod 自行结束", Held: "被监控查询暂缓", Unavailable: "其他节点不可用",
     Queued: "等待其他排水任务", Command: "等待执行命令", CommandRunning: "命令执行中",
     Release: "等待放行", Reboot: "等待重启", PodsArrived: "有新的 Pod 落到节点上",

@@ -8,7 +8,7 @@ import { h } from "../parts/dom.js";
 import { byName } from "../parts/filters.js";
 import { list } from "../parts/list.js";
 import { readable } from "../parts/membership.js";
-import { badge, time, whole } from "../parts/pieces.js";
+import { badge, nameList, time, whole } from "../parts/pieces.js";
 import { inFocus, marksView, membersOf, memberView, otherWaits, tallyView } from "../parts/pool.js";
 import { awaitedTag } from "../parts/requests.js";
 import { whyNotRoll } from "../rights.js";
@@ -55,18 +55,20 @@ function row(roll) {
   const members = membersOf(roll);
   const first = inFocus(members);
   const more = first.length - LINES_IN_A_ROW;
+  const signalling = members.filter((each) => each.signal && each.state === "waiting");
   const progress = [
     roll.awaited && h("p", {}, awaitedTag(roll)),
     tallyView(roll, members),
     h("ul.members", {}, first.slice(0, LINES_IN_A_ROW).map((each) => memberView(roll, each))),
     more > 0 && h("p", {}, rollButton(roll, said.more(more))),
     otherWaits(roll, first).slice(0, LINES_IN_A_ROW),
-    !ended && marksView(members),
+    roll.kind === "maintenances" && !ended && marksView(members),
+    signalling.length > 0 && nameList(signalling.map((each) => each.name)),
   ];
   const about = [
     options.reason && h("p.clipped", { title: options.reason }, options.reason),
     options.when && rule(options),
-    h("p.muted", {}, whole(roll.requestedBy), " ", time(roll.created)),
+    h("p.muted", {}, whole(roll.requestedBy), " · ", time(roll.created)),
   ];
   return [
     h("th", { scope: "row" }, whole(name), about),
