@@ -99,7 +99,6 @@ class RollPlan:
             "maxUnavailable": self.roll.at_once,
             "planned": len(self.plans),
             **({"planning": True} if self.planning else {}),
-            "causes": [each.to_json() for each in self.causes],
             "remedies": [each.to_json() for each in way.remedies],
             "unresolved": way.unresolved,
             "warnings": self.warnings(),
@@ -123,6 +122,9 @@ class RollPlan:
     ) -> str:
         skipped = list(self.roll.skipped.items())[: 100 if truncated else None]
         detail = {
+            "causes": [
+                each.to_json(max(most_pods, 3)) for each in self.causes[: None if order else 10]
+            ],
             "order": order,
             "truncated": truncated,
             "skipped": [{"node": node, "message": why} for node, why in skipped],

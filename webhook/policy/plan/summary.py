@@ -11,7 +11,6 @@ from webhook.model.text import count, one_line
 from webhook.policy.plan.case import UNCHECKED, Finding
 from webhook.policy.plan.plan import Plan, finding_json
 
-MOST_NAMED = 10
 # The narrowest first. A strategy is no part of it, as that changes how every pod leaves.
 _BY_BREADTH = (
     "disposableVolumes", "waitFor", "ignoreDaemonSets", "deleteEmptyDirData", "force", "accept",
@@ -28,14 +27,14 @@ class Cause(NamedTuple):
         more = f" (and {self.findings - 1} more like it, on {count(len(self.nodes), 'node')})"
         return f"node {self.nodes[0]}: {one_line(self.finding.message)}{more * (self.findings > 1)}"
 
-    def to_json(self) -> Json:
+    def to_json(self, most_named: int) -> Json:
         workloads = list(dict.fromkeys(str(pod.workload) for pod in self.finding.pods))
-        return finding_json(self.finding, MOST_NAMED) | {
+        return finding_json(self.finding, most_named) | {
             "count": self.findings,
             "nodeCount": len(self.nodes),
-            "nodes": self.nodes[:MOST_NAMED],
+            "nodes": self.nodes[:most_named],
             "workloadCount": len(workloads),
-            "workloads": workloads[:MOST_NAMED],
+            "workloads": workloads[:most_named],
         }
 
 
