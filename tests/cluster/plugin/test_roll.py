@@ -46,8 +46,8 @@ def test_a_refusal_groups_its_findings_and_gives_one_command_that_lifts_them(sce
     assert (refused.returncode, refused.stdout.count("3 findings on ")) == (1, 2), refused
     assert len(refused.stdout.splitlines()) < 8
     again = offered(refused, "To lift all of this")
-    assert {*pool, *command, "--context=sandbox", "--accept"} <= set(again)
-    assert ("--force" in again, run(*again).returncode) == (False, 0)
+    assert {*pool, *command, "--context=sandbox", "--disposable-volumes", "Surge"} <= set(again)
+    assert ("--strategy=rolling" in again, run(*again).returncode) == (False, 0)
     assert (run("roll", *pool, "--yes").returncode, stored(scene)) == (1, None)
 
 

@@ -95,16 +95,16 @@ class Following:
             if each.is_deleted:
                 notices.append(deleted(subject))
             elif isinstance(subject, Drainage):
-                (last if each in ended else rows)[subject.uid] = wording.drainage_row(subject)
+                row = wording.drainage_row(subject, bool(self._work))
+                (last if each in ended else rows)[subject.uid] = row
             elif each.is_synced:
-                self._add_nodes(subject, {d.name: d for d in each.drainages}, rows, last)
+                for row, is_last in self._node_rows(subject, each.drainages):
+                    (last if is_last or each in ended else rows)[row.node] = row
                 notices += wording.notices(subject)
-                if is_attended() and each not in ended:
-                    notices += (": ".join(line) for line in advice.ways_on(subject, self._work))
-                if each in ended:
-                    last, rows = last | rows, {}
-                else:
+                if each not in ended:
                     summary = wording.headline(subject)
+                    ways = advice.ways_on(subject, self._work) if is_attended() else ()
+                    notices += map(": ".join, ways)
         self.display.show(rows, summary)
         for key, row in last.items():
             self.display.finish(key, row)
@@ -113,17 +113,15 @@ class Following:
                 self.display.say(text(line, "yellow"))
         self._notices = notices
 
-    def _add_nodes(
-        self, roll: Roll, made: Mapping[str, Drainage], rows: dict[str, Row], last: dict[str, Row]
-    ) -> None:
-        """Those under way go into `rows`, and each that has ended into `last`, once."""
+    def _node_rows(self, roll: Roll, drainages: list[Drainage]) -> Iterator[tuple[Row, bool]]:
+        """Those under way, and once each that has ended."""
+        made = {each.name: each for each in drainages}
         for entry in roll.status.nodes:
-            key = entry.name, entry.state, entry.drainage
-            if entry.state.active:
-                rows[entry.name] = wording.node_row(entry, made.get(entry.drainage))
-            elif entry.state is not State.WAITING and key not in self._finished:
-                self._finished.add(key)
-                last[entry.name] = wording.node_row(entry, made.get(entry.drainage))
+            key, has_ended = (entry.name, entry.state, entry.drainage), not entry.state.active
+            if entry.state is not State.WAITING and key not in self._finished:
+                yield wording.node_row(entry, made.get(entry.drainage), bool(self._work)), has_ended
+                if has_ended:
+                    self._finished.add(key)
 
     def _troubles(self) -> Iterator[str]:
         now = time.monotonic()

@@ -1,5 +1,7 @@
 """`pause`, `resume`, `skip`, `set` and `cancel` of a roll. Each waits for the sidecar's answer."""
 
+import time
+from webhook.model.outage import State
 from collections.abc import Callable, Sequence
 
 from webhook.kube import rolls
@@ -16,6 +18,9 @@ from webhook.plugin.show.screen import err, out, suggest, text, warning
 from webhook.plugin.show.wording import headline
 from webhook.plugin.typed.name import TypedName
 
+# A node that fails again at once never shows that it was tried.
+MOVE_SECONDS = 10
+
 
 def pause(client: Client, typed: TypedName) -> int:
     asked = rolls.pause(client, _unfinished(targets.roll(client, typed)))
@@ -23,7 +28,9 @@ def pause(client: Client, typed: TypedName) -> int:
 
 
 def resume(client: Client, typed: TypedName) -> int:
-    return _answer(client, rolls.resume(client, _unfinished(targets.roll(client, typed))))
+    roll = _unfinished(targets.roll(client, typed))
+    failed = [each.node for each in roll.status.waiting_for if each.reason == "Failed"]
+    return _answer(client, rolls.resume(client, roll), _has_moved(roll, failed))
 
 
 def skip(client: Client, typed: TypedName, nodes: Sequence[TypedName]) -> int:
@@ -32,7 +39,7 @@ def skip(client: Client, typed: TypedName, nodes: Sequence[TypedName]) -> int:
     chosen = [n.name if n.name in own else targets.resolve(client, n, ()).node for n in nodes]
     if not roll.is_policy and (others := [each for each in chosen if each not in own]):
         raise Problem(f"{roll.ref} has no node {others[0]!r}; `status` lists those that it has")
-    return _answer(client, rolls.skip(client, roll, chosen), about=chosen)
+    return _answer(client, rolls.skip(client, roll, chosen), _has_moved(roll, chosen), chosen)
 
 
 def change(client: Client, typed: TypedName, spec: Json) -> int:
@@ -66,6 +73,17 @@ def _unfinished(body: Json) -> Roll:
 
 def _ended(roll: Roll) -> str:
     return f"{roll.ref} has already ended: {roll.status.phase}"
+
+
+def _has_moved(before: Roll, nodes: Sequence[str]) -> Callable[[Roll], bool]:
+    """The roll's status follows these nodes' outages a moment later, and would say `Stalled`."""
+    deadline = time.monotonic() + MOVE_SECONDS
+
+    def held(roll: Roll) -> set[tuple[str, str, State]]:
+        found = (e for e in roll.status.nodes if e.state.active or e.state is State.FAILED)
+        return {(each.name, each.drainage, each.state) for each in found if each.name in nodes}
+
+    return lambda now: now.is_current and (not held(now) & held(before) or time.monotonic() > deadline)
 
 
 def _answer(

@@ -27,7 +27,7 @@ def ways_on(roll: Roll, work: Work | None = None) -> Advice:
         yield "To change how it drains", kubectl_line("drainage", "set", name, "FLAGS")
     if nodes:
         yield "To give up on a node", kubectl_line("drainage", "skip", name, *nodes)
-    if roll.status.phase is RollPhase.PAUSED:
+    if roll.paused or any(each.reason == "Failed" for each in stuck):
         yield "To go on", kubectl_line("drainage", "resume", name)
 
 

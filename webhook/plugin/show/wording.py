@@ -1,5 +1,6 @@
 """A status in words, with flags as the remedies. No I/O."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from webhook.model.drainage import Drainage
@@ -10,7 +11,6 @@ from webhook.model.status import Hold, PodNote, Status
 from webhook.model.text import count, some
 from webhook.policy.outcome import Shortfall
 
-_UNANSWERED = "no sidecar has answered yet"
 
 
 class Row(NamedTuple):
@@ -20,42 +20,39 @@ class Row(NamedTuple):
     state: str
     message: str
     status: Status  # of its drain
-
-    @property
-    def notes(self) -> list[str]:
-        return [each for each in notes(self.status) if each != self.message]
+    notes: list[str]
 
 
-def drainage_row(drainage: Drainage) -> Row:
-    status, outage = drainage.status, drainage.outage
-    if outage and drainage.spec.then and status.phase.ended:
-        said = outage.message or ("" if outage.drained_at else status.message)
-        return Row(drainage.spec.node_name, outage.state, said, status)
-    return Row(drainage.spec.node_name, status.phase or "New", status.message, status)
+def drainage_row(drainage: Drainage, runs_commands: bool = False) -> Row:
+    """Whoever runs the commands needs no telling that one is awaited."""
+    status, outage, node = drainage.status, drainage.outage, drainage.spec.node_name
+    lines = notes(status, ("Command", "CommandRunning") if runs_commands else ())
+    if not (outage and drainage.spec.then and status.phase.ended):
+        return Row(node, status.phase or "New", status.message, status, lines)
+    return Row(node, outage.state, "" if outage.waiting_for else outage.message, status, lines)
 
 
-def node_row(entry: NodeStatus, drainage: Drainage | None) -> Row:
-    return Row(entry.name, entry.state, entry.message, drainage.status if drainage else Status())
+def node_row(entry: NodeStatus, drainage: Drainage | None, runs_commands: bool) -> Row:
+    if drainage and drainage.outage and (entry.state.active or drainage.outage.waiting_for):
+        row = drainage_row(drainage, runs_commands)
+        return row if drainage.status.phase.ended else row._replace(state=State.DRAINING)
+    status = drainage.status if drainage else Status()
+    return Row(entry.name, entry.state, entry.message, status, notes(status))
 
 
 def headline(roll: Roll) -> str:
     status = roll.status
     if not status.phase:
-        return f"{roll.ref}: {_UNANSWERED}"
+        return f"{roll.ref}: no sidecar has answered yet"
     done = f", {status.progress} done" if status.progress else ""
     return f"{roll.ref}: {status.phase}{done}; {status.message}"
 
 
 def notices(roll: Roll) -> list[str]:
-    """What no node's row tells. A node that waits for its turn is no news while another is out."""
-    status = roll.status
-    shown = {each.name for each in status.nodes if each.state is not State.WAITING}
-    is_idle = not any(each.state.active for each in status.nodes)
-    return [
-        waiting(each)
-        for each in status.waiting_for
-        if each.node not in shown and (each.stuck or is_idle or each.reason == "Paused")
-    ]
+    """What no node's row tells. That the others wait for their turn is no news."""
+    shown = {each.name for each in roll.status.nodes if each.state is not State.WAITING}
+    waits = (each for each in roll.status.waiting_for if each.node not in shown)
+    return [waiting(each) for each in waits if each.stuck or each.reason not in ("Limit", "Zone")]
 
 
 def waiting(wait: Wait) -> str:
@@ -67,14 +64,14 @@ def progress(status: Status) -> str:
     return status.pods.progress if status.pods else "-"
 
 
-def notes(status: Status) -> list[str]:
+def notes(status: Status, unsaid: Collection[str] = ()) -> list[str]:
     """What holds the node or is left on it: by cause first, where that is shorter."""
     lines = [_hold(each) for each in status.held if each.pods > 1 or status.blockers_omitted]
     lines += [_blocker(each) for each in status.blockers]
     if status.blockers_omitted:
         lines.append(f"{count(status.blockers_omitted, 'more pod')} held, but not listed")
     if status.outage:  # the blockers say the same of pods, and with flags as the remedies
-        said = {each.reason for each in status.blockers} | {each.reason for each in status.held}
+        said = {"Pods", *unsaid, *(e.reason for e in status.blockers), *(e.reason for e in status.held)}
         lines += [waiting(each) for each in status.outage.waiting_for if each.reason not in said]
     lines += [
         f"{each.key} was left behind ({each.reason}): {each.explanation.with_flags}"
