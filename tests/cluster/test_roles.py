@@ -7,10 +7,10 @@ import pytest
 from tests.support.maintenances import Roll
 from tests.support.scene import refusal
 from tests.support.servers import ROOT
-from webhook.kube import drainages, maintenances, paths
+from webhook.kube import drainages, paths, roll_plan
 from webhook.kube.errors import ApiError
 from webhook.model import names
-from webhook.model.maintenance_names import PAUSED
+from webhook.model.names import PAUSED
 from webhook.sandbox.control_plane import USERS
 
 WRITE_DRAINAGES = {
@@ -49,7 +49,7 @@ def attempts(scene, node, drainage, roll):
             record, {"metadata": {"annotations": {names.UNCORDON: "true"}}}
         ),
         "Read Maintenances": lambda c: c.get(roll.path),
-        "Plan and start a Maintenance": lambda c: maintenances.plan(c, {"nodeNames": [node]}),
+        "Plan and start a Maintenance": lambda c: roll_plan.plan(c, {"nodeNames": [node]}),
         "Pause, resume or cancel one": patch(
             roll.path, {"metadata": {"annotations": {PAUSED: "true"}}}
         ),

@@ -191,10 +191,10 @@ def test_a_node_holds_its_place_until_it_is_ready_again(scene, begin, tmp_path):
 def test_pods_left_behind_are_shown_and_keep_exec_from_running(scene, node, run, tmp_path):
     scene.deploy("sticky", tolerations=TOLERATES_CORDON)
     result = run("start", node, "--exec", f"touch {tmp_path}/ran")
-    assert "was left behind (Returns)" in result.stdout
     assert (result.returncode, list(tmp_path.iterdir())) == (1, [])
     plain = run("start", node)
     assert (plain.returncode, "it left 1 pod behind" in plain.stdout) == (1, True), plain
+    assert "was left behind (Returns)" in plain.stdout
 
 
 def test_kubectl_completes_commands_flags_and_nodes(sandbox, scene, node):

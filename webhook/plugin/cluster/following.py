@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import Self
 
 from webhook.kube.client import Client
@@ -74,9 +74,10 @@ class Following:
         time.sleep(FRAME_SECONDS)
         ended = []
         for each in self.active:
+            is_synced = each.is_synced  # before the runner looks, or it could miss a command
             each.refresh()
             has_work = self.runner is not None and self.runner.advance(each)
-            if not has_work and (each.is_deleted or (each.is_synced and is_over(each))):
+            if not has_work and (each.is_deleted or (is_synced and is_over(each))):
                 ended.append(each)
         for line in self.runner.reports() if self.runner else ():
             self.display.say(text(line))

@@ -1,12 +1,12 @@
 """`pause`, `resume`, `skip`, `set` and `cancel` of a roll. Each waits for the sidecar's answer."""
 
 import time
-from webhook.model.outage import State
 from collections.abc import Callable, Sequence
 
 from webhook.kube import rolls
 from webhook.kube.client import Client
 from webhook.model.meta import Json
+from webhook.model.outage import State
 from webhook.model.roll import Roll
 from webhook.model.roll_status import RollPhase
 from webhook.plugin.cluster import targets
@@ -83,7 +83,9 @@ def _has_moved(before: Roll, nodes: Sequence[str]) -> Callable[[Roll], bool]:
         found = (e for e in roll.status.nodes if e.state.active or e.state is State.FAILED)
         return {(each.name, each.drainage, each.state) for each in found if each.name in nodes}
 
-    return lambda now: now.is_current and (not held(now) & held(before) or time.monotonic() > deadline)
+    return lambda now: (
+        now.is_current and (not held(now) & held(before) or time.monotonic() > deadline)
+    )
 
 
 def _answer(

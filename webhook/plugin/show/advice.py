@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from webhook.model.drainage import Drainage
 from webhook.model.roll import Roll
-from webhook.model.roll_status import RollPhase
 from webhook.plugin.flags import kubectl_line
 from webhook.plugin.typed.order import Work
 

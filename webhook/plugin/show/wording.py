@@ -12,7 +12,6 @@ from webhook.model.text import count, some
 from webhook.policy.outcome import Shortfall
 
 
-
 class Row(NamedTuple):
     """One node, as it is shown."""
 
@@ -71,7 +70,12 @@ def notes(status: Status, unsaid: Collection[str] = ()) -> list[str]:
     if status.blockers_omitted:
         lines.append(f"{count(status.blockers_omitted, 'more pod')} held, but not listed")
     if status.outage:  # the blockers say the same of pods, and with flags as the remedies
-        said = {"Pods", *unsaid, *(e.reason for e in status.blockers), *(e.reason for e in status.held)}
+        said = {
+            "Pods",
+            *unsaid,
+            *(e.reason for e in status.blockers),
+            *(e.reason for e in status.held),
+        }
         lines += [waiting(each) for each in status.outage.waiting_for if each.reason not in said]
     lines += [
         f"{each.key} was left behind ({each.reason}): {each.explanation.with_flags}"

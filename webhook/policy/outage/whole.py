@@ -104,7 +104,9 @@ def await_return(outlook: Outlook, outage: Outage) -> Turn | Outage:
         words = f"waiting for the {signal} of {node.name} to clear"
         wait = Wait("Condition", Ref("Node", node.name), words, Time(until))
         return until_overdue(outlook, outage, [wait], until)
-    if outlook.node and cordons.may_lift(drainage, node):
+    # `--exec` on a node that an earlier drain took out of service does not put it back.
+    keeps = drainage.status.found_cordoned and drainage.spec.await_command and not drainage.roll
+    if outlook.node and cordons.may_lift(drainage, node) and not keeps:
         return Turn(outage, uncordon=True)
     if node.unschedulable:
         outage = outage.but(message="it has a cordon that is not ours to lift")
