@@ -105,7 +105,7 @@ def shell(sandbox, tmp_path):
 
 
 def clear_away(sandbox):
-    sandbox.kubectl("delete", "maintenancepolicies,maintenances,drainages", "--all")
+    sandbox.kubectl("delete", "maintenancepolicies,maintenances", "--all")
     sandbox.kubectl("uncordon", "--selector=kubernetes.io/os")
 
     def is_settled():
