@@ -24,7 +24,7 @@ from webhook.sandbox import objects
 from webhook.sandbox.cluster import Sandbox
 from webhook.sandbox.waiting import wait_for
 
-SMALL, LARGE, PODS_EACH, WORKLOADS = 40, 1000, 3, 10
+SMALL, LARGE, WORKED, PODS_EACH, WORKLOADS = 40, 1000, 15, 3, 5
 DRAINAGES, MAINTENANCES, CREATES = 50_000, 500, 40
 POLICIES, NODES, IDLE_SECONDS = 20, 5000, 30
 # A kubelet reports an unchanged status this often. Its Lease is nothing to the product.
@@ -42,6 +42,7 @@ def name_of(number):
 
 
 def add_nodes(scene, first, last):
+    """Restart the servers next: copies share revisions, so a watch may miss some."""
     stored = scene.get_node(scene.node(name_of(first), {"pool": "rolled"}))
     renamings = ({name_of(first): name_of(n)} for n in range(first + 1, last))
     realistic.clone(scene.sandbox, f"minions/{name_of(first)}", stored, renamings)
@@ -60,28 +61,26 @@ def pace(scene, first, size):
     """The sidecar's CPU for each of the first nodes, which alone have pods in either pool."""
     sandbox, pool = scene.sandbox, [name_of(n) for n in range(first, first + size)]
     group = {"group": f"g{first}"}
-    for name in pool[:SMALL]:
+    for name in pool[:WORKED]:
         scene.node(name, group)
     spare = {"matchExpressions": [{"key": "spare", "operator": "Exists"}]}
     liking = [{"weight": 100, "preference": spare}]
     affinity = {"nodeAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": liking}}
     for number in range(WORKLOADS):
         template = scene.template(f"app-{first}-{number}", nodeSelector=group, affinity=affinity)
-        replicas = SMALL * PODS_EACH // WORKLOADS
+        replicas = WORKED * PODS_EACH // WORKLOADS
         scene.create(objects.workload("Deployment", template, replicas=replicas))
-    runs.await_ready(scene, (first + SMALL) * PODS_EACH)
+    runs.await_ready(scene, (2 if first else 1) * WORKED * PODS_EACH)
     for _ in range(WORKLOADS):
         scene.node(labels={**group, "spare": "true"})
-    if size > SMALL:
-        add_nodes(scene, first + SMALL, first + size)
-    settle(sandbox)
+    add_nodes(scene, first + WORKED, first + size)
+    start_afresh(scene)
     before = profile.cpu_seconds(sandbox, ["sidecar-0"])
     roll = Roll(scene, nodeNames=pool)
-    gaps = work_through(scene, roll, SMALL)
-    cpu = (profile.cpu_seconds(sandbox, ["sidecar-0"]) - before) / SMALL
-    if size > SMALL:
-        roll.cancel(uncordon=True)
-        roll.reaches("Cancelled")
+    gaps = work_through(scene, roll, WORKED)
+    cpu = (profile.cpu_seconds(sandbox, ["sidecar-0"]) - before) / WORKED
+    roll.cancel(uncordon=True)
+    roll.reaches("Cancelled")
     gaps = spread([1000 * each for each in gaps], "ms", 0)
     row(f"Of {size:,} nodes", f"{1000 * cpu:.0f} ms of CPU a node; the next starts after {gaps}")
     return cpu

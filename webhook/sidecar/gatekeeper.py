@@ -43,6 +43,7 @@ class Gatekeeper:
         self._inspections: dict[Ask, Inspection] = {}
         self._made_at: dict[Ask, float] = {}
         self._news_at, self._since_news = time.monotonic(), 0
+        self._starts = 0  # counts the news that makes even an inspection under way unsafe
         self._queue = WorkQueue(self._work, 2)
         self._queue.start()
         drainages.subscribe(self._on_drainage)
@@ -66,7 +67,7 @@ class Gatekeeper:
             else:
                 self._lines.pop(uid, None)
             if before and not (line and wanted and before.roll.generation == line.roll.generation):
-                self._forget()
+                self._forget(is_start=True)
             self._is_stale = self._is_stale or before != self._lines.get(uid)
             return self.current()
 
@@ -112,19 +113,23 @@ class Gatekeeper:
             elif uid in self._outages:
                 self._wake_node(self._outages[uid].spec.node_name, 0)
         if new:
-            self._forget()
+            self._forget(is_start=True)
         if turns.inspect or self._inspections:
             self._queue.wake("inspect", SPACING_SECONDS if self._since_news > BURST else 0)
 
-    def _forget(self) -> None:
-        """On news that may change what any inspection found."""
+    def _forget(self, is_start: bool = False) -> None:
+        """On news that may change what any inspection found.
+
+        One that is under way mostly stands, or a slow plan would never end in a busy cluster.
+        """
+        self._starts += is_start
         self._inspections, self._made_at = {}, {}
         self._news_at, self._since_news, self._is_stale = time.monotonic(), 0, True
         self._queue.wake("decide")
 
     def _work(self, task: str) -> None:
         with self._lock:
-            turns, news_at = self.current(), self._news_at
+            turns, starts = self.current(), self._starts
             ask = self._next_ask(turns) if task == "inspect" else None
             if ask is None:
                 return
@@ -134,7 +139,7 @@ class Gatekeeper:
         draining = [name for name in turns.draining if name != ask.node]
         found = self._inspector.inspect(spec, line.roll if line else None, draining)
         with self._lock:
-            if news_at == self._news_at:
+            if starts == self._starts:
                 self._inspections[ask], self._made_at[ask] = found, time.monotonic()
                 self._since_news += 1
             self._is_stale = True
@@ -159,7 +164,7 @@ class Gatekeeper:
             with self._lock:
                 if new and new.roll and not old:
                     self._passed.discard(Ask(new.roll.uid, new.spec.node_name))
-                self._forget()
+                self._forget(is_start=old is None)
 
     def _on_node(self, old: Node | None, new: Node | None) -> None:
         if not (old and new and old.ready == new.ready):

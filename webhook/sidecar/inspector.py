@@ -33,12 +33,14 @@ class Inspector:
             return Inspection(held)
         ref = Ref("Node", spec.node_name)
         try:
+            refuses = spec.on_harm is OnHarm.REFUSE
+            plan = self._planner.plan(spec, PLAN_SECONDS, draining) if refuses else None
+            # Last, as a member may have left while the plan was made.
             found = self._of_pods(spec) if roll else Inspection()
-            if spec.on_harm is not OnHarm.REFUSE:
-                return found
-            plan = self._planner.plan(spec, PLAN_SECONDS, draining)
         except ApiError as error:
             return Inspection([Wait("Error", ref, f"will try again: {one_line(error.message)}")])
+        if plan is None:
+            return found
         if plan.cut_short:
             return Inspection([Wait("Error", ref, f"will try again: {plan.why}")])
         words = f"{ref.name} is not safe to drain: {plan.why}" if roll else plan.why
