@@ -12,7 +12,7 @@ from webhook.model import names
 from webhook.runtime import environment, logs, options, probes
 from webhook.sidecar.leader import Leader
 from webhook.sidecar.manager import Manager
-from webhook.sidecar.prometheus import Prometheus
+from webhook.sidecar.prometheus import Prometheus, checked_url
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -37,7 +37,13 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
     default=15,
     help="How long after a leader's crash the other replica takes over.",
 )
-@click.option("--prometheus-url", default="", help="Where the queries of holdWhile are asked.")
+@click.option(
+    "--prometheus-url",
+    type=checked_url,
+    metavar="URL",
+    default="",
+    help="Where the queries of holdWhile are asked.",
+)
 @click.option("--prometheus-token-file", type=_FILE, help="A bearer token for it, read each time.")
 @click.option("--prometheus-ca-file", type=_FILE, help="The CA that signed its certificate.")
 @click.version_option(__version__)

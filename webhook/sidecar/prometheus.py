@@ -1,5 +1,6 @@
 """Asks the queries of `holdWhile`. An answer may tell of any tenant, so little of it is shown."""
 
+import re
 from pathlib import Path
 
 import msgspec
@@ -27,7 +28,15 @@ class _Data(msgspec.Struct):
 class _Reply(msgspec.Struct):
     status: str
     error: str = ""
-    data: _Data = msgspec.field(default_factory=_Data)
+    warnings: list[str] = msgspec.field(default_factory=list)
+    data: _Data | None = None
+
+
+def checked_url(text: str) -> str:
+    """Raises ValueError."""
+    if text.strip() and not re.fullmatch(r"https?://[^\s/@?#]+(/[^\s?#]*)?", text.strip()):
+        raise ValueError("write it with no password and no query, such as http://prometheus:9090")
+    return text.strip()
 
 
 class Prometheus:
@@ -45,17 +54,28 @@ class Prometheus:
         if not self._url:
             return wait("cannot be asked, as the sidecar has no --prometheus-url", stuck=True)
         try:
-            code, body = self._post(query)
-        except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
-            return wait(
-                f"cannot be asked, as Prometheus cannot be reached ({type(error).__name__})"
-            )
+            token = self._token_file.read_text("utf-8-sig").strip() if self._token_file else ""
+            code, body = self._post(query, token)
+        except urllib3.exceptions.SSLError:
+            return wait("cannot be asked, as TLS failed; check --prometheus-ca-file", stuck=True)
+        except urllib3.exceptions.HTTPError as error:
+            why = type(error).__name__
+            return wait(f"cannot be asked, as Prometheus cannot be reached ({why})")
+        except (OSError, ValueError):
+            return wait("cannot be asked, as --prometheus-token-file holds no token", stuck=True)
+        if code in (401, 403):
+            return wait(f"was refused (HTTP {code}); check --prometheus-token-file", stuck=True)
+        stuck = 300 <= code < 500 and code != 429  # asking again will not help
         try:
             reply = msgspec.json.decode(body, type=_Reply)
         except msgspec.DecodeError:
-            return wait(f"got a reply that is too large, or not a query's (HTTP {code})")
-        if reply.status != "success":
-            return wait(f"was rejected: {reply.error}", stuck=code in (400, 422))
+            return wait(f"got a reply that is too large, or not a query's (HTTP {code})", stuck)
+        if reply.status != "success" or reply.data is None:
+            # An error of a query that did parse may quote the labels of series.
+            said = reply.error if code == 400 else re.sub(r"(?s)\{.*", "…", reply.error)
+            return wait(f"was rejected: {said}", stuck)
+        if reply.warnings and not reply.data.result:  # as when a store of Thanos is down
+            return wait("has no answer, but Prometheus warns that it may be incomplete")
         series = [each for each in reply.data.result if isinstance(each, _Series)]
         alerts = some(
             one_line(each.metric.alertname, 63) for each in series if each.metric.alertname
@@ -63,8 +83,7 @@ class Prometheus:
         words = f"has {count(len(series) or 1, 'answer')}{f' ({alerts})' if alerts else ''}"
         return wait(words) if reply.data.result else None
 
-    def _post(self, query: str) -> tuple[int, bytes]:
-        token = self._token_file.read_text().strip() if self._token_file else ""
+    def _post(self, query: str, token: str) -> tuple[int, bytes]:
         with self._http.request(
             "POST",
             f"{self._url}/api/v1/query",
