@@ -19,10 +19,10 @@ rules:
   - apiGroups: [node.cce.io]
     resources: [drainages/status, maintenances/status, maintenancepolicies/status]
     verbs: [patch]
-  # Start, cancel and uncordon the Drainages of a Maintenance. The webhook admits no other.
+  # Start the Drainages of a roll. The webhook admits no other.
   - apiGroups: [node.cce.io]
     resources: [drainages]
-    verbs: [create, patch]
+    verbs: [create]
   # Check that a node exists, follow it, cordon it and uncordon it.
   - apiGroups: [""]
     resources: [nodes]

@@ -17,10 +17,6 @@ spec:
         apiVersions: [v1]
         resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
         operations: [UPDATE]
-      - apiGroups: [node.cce.io]
-        apiVersions: [v1]
-        resources: [drainages]
-        operations: [UPDATE]
   matchConditions:
     # It names no namespace, so it follows the install. The right tells our account from a namesake.
     - name: drainage-only
@@ -64,10 +60,8 @@ spec:
           'node.kubernetes.io/exclude-from-external-load-balancers']
     - name: ourAnnotations
       expression: |-
-        variables.kind == 'Node' ? variables.keepOff + ['node.cce.io/marked-by',
-          'node.cce.io/released-pods', 'node.cce.io/kept', 'node.cce.io/reboot'] :
-        variables.kind == 'Drainage' ? ['node.cce.io/drainage-disable', 'node.cce.io/cancelled-by',
-          'node.cce.io/drainage-uncordon', 'node.cce.io/uncordoned-by'] : []
+        variables.kind != 'Node' ? [] : variables.keepOff + ['node.cce.io/marked-by',
+          'node.cce.io/released-pods', 'node.cce.io/kept', 'node.cce.io/reboot']
   validations:
     # Of every kind
     - expression: |-
@@ -78,7 +72,7 @@ spec:
     - expression: |-
         variables.annotations.all(side, side.all(key, key in variables.ourAnnotations ||
           variables.annotations[0][?key] == variables.annotations[1][?key]))
-      message: Drainage may change no annotation but its own marks on a Node, and a Drainage's cancel and uncordon
+      message: Drainage may change no annotation but its own marks on a Node
       reason: Forbidden
     # An owner would let the garbage collector delete the object.
     - expression: |-

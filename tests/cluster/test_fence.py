@@ -5,13 +5,12 @@ import base64
 import pytest
 
 from tests.support.maintenances import Roll
-from tests.support.scene import PRODUCT, refusal, until
+from tests.support.scene import refusal, until
 from webhook.kube import paths
 from webhook.kube.client import JSON_PATCH, MERGE, STRATEGIC
 from webhook.model import names
-from webhook.sandbox import objects
+from webhook.model.roll_spec import RollKind
 
-RBAC = "/apis/rbac.authorization.k8s.io/v1"
 EXCLUDE = "node.kubernetes.io/exclude-from-external-load-balancers"
 GPU = {"key": "gpu", "effect": "NoSchedule"}
 RETIRING = {"key": "node.cce.io/retiring", "effect": "PreferNoSchedule"}
@@ -157,54 +156,16 @@ def test_of_a_webhook_it_may_change_only_the_ca_bundle(scene, token, kind):
     assert changed["webhooks"][0]["clientConfig"]["caBundle"] == longer
 
 
-@pytest.fixture
-def widened(scene):
-    """Gives the account every right over our resources, so that only the fence can refuse."""
-    rules = [
-        {"apiGroups": [names.GROUP], "resources": ["*"], "verbs": ["*"]},
-        {"apiGroups": [""], "resources": ["nodes"], "verbs": ["drain"]},
-    ]
-    role = {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "rules": rules}
-    objects.create(scene.admin, {**role, **metadata(name=scene.name)})
-    subject = {"kind": "User", "name": PRODUCT}
-    objects.create(scene.admin, objects.binding(scene.name, scene.name, subject))
-    scene.defer(scene.delete, f"{RBAC}/clusterrolebindings/{scene.name}")
-    until("the binding", lambda: may(scene, PRODUCT, "delete", names.GROUP, "drainages"))
-
-
-def may(scene, user, verb, group, resource):
-    asked = {"verb": verb, "group": group, "resource": resource}
-    review = {"spec": {"user": user, "resourceAttributes": asked}}
-    path = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
-    return scene.admin.post(path, review)["status"]["allowed"]
-
-
-@pytest.mark.usefixtures("widened")
-def test_a_drainage_it_may_only_cancel_and_uncordon(scene, node, token):
-    drainage = scene.drain(node)
-    scene.reaches(drainage, "Succeeded")
-    path = paths.named(paths.DRAINAGES, drainage)
-    for patch, words in (
-        (labels({names.CORDONED_BY: "x"}), "no label"),
-        (annotations({"a": "b"}), "no annotation"),
-        (annotations({names.REQUESTED_BY: "viewer"}), "no annotation"),
-        (metadata(finalizers=["example.com/hold"]), "finalizers"),
-        (metadata(ownerReferences=[OWNER]), "owners"),
-        ({"spec": {"force": True}}, "no spec"),
-    ):
-        assert_fenced(token, path, patch, words)
-    changed = token.patch(path, annotations({names.CANCEL: "true", names.UNCORDON: "true"}))
-    assert {names.CANCELLED_BY, names.UNCORDONED_BY} < changed["metadata"]["annotations"].keys()
-    until("the uncordon", lambda: not scene.is_cordoned(node))
-
-
-def test_of_a_maintenance_it_may_change_only_the_status(scene, node, token):
-    path = Roll(scene).path
-    assert refusal(token.patch, path, annotations({names.CANCEL: "true"})).code == 403
-    body = {**annotations({names.CANCEL: "true"}), "spec": {"nodeNames": ["system"]}}
-    stored = token.patch(f"{path}/status", {**body, "status": {"message": "x"}})
-    assert names.CANCEL not in stored["metadata"]["annotations"]
-    assert stored["spec"]["nodeNames"] == [node]
+def test_of_a_drainage_or_a_roll_it_may_change_only_the_status(scene, node, token):
+    policy = Roll(scene, kind=RollKind.POLICY, when=[{"taint": "none"}])
+    roll = Roll(scene)
+    drainage = paths.named(paths.DRAINAGES, roll.node_is(node, "Drained")["drainage"])
+    for path in (drainage, roll.path, policy.path):
+        assert refusal(token.patch, path, annotations({names.CANCEL: "true"})).code == 403
+        body = {**annotations({names.CANCEL: "true"}), "spec": {"then": "Reboot"}}
+        stored = token.patch(f"{path}/status", {**body, "status": {"message": "x"}})
+        assert names.CANCEL not in stored["metadata"]["annotations"]
+        assert stored["spec"].get("then") != "Reboot"
 
 
 def test_another_account_of_the_same_name_is_not_confined(scene, node):

@@ -11,6 +11,7 @@ from tests.support.scene import PRODUCT, until
 from tests.support.servers import ROOT, leader, restart_for
 from webhook.kube import paths
 from webhook.model import names
+from webhook.model.roll_spec import RollKind
 from webhook.sandbox.cluster import Sandbox
 
 RBAC = "/apis/rbac.authorization.k8s.io/v1"
@@ -79,10 +80,17 @@ def test_it_holds_no_right_that_it_does_not_use(sandbox, scene, node, proxy):
     until("the pod to be given back", lambda: not any(pod.release for pod in scene.pods()))
     scene.reaches(scene.drain(node), "Succeeded")
     use_the_plans_rights(scene)
-    rebooted = scene.node()
-    roll = Roll(scene, nodeNames=[rebooted], then="AwaitReboot")
+    rebooted = scene.node(labels={"pool": "rebooted"})
+    scene.deploy("network", kind="DaemonSet", nodeSelector={"pool": "rebooted"})
+    listed = scene.node()
+    Roll(scene, nodeNames=[listed]).release(listed)
+    signal = {"nodeSelector": "pool=rebooted", "when": [{"label": "pool"}], "forSeconds": 0}
+    roll = Roll(scene, kind=RollKind.POLICY, then="AwaitReboot", **signal)
+    roll.node_is(rebooted, "Drained")
+    scene.delete(scene.path("daemonsets", "network", "apps/v1"))
+    until("its pod to go", lambda: not scene.pods(app="network"))
     roll.reboot(rebooted)
-    roll.reaches("Succeeded")
+    roll.node_is(rebooted, "Done")
     # It reads the Lease only after a write of it has failed.
     restart_for(scene, sandbox.sidecars, through=proxy)
     proxy.fault = lambda method, path: "500" if method == "PUT" else None

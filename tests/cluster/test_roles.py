@@ -1,16 +1,16 @@
-"""Each role, tried as a real user, against the table on the page for auditors."""
+"""Each role, tried as a real user."""
 
 import json
 
 import pytest
 
-from tests.support.maintenances import Roll
+from tests.support.maintenances import Roll, submit
 from tests.support.scene import refusal
-from tests.support.servers import ROOT
-from webhook.kube import drainages, paths, roll_plan
+from webhook.kube import drainages, paths
+from webhook.kube.client import MERGE
 from webhook.kube.errors import ApiError
 from webhook.model import names
-from webhook.model.names import PAUSED
+from webhook.model.roll_spec import RollKind
 from webhook.sandbox.control_plane import USERS
 
 WRITE_DRAINAGES = {
@@ -19,77 +19,92 @@ WRITE_DRAINAGES = {
     "verbs": ["create", "patch"],
 }
 DRY = {"dryRun": "All"}
+EDITORS = {"editor", "rebooter", "drainage-admin"}
+EVERYONE = {*USERS, "product"}
 
 
-def documented():
-    """The table as {action: {role: allowed}}."""
-    text = (ROOT / "docs/guides/audit.md").read_text().partition("## Who can do what")[2]
-    table = text[text.index("\n|") :].strip().partition("\n\n")[0]
-    header, _, *rows = (
-        [c.strip(" `") for c in row.strip("|").split("|")] for row in table.splitlines()
-    )
-    return {
-        row[0]: dict(zip(header[1:], (c == "yes" for c in row[1:]), strict=True)) for row in rows
-    }
-
-
-def attempts(scene, node, drainage, roll):
-    record, pod = paths.named(paths.DRAINAGES, drainage), scene.path("pods", "pod")
-    eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": "pod"}}
-
-    def patch(path, body):
-        return lambda c: c.call("PATCH", path, body, "application/merge-patch+json", DRY)
-
-    return {
-        "Read Drainages": lambda c: c.get(record),
-        "Read nodes": lambda c: c.get(paths.NODES),
-        "Plan and start a drain": lambda c: drainages.plan(c, {"nodeName": node}),
-        "Cancel a drain": patch(record, {"metadata": {"annotations": {names.CANCEL: "true"}}}),
-        "Uncordon through a Drainage": patch(
-            record, {"metadata": {"annotations": {names.UNCORDON: "true"}}}
-        ),
-        "Read Maintenances": lambda c: c.get(roll.path),
-        "Plan and start a Maintenance": lambda c: roll_plan.plan(c, {"nodeNames": [node]}),
-        "Pause, resume or cancel one": patch(
-            roll.path, {"metadata": {"annotations": {PAUSED: "true"}}}
-        ),
-        "Delete a Maintenance": lambda c: c.call("DELETE", roll.path, params=DRY),
-        "Delete a Drainage": lambda c: c.call("DELETE", record, params=DRY),
-        "Write a Drainage's status": patch(f"{record}/status", {"status": {"message": "x"}}),
-        "Change a Node": patch(paths.named(paths.NODES, node), {"spec": {"unschedulable": None}}),
-        "Read pods": lambda c: c.get(paths.within(scene.name, "pods")),
-        "Evict pods": lambda c: c.post(f"{pod}/eviction", eviction, DRY),
-        "Delete pods": lambda c: c.call("DELETE", pod, params=DRY),
-        "Read roles and bindings": lambda c: c.get(
-            "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings"
-        ),
-        "Read any Secret": lambda c: c.get(paths.within(names.NAMESPACE, "secrets")),
-    }
-
-
-def test_the_documented_table_is_what_the_roles_allow(scene, node):
+def test_each_role_allows_what_it_says_and_no_more(scene, node):
     drainage = scene.drain(node)
     scene.reaches(drainage, "Succeeded")
     scene.pod("pod", node)
-    roll = Roll(scene, nodeNames=[scene.node()])
-    users = {
-        **{roles[0]: user for user, roles in USERS.items() if len(roles) == 1},
-        "ServiceAccount": "product",
+    record, pod = paths.named(paths.DRAINAGES, drainage), scene.path("pods", "pod")
+    eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": "pod"}}
+    pool = {"nodeNames": [scene.node()]}
+    standing = {"nodeSelector": f"scene={scene.name}", "when": [{"taint": "none"}]}
+    rolls = [Roll(scene, nodeNames=[scene.node()]).path, Roll(scene, kind=RollKind.POLICY, **standing).path]
+    leases = paths.within(names.NAMESPACE, "leases", "coordination.k8s.io/v1")
+
+    def get(path):
+        return lambda c: c.get(path)
+
+    def patch(path, body):
+        return lambda c: c.call("PATCH", path, body, MERGE, DRY)
+
+    def annotate(path, key):
+        return patch(path, {"metadata": {"annotations": {key: "true"}}})
+
+    def delete(path):
+        return lambda c: c.call("DELETE", path, params=DRY)
+
+    def policy(**spec):
+        return lambda c: submit(c, {**standing, **spec}, kind=RollKind.POLICY, dry_run=True)
+
+    table = {
+        "read records": (EVERYONE, *map(get, (record, *rolls))),
+        "read the Lease": (EVERYONE, get(f"{leases}/{names.SIDECAR}")),
+        "read nodes": (EVERYONE - {"auditor"}, get(paths.NODES)),
+        "start": (
+            EDITORS,
+            lambda c: drainages.plan(c, {"nodeName": node}),
+            lambda c: submit(c, pool, dry_run=True),
+            policy(),
+        ),
+        "ask for a reboot": (
+            {"rebooter"},
+            lambda c: drainages.plan(c, {"nodeName": node, "then": "Reboot"}),
+            lambda c: submit(c, {**pool, "then": "Reboot"}, dry_run=True),
+            policy(then="Reboot"),
+            patch(rolls[1], {"spec": {"then": "Reboot"}}),
+        ),
+        "steer": (
+            EDITORS,
+            *(annotate(record, key) for key in (names.CANCEL, names.UNCORDON)),
+            *(annotate(path, names.PAUSED) for path in rolls),
+            *(patch(path, {"spec": {"maxUnavailable": 2}}) for path in rolls),
+        ),
+        "delete records": ({"drainage-admin"}, *map(delete, (record, *rolls))),
+        "carry a drain out": (
+            {"product"},
+            patch(f"{record}/status", {"status": {"message": "x"}}),
+            patch(paths.named(paths.NODES, node), {"spec": {"unschedulable": None}}),
+            get(paths.within(scene.name, "pods")),
+            lambda c: c.post(f"{pod}/eviction", eviction, DRY),
+        ),
+        "read bindings": (
+            {"auditor"},
+            get("/apis/rbac.authorization.k8s.io/v1/clusterrolebindings"),
+        ),
+        "delete pods": (set(), delete(pod)),
+        "read any Secret or Lease": (
+            set(),
+            get(paths.within(names.NAMESPACE, "secrets")),
+            get(leases),
+        ),
     }
+    clients = {user: scene.client(user) for user in EVERYONE}
 
     def allowed(attempt, user):
         try:
-            attempt(scene.client(user))
+            attempt(clients[user])
         except ApiError as error:
             if error.code != 403:
                 raise
             return False
         return True
 
-    assert documented() == {
-        action: {role: allowed(attempt, user) for role, user in users.items()}
-        for action, attempt in attempts(scene, node, drainage, roll).items()
-    }
+    for action, (users, *attempts) in table.items():
+        for number, attempt in enumerate(attempts):
+            assert {user for user in clients if allowed(attempt, user)} == users, (action, number)
 
 
 @pytest.mark.parametrize("exists", [True, False])
