@@ -12,8 +12,6 @@ from webhook.kube import paths
 from webhook.kube.client import JSON_PATCH
 from webhook.sandbox.processes import free_port
 
-MUTATING = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations"
-
 
 def says(result, remedy):
     assert (result.returncode, remedy in result.stderr) == (2, True), result
@@ -75,16 +73,16 @@ def test_a_webhook_that_is_down(sandbox, scene, node, run):
 
 
 def test_a_webhook_that_is_not_installed(sandbox, scene, node, run):
-    (hooks,) = scene.admin.items(MUTATING)
-    path, rules = paths.named(MUTATING, hooks["metadata"]["name"]), hooks["webhooks"][0]["rules"]
-
-    def set_rules(value):
+    def set_rules(path, value):
         change = {"op": "add", "path": "/webhooks/0/rules", "value": value}
         scene.admin.patch(path, [change], JSON_PATCH)
 
     scene.defer(until, "the webhook", lambda: run("plan", node).returncode == 0)
-    scene.defer(set_rules, rules)
-    set_rules([])
+    for kind in ("validating", "mutating"):
+        (hooks,) = scene.admin.items(collection := f"{paths.ADMISSION}/{kind}webhookconfigurations")
+        path = paths.named(collection, hooks["metadata"]["name"])
+        scene.defer(set_rules, path, hooks["webhooks"][0]["rules"])
+        set_rules(path, [])
     until("the change", lambda: run("plan", node).returncode)
     assert says(run("plan", node), "but not its webhook; ask an admin to install it")
     assert says(run("start", node, "--no-wait", "--name", scene.name), "but not its webhook")
