@@ -4,8 +4,10 @@ import json
 
 import pytest
 
+from tests.support import manual
 from tests.support.maintenances import Roll, submit
 from tests.support.scene import refusal
+from tests.support.servers import ROOT
 from webhook.kube import drainages, paths
 from webhook.kube.client import MERGE
 from webhook.kube.errors import ApiError
@@ -31,7 +33,10 @@ def test_each_role_allows_what_it_says_and_no_more(scene, node):
     eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": "pod"}}
     pool = {"nodeNames": [scene.node()]}
     standing = {"nodeSelector": f"scene={scene.name}", "when": [{"taint": "none"}]}
-    rolls = [Roll(scene, nodeNames=[scene.node()]).path, Roll(scene, kind=RollKind.POLICY, **standing).path]
+    rolls = [
+        Roll(scene, nodeNames=[scene.node()]).path,
+        Roll(scene, kind=RollKind.POLICY, **standing).path,
+    ]
     leases = paths.within(names.NAMESPACE, "leases", "coordination.k8s.io/v1")
 
     def get(path):
@@ -105,6 +110,13 @@ def test_each_role_allows_what_it_says_and_no_more(scene, node):
     for action, (users, *attempts) in table.items():
         for number, attempt in enumerate(attempts):
             assert {user for user in clients if allowed(attempt, user)} == users, (action, number)
+
+    (rows,) = manual.tables(ROOT / "docs/guides/audit.md", "Who can do what")
+    columns = {f"`{roles[0]}`": user for user, roles in USERS.items() if len(roles) == 1}
+    columns["ServiceAccount"] = "product"
+    assert {
+        r["Action"].lower(): {u for c, u in columns.items() if r[c] == "yes"} for r in rows
+    } == {action.lower(): users - {"rebooter"} for action, (users, *_) in table.items()}
 
 
 @pytest.mark.parametrize("exists", [True, False])
