@@ -88,6 +88,21 @@ def test_a_webhook_that_is_not_installed(sandbox, scene, node, run):
     assert says(run("start", node, "--no-wait", "--name", scene.name), "but not its webhook")
 
 
+def test_a_cluster_that_lacks_a_kind_is_the_side_to_upgrade(scene, run):
+    def serve(served):
+        crds = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+        change = {"op": "replace", "path": "/spec/versions/0/served", "value": served}
+        scene.admin.patch(f"{crds}/maintenancepolicies.node.cce.io", [change], JSON_PATCH)
+        until(
+            "discovery",
+            lambda: ("policies" in str(scene.admin.get("/apis/node.cce.io/v1"))) == served,
+        )
+
+    scene.defer(serve, True)
+    serve(False)
+    assert says(run("status"), "older than this plugin; ask an admin to upgrade it")
+
+
 def test_a_sidecar_that_is_down(sandbox, scene, node, begin):
     sandbox.sidecars[0].stop(gently=True)
     try:
