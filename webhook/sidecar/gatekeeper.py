@@ -133,8 +133,7 @@ class Gatekeeper:
             ask = self._next_ask(turns) if task == "inspect" else None
             if ask is None:
                 return
-            if line := self._lines.pop(ask.uid, None):
-                self._lines[ask.uid] = line
+            line = self._lines.get(ask.uid)
             spec = line.roll.spec.for_node(ask.node) if line else self._outages[ask.uid].spec
         draining = [name for name in turns.draining if name != ask.node]
         found = self._inspector.inspect(spec, line.roll if line else None, draining)
@@ -142,6 +141,8 @@ class Gatekeeper:
             if starts == self._starts:
                 self._inspections[ask], self._made_at[ask] = found, time.monotonic()
                 self._since_news += 1
+                if ask.uid in self._lines:
+                    self._lines[ask.uid] = self._lines.pop(ask.uid)
             self._is_stale = True
             self.current()
 
@@ -164,7 +165,7 @@ class Gatekeeper:
             with self._lock:
                 if new and new.roll and not old:
                     self._passed.discard(Ask(new.roll.uid, new.spec.node_name))
-                self._forget(is_start=old is None)
+                self._forget()
 
     def _on_node(self, old: Node | None, new: Node | None) -> None:
         if not (old and new and old.ready == new.ready):
