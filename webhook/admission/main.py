@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from webhook import __version__
-from webhook.admission.server import Server
+from webhook.admission.server import Application
 from webhook.runtime import logs, options
 
 
@@ -40,7 +40,7 @@ from webhook.runtime import logs, options
 def main(bind: tuple[str, int], shutdown_delay: float, **settings: Any) -> None:
     """Check and name each Drainage as it is created or changed."""
     logs.configure()
-    Server(bind, shutdown_delay, settings).run()
+    Application(bind, shutdown_delay, settings).run()
 
 
 if __name__ == "__main__":

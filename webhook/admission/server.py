@@ -16,7 +16,7 @@ KEEPALIVE_SECONDS = 120
 THREADS = 64
 
 
-class Server(BaseApplication):  # type: ignore[misc]
+class Application(BaseApplication):  # type: ignore[misc]
     """One worker with threads, so that counters and generated names need no coordination."""
 
     def __init__(

@@ -25,7 +25,7 @@ _READINGS = {
 }
 
 
-class Host(Protocol):
+class Machine(Protocol):
     boot_id: str
 
     def wants_reboot(self) -> bool: ...
@@ -35,7 +35,7 @@ class Host(Protocol):
 
 class Agent:
     def __init__(
-        self, client: Client, node_name: str, host: Host, look_seconds: float = LOOK_SECONDS
+        self, client: Client, node_name: str, host: Machine, look_seconds: float = LOOK_SECONDS
     ) -> None:
         self._client, self._name, self._host = client, node_name, host
         self._look_seconds, self._wake = look_seconds, threading.Event()

@@ -19,7 +19,7 @@ OPTIONS = {name: field for name, field in FIELDS.items() if name != "nodeName"}
 _SHORT = 100
 
 
-class Mistake(Exception):
+class BadField(Exception):
     """What is wrong with one field, as a key that the page has words for, and their argument."""
 
     def __init__(self, key: str, detail: object = None) -> None:
@@ -65,12 +65,12 @@ def read(typed: Json) -> Json:
     return answer(None if mistakes else Spec.parse(values).options(), mistakes)
 
 
-def answer(options: Json | None, mistakes: Mapping[str, Mistake]) -> Json:
+def answer(options: Json | None, mistakes: Mapping[str, BadField]) -> Json:
     worded = {name: {"key": each.key, "detail": each.detail} for name, each in mistakes.items()}
     return {"options": options, "mistakes": worded}
 
 
-def read_fields(fields: Mapping[str, Field], typed: Json) -> tuple[Json, dict[str, Mistake]]:
+def read_fields(fields: Mapping[str, Field], typed: Json) -> tuple[Json, dict[str, BadField]]:
     """The values of those that are not empty, and the mistakes."""
     values, mistakes = {}, {}
     for name, field in fields.items():
@@ -80,7 +80,7 @@ def read_fields(fields: Mapping[str, Field], typed: Json) -> tuple[Json, dict[st
             continue
         try:
             values[name] = _value(field, given)
-        except Mistake as mistake:
+        except BadField as mistake:
             mistakes[name] = mistake
     return values, mistakes
 
@@ -103,7 +103,7 @@ def _value(field: Field, given: Any) -> Any:
         case Kind.WINDOW, {"start": str(), "end": str(), "timeZone": str(), "days": list()}:
             return _window(given)
     if not fits(field, value):
-        raise Mistake("invalid")
+        raise BadField("invalid")
     return value
 
 
@@ -116,19 +116,19 @@ def _seconds(field: Field, text: str) -> int:
     try:
         seconds = parse_duration(text)
     except DurationTooLong:
-        raise Mistake("durationTooLong") from None
+        raise BadField("durationTooLong") from None
     except ValueError:
-        raise Mistake("duration") from None
+        raise BadField("duration") from None
     if seconds < (field.least or 0):
-        raise Mistake("tooShort", field.least)
+        raise BadField("tooShort", field.least)
     return seconds
 
 
 def _listed(field: Field, items: list[str]) -> list[str]:
     if len(items) > field.items:
-        raise Mistake("tooMany", field.items)
+        raise BadField("tooMany", field.items)
     if field.most and any(len(each) > field.most for each in items):
-        raise Mistake("nameTooLong" if field.kind is Kind.NAMES else "lineTooLong", field.most)
+        raise BadField("nameTooLong" if field.kind is Kind.NAMES else "lineTooLong", field.most)
     return items
 
 
@@ -136,14 +136,14 @@ def _check_selector(text: str) -> None:
     try:
         parse_selector(text)
     except SelectorError:
-        raise Mistake("selector") from None
+        raise BadField("selector") from None
 
 
 def _share(text: str) -> int | str:
     try:
         share = Share.parse(_narrow(text))
     except ValueError:
-        raise Mistake("limit") from None
+        raise BadField("limit") from None
     return str(share) if share.is_percentage else share.number
 
 
@@ -151,5 +151,5 @@ def _window(given: Json) -> Json:
     value: Json = {key: _narrow(given[key]) for key in ("start", "end", "timeZone")}
     value["days"] = list(map(str, given["days"]))
     for part, _ in window.faults(value):
-        raise Mistake("timeZone" if part == "timeZone" else "timeOfDay")
+        raise BadField("timeZone" if part == "timeZone" else "timeOfDay")
     return {key: each for key, each in value.items() if each}

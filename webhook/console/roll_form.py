@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator
 from dataclasses import replace
 
 from webhook.console import form
-from webhook.console.form import Mistake
+from webhook.console.form import BadField
 from webhook.model.fields import Field, Kind
 from webhook.model.meta import Json
 from webhook.model.roll_spec import (
@@ -62,15 +62,15 @@ def read(typed: Json, taken: Container[str], now: float) -> Json:
     return {**form.answer(options, mistakes), "opens": opens}
 
 
-def _mistakes(typed: Json, spec: Json, taken: Container[str]) -> Iterator[tuple[str, Mistake]]:
+def _mistakes(typed: Json, spec: Json, taken: Container[str]) -> Iterator[tuple[str, BadField]]:
     nodes, has_selector = spec.get("nodeNames", []), str(typed.get("nodeSelector", "")).strip()
     if nodes and has_selector:
-        yield "nodeSelector", Mistake("nodesTwice")
+        yield "nodeSelector", BadField("nodesTwice")
     elif "nodeNames" in typed and not (nodes or has_selector):  # a change has no such field
-        yield "nodeNames", Mistake("noNodes")
+        yield "nodeNames", BadField("noNodes")
     elif len(nodes) > MAX_NODES:
-        yield "nodeNames", Mistake("TooManyNodes")
+        yield "nodeNames", BadField("TooManyNodes")
     if "name" in spec and not is_subdomain(spec["name"]):
-        yield "name", Mistake("name")
+        yield "name", BadField("name")
     elif spec.get("name", "") in taken:
-        yield "name", Mistake("nameTaken")
+        yield "name", BadField("nameTaken")

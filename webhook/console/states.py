@@ -12,7 +12,7 @@ from webhook.policy import cordons, marks
 from webhook.policy.outcome import is_fully_drained, shortfall
 
 
-class State(StrEnum):
+class Badge(StrEnum):
     SCHEDULABLE = "schedulable"
     CORDONED = "cordoned"
     QUEUED = "queued"
@@ -27,32 +27,32 @@ class State(StrEnum):
 
 
 class NodeState(NamedTuple):
-    state: State
+    state: Badge
     source: Drainage | None = None  # the one whose state the node has
     drainage: Drainage | None = None  # the one to show beside it
 
 
 _BY_PHASE = {
-    Phase.NEW: State.QUEUED,
-    Phase.PENDING: State.QUEUED,
-    Phase.RUNNING: State.DRAINING,
-    Phase.CANCELLED: State.CANCELLED,
-    Phase.FAILED: State.FAILED,
+    Phase.NEW: Badge.QUEUED,
+    Phase.PENDING: Badge.QUEUED,
+    Phase.RUNNING: Badge.DRAINING,
+    Phase.CANCELLED: Badge.CANCELLED,
+    Phase.FAILED: Badge.FAILED,
 }
 _AFTER_THE_DRAIN = {
-    outage.State.RETURNING: State.RETURNING,
-    outage.State.RECOVERING: State.RECOVERING,
-    outage.State.DONE: State.DONE,
-    outage.State.FAILED: State.FAILED,
+    outage.State.RETURNING: Badge.RETURNING,
+    outage.State.RECOVERING: Badge.RECOVERING,
+    outage.State.DONE: Badge.DONE,
+    outage.State.FAILED: Badge.FAILED,
 }
 
 
-def state_of(drainage: Drainage) -> State:
+def state_of(drainage: Drainage) -> Badge:
     if drainage.status.phase is not Phase.SUCCEEDED:
         return _BY_PHASE[drainage.status.phase]
     if drainage.spec.returns and drainage.outage and drainage.outage.state in _AFTER_THE_DRAIN:
         return _AFTER_THE_DRAIN[drainage.outage.state]
-    return State.DRAINED if is_fully_drained(drainage.spec, drainage.status) else State.PARTIAL
+    return Badge.DRAINED if is_fully_drained(drainage.spec, drainage.status) else Badge.PARTIAL
 
 
 def node_state(node: Node, drainages: Iterable[Drainage]) -> NodeState:
@@ -61,19 +61,19 @@ def node_state(node: Node, drainages: Iterable[Drainage]) -> NodeState:
     if active := unfinished(node, own):
         return NodeState(state_of(active[0]), active[0], active[0])
     for each in reversed(own):  # these two outlast a cordon
-        if state_of(each) in (State.RETURNING, State.RECOVERING):
+        if state_of(each) in (Badge.RETURNING, Badge.RECOVERING):
             return NodeState(state_of(each), each, each)
     shown = source = _behind_cordon(node, own)
-    if source and state_of(source) is State.DONE:
+    if source and state_of(source) is Badge.DONE:
         shown = source = None
-    if source and state_of(source) is State.DRAINED and not marks.is_drained(node):
+    if source and state_of(source) is Badge.DRAINED and not marks.is_drained(node):
         source = None
     # An abandoned drain leaves the node as it was, and must not look as if nobody had asked.
-    if own and state_of(own[-1]) is State.FAILED and not own[-1].uncordon:
+    if own and state_of(own[-1]) is Badge.FAILED and not own[-1].uncordon:
         shown = own[-1]
     if source:
         return NodeState(state_of(source), source, shown)
-    return NodeState(State.CORDONED if node.unschedulable else State.SCHEDULABLE, None, shown)
+    return NodeState(Badge.CORDONED if node.unschedulable else Badge.SCHEDULABLE, None, shown)
 
 
 def unfinished(node: Node, drainages: Iterable[Drainage]) -> list[Drainage]:
@@ -83,7 +83,7 @@ def unfinished(node: Node, drainages: Iterable[Drainage]) -> list[Drainage]:
 
 
 def _behind_cordon(node: Node, own: list[Drainage]) -> Drainage | None:
-    if node.cordon_owner:
+    if cordons.is_ours(node):
         return cordons.owner_of(node, own)
     mark = node.condition(names.DRAINED)
     if mark is None or cordons.is_stale(node):

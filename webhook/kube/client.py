@@ -50,7 +50,7 @@ class Page(Shape):
     items: tuple[msgspec.Raw, ...]
 
 
-class Event(Shape):
+class WatchEvent(Shape):
     type: str
     object: msgspec.Raw
 
@@ -220,11 +220,11 @@ class Watch:
         self._response = response
         self.accepted = response.status == 200
 
-    def __iter__(self) -> Iterator[Event]:
+    def __iter__(self) -> Iterator[WatchEvent]:
         try:
             _check(self._response, "GET")
             for line in self._response:
-                event = msgspec.json.decode(line, type=Event)
+                event = msgspec.json.decode(line, type=WatchEvent)
                 if event.type == "ERROR":
                     raise ApiError.from_status(msgspec.json.decode(event.object))
                 yield event

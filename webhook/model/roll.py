@@ -57,6 +57,12 @@ class Roll(Requested):
         return self.kind is RollKind.POLICY
 
     @property
+    def orders(self) -> object:
+        """All of it that bears on its nodes, to tell a change from a mere write of its status."""
+        asked = self.generation, self.cancel, self.uncordon, self.paused, self.resumes
+        return self.uid, asked, self.status.phase
+
+    @property
     def is_current(self) -> bool:
         """Whether the status has taken in the last change and the last resume."""
         status = self.status

@@ -10,13 +10,13 @@ from webhook.planner.reader import Reader
 from webhook.policy.scheduling.filters.volume_limits import drivers_of
 from webhook.policy.scheduling.snapshot import Snapshot, mounts_of
 
-Claim = tuple[str, str]
+ClaimKey = tuple[str, str]
 
 
 class Volumes:
     def __init__(self, reader: Reader, snapshot: Snapshot) -> None:
         self._reader, self._snapshot = reader, snapshot
-        self._asked: set[Claim] = set()
+        self._asked: set[ClaimKey] = set()
 
     def read_claims(self, pods: Iterable[Pod]) -> None:
         """One that is not bound, or that we may not read, stays out of the snapshot."""
@@ -43,7 +43,7 @@ class Volumes:
                 crowded += there
         self.read_claims(crowded)
 
-    def _volume(self, claim: Claim) -> Volume | None:
+    def _volume(self, claim: ClaimKey) -> Volume | None:
         namespace, name = claim
         try:
             obj = self._reader.find(

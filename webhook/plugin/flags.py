@@ -22,7 +22,7 @@ LACKING = {
 _DRY_RUNS = {"client": "true", "server": "true", "none": "false"}
 
 
-class Command(click.Command):
+class Subcommand(click.Command):
     """Takes `--flag=true|false` and `-o=json`, and explains the flags that it lacks."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -116,6 +116,6 @@ yes = click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
 
 
 def command(function: Callable[..., Any]) -> click.Command:
-    made = click.command(cls=Command)(function)
+    made = click.command(cls=Subcommand)(function)
     cluster(made)
     return made

@@ -53,6 +53,15 @@ def may_lift(drainage: Drainage, node: Node) -> bool:
     return holds(drainage, node) and not node.cordon_shared
 
 
+def owners(nodes: Iterable[Node]) -> set[str]:
+    """The UIDs of the Drainages that hold their cordons."""
+    return {node.cordon_owner for node in nodes if node.cordon_owner}
+
+
+def is_ours(node: Node) -> bool:
+    return node.cordon_owner is not None
+
+
 def is_foreign(node: Node) -> bool:
     """Whether it is cordoned, and by no Drainage."""
     return node.unschedulable and node.cordon_owner is None

@@ -14,7 +14,7 @@ from typing import TypeVar
 from webhook.sandbox.waiting import SandboxError, wait_for
 
 T = TypeVar("T")
-Command = Sequence[str | Path]
+Argv = Sequence[str | Path]
 
 
 def free_port() -> int:
@@ -39,7 +39,7 @@ class Processes:
             start_new_session=True,
         )
 
-    def start(self, name: str, command: Command, env: Mapping[str, str] | None = None) -> None:
+    def start(self, name: str, command: Argv, env: Mapping[str, str] | None = None) -> None:
         self.stop(name)
         # Everything is on loopback, where a proxy would only be in the way.
         inherited = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}

@@ -22,7 +22,7 @@ DEFER_SECONDS, SPACING_SECONDS = 2.0, 0.02
 MAX_DEFERRED = 5000
 
 
-class Subject(NamedTuple):
+class Involved(NamedTuple):
     api_version: str
     kind: str
     namespace: str
@@ -31,7 +31,7 @@ class Subject(NamedTuple):
 
 
 class Event(NamedTuple):
-    subject: Subject
+    subject: Involved
     reason: str
     message: str
     warning: bool = False

@@ -26,7 +26,7 @@ from webhook.sidecar.moves import Mover
 from webhook.sidecar.node_pods import NodePods
 from webhook.sidecar.node_writer import NodeWriter
 from webhook.sidecar.prometheus import Prometheus
-from webhook.sidecar.runner import Runner
+from webhook.sidecar.runner import ControllerQueue
 
 # More than the drains that run at once, so that one waiting on the API holds up no other.
 NODE_WORKERS, ROLL_WORKERS = 16, 2
@@ -46,8 +46,8 @@ class Manager:
         self._allowance, self._stopped = allowance, threading.Event()
         self.clock = client.clock
         client = client.fenced(self._time_to_write)
-        by_node = Runner(client.clock, NODE_WORKERS)
-        by_roll = {kind: Runner(client.clock, ROLL_WORKERS) for kind in RollKind}
+        by_node = ControllerQueue(client.clock, NODE_WORKERS)
+        by_roll = {kind: ControllerQueue(client.clock, ROLL_WORKERS) for kind in RollKind}
         cluster, events = Cluster(client), Recorder(client)
         outages = drainages.informer(client, self._keeps_drainage)
         inspector = Inspector(client, cluster, prometheus)

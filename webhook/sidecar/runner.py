@@ -12,7 +12,7 @@ from webhook.sidecar.controllers import Controller
 from webhook.sidecar.work import WorkQueue, earliest
 
 
-class Runner:
+class ControllerQueue:
     def __init__(self, clock: Clock, workers: int) -> None:
         self._clock, self._queue = clock, WorkQueue(self._pass, workers)
         self.wake, self.stall = self._queue.wake, self._queue.stall

@@ -14,6 +14,7 @@ from webhook.plugin.errors import explain
 from webhook.plugin.flags import kubectl_line
 from webhook.plugin.show.screen import err, failure, out, text
 from webhook.plugin.typed.name import TypedName
+from webhook.policy import cordons
 
 
 def run(client: Client, typed: Sequence[TypedName], selector: str | None, uncordon: bool) -> int:
@@ -36,7 +37,7 @@ def run(client: Client, typed: Sequence[TypedName], selector: str | None, uncord
     undrained = {each.uid for each in known if each.status.outcome != "Succeeded"}
     for each in cancelled:
         if each.uid in undrained and (node := lookups.read_node(client, each.spec.node_name)):
-            if node.cordon_owner == each.uid:
+            if cordons.holds(each, node):
                 code = max(code, uncordoning.of_each(client, [targets.Target(node.name)], known))
         else:
             uncordoning.offer_uncordon(client, each, out)

@@ -19,11 +19,11 @@ from webhook.plugin.show.plan import roll_lines
 from webhook.plugin.show.screen import confirm, console_for, dump, err, suggest, text, warning
 from webhook.plugin.spec_flags import as_flag, as_roll
 from webhook.plugin.typed.name import ObjectKind, TypedName
-from webhook.plugin.typed.order import Order
+from webhook.plugin.typed.order import Asked
 from webhook.plugin.work import runner
 
 
-def dry_run(client: Client, order: Order) -> int:
+def dry_run(client: Client, order: Asked) -> int:
     preview = previews.of_roll(client, as_roll(order.spec))
     if order.output and preview.plan:
         dump(preview.plan, order.output)
@@ -32,7 +32,7 @@ def dry_run(client: Client, order: Order) -> int:
     )
 
 
-def run(client: Client, order: Order) -> int:
+def run(client: Client, order: Asked) -> int:
     if order.name and lookups.find(client, paths.MAINTENANCES, order.name):
         again = kubectl_line("drainage", "roll", "--attach", order.name)
         raise Problem(f"Maintenance {order.name} exists; use another --name, or `{again}`")
@@ -56,7 +56,7 @@ def run(client: Client, order: Order) -> int:
     return 0
 
 
-def create(client: Client, spec: Json, order: Order, warn: Callable[[str], None]) -> Json:
+def create(client: Client, spec: Json, order: Asked, warn: Callable[[str], None]) -> Json:
     try:
         body = admitted.submit(
             "Maintenance", paths.MAINTENANCES, client, spec, order.name, warn=warn
@@ -98,7 +98,7 @@ def _is_refused(client: Client, preview: previews.Preview, console: Console, lea
     return True
 
 
-def attach(client: Client, typed: TypedName, order: Order, rerun: Sequence[str]) -> int:
+def attach(client: Client, typed: TypedName, order: Asked, rerun: Sequence[str]) -> int:
     if typed.kind is ObjectKind.DRAINAGE:
         body = lookups.find(client, paths.DRAINAGES, typed.name)
         if body is None or "then" not in body["spec"] or rerun:

@@ -11,12 +11,12 @@ from webhook.model.spec import FIELDS, Spec, Then
 from webhook.model.text import count
 from webhook.plugin.cluster import lookups, previews, waiting
 from webhook.plugin.cluster.previews import Preview
-from webhook.plugin.cluster.turns import Turns
+from webhook.plugin.cluster.turns import Batches
 from webhook.plugin.errors import Declined, Problem
 from webhook.plugin.show.findings import finding_line
 from webhook.plugin.show.plan import finding_lines
 from webhook.plugin.show.screen import confirm, err, text, warning
-from webhook.plugin.typed.order import Order
+from webhook.plugin.typed.order import Asked
 from webhook.plugin.work import runner
 from webhook.policy.admission.reason import with_clean_reason
 from webhook.policy.outcome import is_fully_drained
@@ -25,7 +25,7 @@ from webhook.policy.outcome import is_fully_drained
 _EXEC_DEFAULTS = {"then": Then.AWAIT_RELEASE.value, "returnSeconds": 1800, "recoverSeconds": 0}
 
 
-def run(client: Client, nodes: Sequence[str], order: Order, by_selector: bool) -> int:
+def run(client: Client, nodes: Sequence[str], order: Asked, by_selector: bool) -> int:
     if order.name and len(nodes) > 1:
         raise Problem(f"--name names one Drainage, but there are {len(nodes)} nodes; leave it out")
     if order.work:
@@ -38,10 +38,10 @@ def run(client: Client, nodes: Sequence[str], order: Order, by_selector: bool) -
     _check_each(planned, order, pool)
     if len(nodes) > 1 and not _may_start_several(client, planned, order):
         return 1
-    return Turns(client, order, planned).take([node for node in nodes if node not in pool], pool)
+    return Batches(client, order, planned).take([node for node in nodes if node not in pool], pool)
 
 
-def _earlier_run(client: Client, node: str, order: Order) -> Json | None:
+def _earlier_run(client: Client, node: str, order: Asked) -> Json | None:
     """What an earlier run with this `--name` made. It must be the very same drain."""
     spec = {**order.spec, "nodeName": node}
     asked = Spec.parse(with_clean_reason(spec, None) or spec)
@@ -60,7 +60,7 @@ def _earlier_run(client: Client, node: str, order: Order) -> Json | None:
     return body
 
 
-def _follow_earlier(client: Client, body: Json, node: str, order: Order) -> int:
+def _follow_earlier(client: Client, body: Json, node: str, order: Asked) -> int:
     again = f"use another --name to drain {node} again"
     was_over = body.get("status", {}).get("phase") in ("Succeeded", "Failed", "Cancelled")
     if (
@@ -75,7 +75,7 @@ def _follow_earlier(client: Client, body: Json, node: str, order: Order) -> int:
             raise Declined(f"{node} is not known to be fully drained: {why}")
     if not order.no_wait:
         err.print(text(f"Following {body['kind']} {order.name}, which an earlier run made"))
-    code = Turns(client, order, {}).take_up(body)
+    code = Batches(client, order, {}).take_up(body)
     if code == 1 or was_over:
         err.print(text(f"No new drain was started; {again}"))
     return code
@@ -95,7 +95,7 @@ def _for_a_maintenance(
     return rest, [node.name for node in found if node.ready and not node.unschedulable]
 
 
-def _check_each(planned: Mapping[str, Preview], order: Order, pool: Sequence[str]) -> None:
+def _check_each(planned: Mapping[str, Preview], order: Asked, pool: Sequence[str]) -> None:
     is_refused = previews.refuses_harm(order.spec)
     unsafe = [node for node, each in planned.items() if is_refused and not each.is_safe]
     for node, each in planned.items():
@@ -113,7 +113,7 @@ def _check_each(planned: Mapping[str, Preview], order: Order, pool: Sequence[str
             raise Declined(f"No drain was started, as {why}: {', '.join(found)}")
 
 
-def _may_start_several(client: Client, planned: Mapping[str, Preview], order: Order) -> bool:
+def _may_start_several(client: Client, planned: Mapping[str, Preview], order: Asked) -> bool:
     nodes = list(planned)
     at_once = len(nodes) if order.no_wait else min(order.parallel, len(nodes))
     together = previews.together(client, nodes, order.spec, at_once)

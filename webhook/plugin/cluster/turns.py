@@ -21,13 +21,13 @@ from webhook.plugin.flags import kubectl_line
 from webhook.plugin.show.plan import finding_lines
 from webhook.plugin.show.screen import console_for, dump, err, failure, text, warning
 from webhook.plugin.show.wording import headline, why_not_drained
-from webhook.plugin.typed.order import Order
+from webhook.plugin.typed.order import Asked
 from webhook.policy.outcome import shortfall
 
 
-class Turns:
+class Batches:
     def __init__(
-        self, client: Client, order: Order, planned: Mapping[str, previews.Preview]
+        self, client: Client, order: Asked, planned: Mapping[str, previews.Preview]
     ) -> None:
         self._client, self._order, self._planned = client, order, planned
         self._waiting: list[str] = []

@@ -15,7 +15,7 @@ from webhook.plugin.errors import explain
 from webhook.plugin.flags import kubectl_line
 from webhook.plugin.show.screen import err, failure, out, text
 from webhook.plugin.typed.name import TypedName
-from webhook.policy.cordons import Uncordon, may_uncordon, owner_of
+from webhook.policy.cordons import Uncordon, holds, may_uncordon, owner_of
 
 
 def run(client: Client, typed: Sequence[TypedName], selector: str | None) -> int:
@@ -42,7 +42,7 @@ def of_each(client: Client, chosen: Sequence[targets.Target], known: Sequence[Dr
 def offer_uncordon(client: Client, drainage: Drainage, console: Console) -> None:
     """Says how to lift the Drainage's cordon, if it still holds one."""
     node = lookups.visible_node(client, drainage.spec.node_name)
-    if node and node.cordon_owner == drainage.uid:
+    if node and holds(drainage, node):
         undo = kubectl_line("drainage", "uncordon", node.name)
         console.print(text(f"{node.name} stays cordoned; to undo that: {undo}"), soft_wrap=True)
 

@@ -9,7 +9,7 @@ from webhook.plugin.commands.shared import open_client
 from webhook.plugin.errors import Problem
 
 
-@click.command(cls=flags.Command)
+@click.command(cls=flags.Subcommand)
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="[default: a free one]")
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 @flags.cluster

@@ -23,4 +23,4 @@ def history(name: TypedName | None, output: str | None, **given: Any) -> int:
     """
     from webhook.plugin.records import history as record
 
-    return record.run(open_client(), name, record.Query(**given), output)
+    return record.run(open_client(), name, record.Filter(**given), output)

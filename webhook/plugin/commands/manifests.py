@@ -21,7 +21,7 @@ def _version(context: click.Context, parameter: click.Parameter, text: str) -> V
     return Version(1, int(match[1]), int(match[2] or 0))
 
 
-@click.command(cls=flags.Command)
+@click.command(cls=flags.Subcommand)
 @click.option("--image", help="The image that you pushed, as NAME:TAG or NAME@DIGEST.")
 @click.option(
     "--certificates", type=click.Choice(list(shipped.CERTIFICATES)), default="self-managed"

@@ -10,7 +10,7 @@ from webhook.model.selector import is_subdomain
 from webhook.plugin import flags, spec_flags
 from webhook.plugin.errors import NO_SIDECAR, Problem
 from webhook.plugin.typed.name import ObjectKind, TypedName, parse_names
-from webhook.plugin.typed.order import Order, Work
+from webhook.plugin.typed.order import Asked, Work
 
 if TYPE_CHECKING:
     from webhook.kube.client import Client
@@ -91,11 +91,11 @@ order_options = flags.together(
 )
 
 
-def given_order(line: str | None, settle: int, **rest: Any) -> Order:
+def given_order(line: str | None, settle: int, **rest: Any) -> Asked:
     """From the values of `order_options`."""
     if line and rest["no_wait"]:
         raise Problem("--exec needs to follow the drains; leave out --no-wait")
     spec = {name: value for name, value in spec_flags.given_spec().items() if value is not None}
     if line:
         spec["awaitCommand"] = True
-    return Order(spec, Work(line, settle) if line else None, **rest)
+    return Asked(spec, Work(line, settle) if line else None, **rest)

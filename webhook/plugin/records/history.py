@@ -37,7 +37,7 @@ HEADINGS = (
 _USERS = ("requester", "cancelledBy", "uncordonedBy", "execBy")
 
 
-class Query(NamedTuple):
+class Filter(NamedTuple):
     since: Moment | None
     until: Moment | None
     node: TypedName | None
@@ -45,7 +45,7 @@ class Query(NamedTuple):
     user: str | None
 
 
-def run(client: Client, name: TypedName | None, query: Query, output: str | None) -> int:
+def run(client: Client, name: TypedName | None, query: Filter, output: str | None) -> int:
     if name:
         is_roll = name.kind in (ObjectKind.MAINTENANCE, ObjectKind.POLICY)
         is_roll = is_roll or targets.roll_if_meant(client, name) is not None

@@ -15,6 +15,7 @@ from webhook.plugin.cluster import lookups, targets
 from webhook.plugin.show import advice, wording
 from webhook.plugin.show.screen import dump, err, out, print_rows, suggest, text
 from webhook.plugin.typed.name import TypedName
+from webhook.policy import cordons
 
 HEADINGS = ("NODE", "PHASE", "PODS", "REQUESTER", "CREATED", "NAME", "CORDONED", "REASON")
 ROLL_HEADINGS = ("PHASE", "DONE", "REQUESTER", "CREATED", "MESSAGE")
@@ -73,7 +74,7 @@ def of_drains(client: Client, typed: TypedName | None, output: str | None) -> in
         dump({"items": [body for _, body in stored]}, output)
         return 0
     cordoned = lookups.cordoned_nodes(client)
-    holders = {node.cordon_owner for node in cordoned or ()}
+    holders = cordons.owners(cordoned or ())
     found = [d for d, _ in stored if target or d.is_open or not d.settled or d.uid in holders]
     if not found:
         none = "No drain is open, and none holds a cordon. For the past, see history."

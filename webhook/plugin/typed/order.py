@@ -12,7 +12,7 @@ class Work(NamedTuple):
     settle_seconds: int = 0
 
 
-class Order(NamedTuple):
+class Asked(NamedTuple):
     spec: Json  # not yet sorted into `drain`
     work: Work | None
     name: str | None

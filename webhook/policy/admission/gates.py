@@ -6,7 +6,7 @@ from webhook.model.version import Version
 
 
 @dataclass(frozen=True)
-class Gate:
+class VersionGate:
     # By minor version of 1.x. One that is missing fails, unless it is later than them all.
     first_patch: dict[int, int]
 
@@ -19,7 +19,7 @@ class Gate:
         return None
 
 
-DRAIN = Gate({21: 10, 23: 8, 25: 3})
-CANCEL = Gate({23: 16, 25: 11, 26: 0, 27: 8, 28: 6, 29: 2})
+DRAIN = VersionGate({21: 10, 23: 8, 25: 3})
+CANCEL = VersionGate({23: 16, 25: 11, 26: 0, 27: 8, 28: 6, 29: 2})
 # ValidatingAdmissionPolicy, which confines the right to patch pods, is stable from here.
-SURGE = Gate({30: 0})
+SURGE = VersionGate({30: 0})

@@ -5,7 +5,7 @@ from webhook.model.spec import Strategy
 from webhook.policy import budgets
 from webhook.policy.plan.case import Case
 from webhook.policy.plan.replacements import why_out_of_turn, why_over_quota
-from webhook.policy.scheduling.simulation import Departure, Gate
+from webhook.policy.scheduling.simulation import Departure, Throttle
 from webhook.policy.scheduling.snapshot import Snapshot
 
 
@@ -29,12 +29,12 @@ def departure(pod: Pod, case: Case) -> Departure:
     workload, surges = surroundings.workloads.get(pod.workload), used is Strategy.SURGE
     gates = [
         # One that can spare none is a finding by itself.
-        Gate(budget.uid, max(1, budgets.spare(budget, pod, surroundings)))
+        Throttle(budget.uid, max(1, budgets.spare(budget, pod, surroundings)))
         for budget in budgets.binding(pod, surroundings)
         if pod.ready
     ]
     if used is not Strategy.PARALLEL and workload:
-        gates.append(Gate(pod.workload, 1))
+        gates.append(Throttle(pod.workload, 1))
     unmade = why_over_quota(pod, case.details.quotas.get(pod.namespace, ()), surges)
     if workload and workload.ordered and not unmade:
         unmade = why_out_of_turn(pod, case.details.replicas.get(pod.workload, ()))

@@ -66,7 +66,7 @@ class RollPlan:
         return max((plan.outcome for plan in self.plans), key=OUTCOMES.index, default=OUTCOMES[0])
 
     @cached_property
-    def causes(self) -> list[summary.Cause]:
+    def causes(self) -> list[summary.Group]:
         return summary.causes(self.plans)
 
     @property

@@ -8,7 +8,7 @@ from webhook.model.pod import Pod
 from webhook.model.topology import HOSTNAME
 from webhook.model.workload import WorkloadId
 from webhook.policy.scheduling.forecast import Forecast
-from webhook.policy.scheduling.simulation import Departure, Gate, suitable
+from webhook.policy.scheduling.simulation import Departure, Throttle, suitable
 from webhook.policy.scheduling.snapshot import Snapshot
 
 
@@ -30,7 +30,7 @@ class Route:
         self._evicted: dict[WorkloadId, list[Pod]] = {}  # as they were read, on their first nodes
         self._down: dict[str, set[str]] = {}  # the UIDs of those not replaced yet, by node
         self._again: dict[str, Span] = {}  # how often later nodes evict a Job's pod, by UID
-        self._waits: dict[tuple[str, Gate], set[tuple[Gate, str]]] = {}
+        self._waits: dict[tuple[str, Throttle], set[tuple[Throttle, str]]] = {}
 
     def begin(self, going: Mapping[str, Sequence[Pod]], forecast: Forecast) -> None:
         """These nodes start together, and the pods of earlier ones have found their places."""
@@ -96,7 +96,7 @@ class Route:
             self._waits.setdefault((zone, held), set()).add((needed, node))
         return any(self._leads(needed, held, node) for held, needed in waits)
 
-    def _leads(self, start: Gate, goal: Gate, node: str) -> bool:
+    def _leads(self, start: Throttle, goal: Throttle, node: str) -> bool:
         """By what as many other nodes wait for as can be out with this one."""
         zone, gates = self._zones[node], {start}
         for _ in range(min(self.at_once - 1, len(self._waits))):

@@ -17,7 +17,7 @@ _BY_BREADTH = (
 )  # fmt: skip
 
 
-class Cause(NamedTuple):
+class Group(NamedTuple):
     finding: Finding  # in the first one's words, with the pods and the remedies of all
     findings: int
     nodes: list[str]
@@ -49,7 +49,7 @@ def is_danger(finding: Json) -> bool:
     return bool(finding["stuck"] or (is_harm and not finding.get("accepted")))
 
 
-def causes(plans: Iterable[Plan]) -> list[Cause]:
+def causes(plans: Iterable[Plan]) -> list[Group]:
     groups: dict[tuple[str, bool, bool, bool], list[tuple[str, Finding]]] = {}
     for plan in plans:
         for each in plan.findings:
@@ -63,7 +63,7 @@ def causes(plans: Iterable[Plan]) -> list[Cause]:
             pods=[pod for _, each in alike for pod in each.pods],
             explanation=first.explanation._replace(remedies=remedies),
         )
-        found.append(Cause(finding, len(alike), list(dict.fromkeys(node for node, _ in alike))))
+        found.append(Group(finding, len(alike), list(dict.fromkeys(node for node, _ in alike))))
     return sorted(found, key=lambda each: (not each.finding.stuck, not each.finding.is_danger))
 
 

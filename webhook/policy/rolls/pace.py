@@ -15,13 +15,13 @@ from webhook.policy.rolls.order import is_out
 from webhook.policy.rolls.pool import RollView
 
 
-class Pace(NamedTuple):
+class Offer(NamedTuple):
     line: Line
     waits: Sequence[Wait]
     is_paused: bool
 
 
-def pace(view: RollView, entries: Sequence[NodeStatus]) -> Pace:
+def pace(view: RollView, entries: Sequence[NodeStatus]) -> Offer:
     roll, spec = view.roll, view.roll.spec
     waits: list[Wait] = []
     waiting = [each for each in entries if each.state is State.WAITING]
@@ -55,7 +55,7 @@ def pace(view: RollView, entries: Sequence[NodeStatus]) -> Pace:
     if roll.is_policy:
         held |= standing.left_cordoned(entries, view) - view.skip
     line = Line(roll, offered, held, unavailable | held, spec.max_unavailable.of(size))
-    return Pace(line, waits, is_paused)
+    return Offer(line, waits, is_paused)
 
 
 def next_name(roll: Roll, entry: NodeStatus) -> str:

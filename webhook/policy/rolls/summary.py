@@ -22,7 +22,7 @@ from webhook.policy.outage.stops import stop_of
 from webhook.policy.rolls import standing
 from webhook.policy.rolls.maintenance import ahead_of
 from webhook.policy.rolls.order import is_out
-from webhook.policy.rolls.pace import Pace
+from webhook.policy.rolls.pace import Offer
 from webhook.policy.rolls.pool import RollView
 
 # How long a wait with no end of its own may last, before it needs a person. What holds the next
@@ -45,7 +45,7 @@ _AT_WORK = {
 
 
 def under_way(
-    view: RollView, entries: Sequence[NodeStatus], pace: Pace, at_gate: Sequence[Wait]
+    view: RollView, entries: Sequence[NodeStatus], pace: Offer, at_gate: Sequence[Wait]
 ) -> RollStatus:
     roll, old, now = view.roll, view.status, view.now
     active = [each for each in entries if each.state.active]
@@ -91,7 +91,7 @@ def under_way(
     return status.but(checkpoint=checkpoint)
 
 
-def is_over(view: RollView, entries: Sequence[NodeStatus], pace: Pace) -> bool:
+def is_over(view: RollView, entries: Sequence[NodeStatus], pace: Offer) -> bool:
     if view.roll.is_policy or any(each.state.active for each in entries):
         return False
     if view.roll.cancel:

@@ -7,13 +7,13 @@ from webhook.model.node import CORDON_TAINT
 from webhook.model.text import some
 from webhook.policy.scheduling.filters.resources import shortfall
 from webhook.policy.scheduling.rule import NodeRule
-from webhook.policy.scheduling.simulation import Move
+from webhook.policy.scheduling.simulation import Trip
 from webhook.policy.scheduling.snapshot import Snapshot
 
 NO_PLACE, NO_ROOM, NO_REPLACEMENT = "NoPlaceToGo", "NoRoom", "NoReplacement"
 
 
-def why_stranded(move: Move, pods: int, snapshot: Snapshot) -> tuple[str, Explanation]:
+def why_stranded(move: Trip, pods: int, snapshot: Snapshot) -> tuple[str, Explanation]:
     """The reason and the cause, for so many pods like this one, as the simulation stands."""
     if move.departure.unmade:
         return NO_REPLACEMENT, move.departure.unmade

@@ -14,7 +14,7 @@ from webhook.model.topology import HOSTNAME
 from webhook.policy.scheduling.causes import NO_ROOM, why_stranded
 from webhook.policy.scheduling.filters.shared_volume import shared_claims
 from webhook.policy.scheduling.search import Search
-from webhook.policy.scheduling.simulation import Departure, Move, Simulation, Trial, suitable
+from webhook.policy.scheduling.simulation import Departure, Simulation, Trial, Trip, suitable
 from webhook.policy.scheduling.snapshot import Snapshot
 
 TIGHT = "Tight"
@@ -65,7 +65,7 @@ class Forecaster:
         self._read = frozenset(hosts)
         self._search, self._is_late = Search(self._simulation, effort, seed), is_late
         self._ours = [move for move in self._simulation.moves if move.departure.is_ours]
-        self._returning: dict[int, set[Move]] = {}
+        self._returning: dict[int, set[Trip]] = {}
 
     @property
     def stranded(self) -> list[Pod]:
@@ -106,19 +106,19 @@ class Forecaster:
             {move.pod.uid: claim for move in self._ours if (claim := self._parted_by(move))},
         )
 
-    def _clings(self, move: Move) -> bool:
+    def _clings(self, move: Trip) -> bool:
         own_kind = any(term.matches(move.pod.labels) for term in move.pod.placement.affinity)
         leaders = self._simulation.leaders_of(move)
         return own_kind or any(each.pod.workload == move.pod.workload for each in leaders)
 
-    def _parted_by(self, move: Move) -> str:
+    def _parted_by(self, move: Trip) -> str:
         pod, snapshot = move.pod, self._snapshot
         claim = next(shared_claims(pod, snapshot), "")
         if not claim or any(term.topology_key == HOSTNAME for term in pod.placement.affinity):
             return ""
         return claim if len(suitable(pod, snapshot) - snapshot.out) > 1 else ""
 
-    def _stranded_in(self) -> dict[Move, Trial]:
+    def _stranded_in(self) -> dict[Trip, Trial]:
         """Those that even the best trial strands come first."""
         best = self._search.best
         found = {move: best for move in best.pending if move.departure.is_ours}
@@ -128,12 +128,12 @@ class Forecaster:
 
     def _open_questions(
         self, nodes: Collection[Node], most: int
-    ) -> Iterator[tuple[Move, list[str]]]:
+    ) -> Iterator[tuple[Trip, list[str]]]:
         """The pods whose fate an unread node could change, each with some such nodes."""
         if len(self._read) == len(self._snapshot.nodes):
             return
         stranded_in = self._stranded_in()
-        by_trial: dict[int, list[Move]] = {}
+        by_trial: dict[int, list[Trip]] = {}
         for move, trial in stranded_in.items():
             by_trial.setdefault(id(trial), []).append(move)
         for moves in by_trial.values():
@@ -163,12 +163,12 @@ class Forecaster:
                     return list(islice(better, most))
         return []
 
-    def _unread(self, nodes: Iterable[Node], move: Move) -> Iterator[str]:
+    def _unread(self, nodes: Iterable[Node], move: Trip) -> Iterator[str]:
         """Those that suit the pod, and are large enough."""
         suited = (node.name for node in nodes if node.name not in self._read and move.suits(node))
         return (name for name in suited if self._snapshot.as_if_empty(name).has_room(move.requests))
 
-    def _explain(self, move: Move, trial: Trial) -> dict[str, Stranded]:
+    def _explain(self, move: Trip, trial: Trial) -> dict[str, Stranded]:
         """Also for the pods like it that the trial leaves unreplaced."""
         pod = move.pod
         alike = [
@@ -193,7 +193,7 @@ class Forecaster:
         return {other.pod.uid: stranded for other in alike}
 
 
-def _devices(move: Move, snapshot: Snapshot) -> str:
+def _devices(move: Trip, snapshot: Snapshot) -> str:
     """An extended resource that a DeviceClass stands for, or that its node never offered."""
     home = snapshot.hosts.get(move.pod.node)
     for name in filter(lambda name: "/" in name, move.requests):

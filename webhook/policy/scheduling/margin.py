@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from webhook.policy.scheduling.amounts import Amounts, total
-from webhook.policy.scheduling.simulation import Move, Simulation, Trial
+from webhook.policy.scheduling.simulation import Simulation, Trial, Trip
 from webhook.policy.scheduling.snapshot import Host
 
 
-def doubtful(simulation: Simulation) -> list[Move]:
+def doubtful(simulation: Simulation) -> list[Trip]:
     """One move of each kind for which counting alone does not show a place."""
     moves = simulation.moves
     everyone = total(move.requests for move in moves)
@@ -16,8 +16,8 @@ def doubtful(simulation: Simulation) -> list[Move]:
         return [move for move in kinds.values() if not _is_sure(move, simulation, everyone)]
 
 
-def _is_sure(move: Move, simulation: Simulation, everyone: Amounts) -> bool:
-    rivals: set[Move] = set()  # each of these can close one node to it
+def _is_sure(move: Trip, simulation: Simulation, everyone: Amounts) -> bool:
+    rivals: set[Trip] = set()  # each of these can close one node to it
     shifting = []  # the rules whose verdict on a whole domain depends on where other pods go
     steady = []
     for rule in move.pod_rules:
@@ -50,7 +50,7 @@ def _is_sure(move: Move, simulation: Simulation, everyone: Amounts) -> bool:
 
 
 def _outlast(
-    hosts: Iterable[Host], move: Move, rivals: int, others: int, everyone: Amounts
+    hosts: Iterable[Host], move: Trip, rivals: int, others: int, everyone: Amounts
 ) -> bool:
     """Whether these are more hosts than all the other pods together could close to the pod."""
     in_all = {name: everyone[name] for name in move.requests}
@@ -66,7 +66,7 @@ def _outlast(
     return ample + len(scarce) > rivals + filled
 
 
-def _most_filled(resource: str, move: Move, hosts: list[Host], everyone: Amounts) -> int:
+def _most_filled(resource: str, move: Trip, hosts: list[Host], everyone: Amounts) -> int:
     """On how many of the hosts the other pods could leave too little of one resource."""
     needed = move.requests[resource]
     left, filled = everyone[resource] - needed, 0

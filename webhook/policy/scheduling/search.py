@@ -10,7 +10,7 @@ from itertools import cycle, islice
 from operator import attrgetter
 
 from webhook.policy.scheduling.margin import doubtful
-from webhook.policy.scheduling.simulation import Chooser, Move, Simulation, Trial
+from webhook.policy.scheduling.simulation import Chooser, Simulation, Trial, Trip
 from webhook.policy.scheduling.snapshot import Host
 
 # A handful of pods has few ways to go, and more trials than this only repeat them.
@@ -38,7 +38,7 @@ class Search:
         first: Chooser = self._emptiest if not seed else self._any_but_last
         self.best = simulation.run(self._largest_first, first, at_once=True)
         # For each of our pods that some trial left pending, the worst such trial.
-        self.stranded_in: dict[Move, Trial] = {}
+        self.stranded_in: dict[Trip, Trial] = {}
         self.doubtful = doubtful(simulation)
         self.complete = False
         self._note(self.best)
@@ -80,12 +80,12 @@ class Search:
                 return
             yield self._against(victim)
 
-    def _against(self, victim: Move) -> Trial:
+    def _against(self, victim: Trip) -> Trial:
         """The victim goes last, and the others go where it could have gone."""
         with self._simulation.as_after(Trial({}, [victim], [])):
             targets = [host for host in self._anywhere(victim) if victim.fits(host)]
 
-        def choose(move: Move) -> Iterator[Host]:
+        def choose(move: Trip) -> Iterator[Host]:
             while targets and not victim.fits(targets[-1]):
                 targets.pop()
             if move.hosts is victim.hosts:
@@ -111,22 +111,22 @@ class Search:
         self._hardest_first.sort(key=lambda move: move in trial.placed)
         return trial
 
-    def _emptiest(self, move: Move) -> Iterator[Host]:
+    def _emptiest(self, move: Trip) -> Iterator[Host]:
         last, hosts = self._last_resort, sorted(move.hosts, key=_free_share, reverse=True)
         yield from (host for host in hosts if host.name not in last)
         yield from (host for host in hosts if host.name in last)
 
-    def _any_but_last(self, move: Move) -> list[Host]:
+    def _any_but_last(self, move: Trip) -> list[Host]:
         return sorted(self._anywhere(move), key=lambda host: host.name in self._last_resort)
 
-    def _fullest(self, move: Move) -> list[Host]:
+    def _fullest(self, move: Trip) -> list[Host]:
         return sorted(move.hosts, key=_free_share)
 
-    def _anywhere(self, move: Move) -> list[Host]:
+    def _anywhere(self, move: Trip) -> list[Host]:
         start = int(self._dice.random() * len(move.hosts))
         return move.hosts[start:] + move.hosts[:start]
 
-    def _shuffled(self) -> list[Move]:
+    def _shuffled(self) -> list[Trip]:
         return self._dice.sample(self._largest_first, len(self._largest_first))
 
     def _toss(self) -> bool:
@@ -137,5 +137,5 @@ def _harm(trial: Trial) -> int:
     return sum(move.departure.is_ours for move in (*trial.pending, *trial.held))
 
 
-def _size(move: Move) -> tuple[int, int]:
+def _size(move: Trip) -> tuple[int, int]:
     return move.requests.get("cpu", 0), move.requests.get("memory", 0)

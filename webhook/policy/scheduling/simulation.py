@@ -30,7 +30,7 @@ POD_FILTERS = (shared_volume, host_ports, volume_limits, pod_affinity, anti_affi
 _NOWHERE = NodeRule("", "nowhere", lambda node: False, "")
 
 
-class Gate(NamedTuple):
+class Throttle(NamedTuple):
     """A budget or a strategy: no pod leaves while `width` of those behind it are unreplaced."""
 
     key: Hashable
@@ -41,7 +41,7 @@ class Departure(NamedTuple):
     """A pod that leaves its node and is replaced."""
 
     pod: Pod
-    gates: tuple[Gate, ...] = ()
+    gates: tuple[Throttle, ...] = ()
     surges: bool = False  # it stays until its replacement has a place
     is_ours: bool = True  # otherwise another drain moves it, and it only competes for room
     unmade: Explanation | None = None  # why its controller makes no replacement
@@ -50,7 +50,7 @@ class Departure(NamedTuple):
 
 
 @dataclass(eq=False, slots=True)
-class Move:
+class Trip:
     departure: Departure
     origin: str
     requests: Amounts
@@ -83,13 +83,13 @@ class Move:
 class Trial(NamedTuple):
     """How one run ended."""
 
-    placed: dict[Move, Host]
-    pending: list[Move]  # evicted, and its replacement has no place
-    held: list[Move]  # never evicted, because a gate waits for one that is pending
+    placed: dict[Trip, Host]
+    pending: list[Trip]  # evicted, and its replacement has no place
+    held: list[Trip]  # never evicted, because a gate waits for one that is pending
 
 
 # Gives the hosts for a pod, in the order in which to try them.
-Chooser = Callable[[Move], Iterable[Host]]
+Chooser = Callable[[Trip], Iterable[Host]]
 
 
 def node_rules_of(pod: Pod, snapshot: Snapshot) -> list[NodeRule]:
@@ -120,19 +120,19 @@ class Simulation:
         self._hosts: dict[Hashable, list[Host]] = {}
         self.moves = [self._prepare(each) for each in departures]
         by_occupant = {snapshot.occupants[move.pod.uid]: move for move in self.moves}
-        self.counted_by: dict[Census, list[Move]] = {}
+        self.counted_by: dict[Census, list[Trip]] = {}
         for census in self._censuses.values():
             moving = census.weights.keys() & by_occupant.keys()
             self.counted_by[census] = [by_occupant[each] for each in moving]
             for each in moving:
                 by_occupant[each].counted_in.append((census, census.weights[each]))
 
-    def run(self, order: Sequence[Move], choose: Chooser, at_once: bool) -> Trial:
+    def run(self, order: Sequence[Trip], choose: Chooser, at_once: bool) -> Trial:
         """With `at_once`, all that may leave do so before any is replaced. It changes nothing."""
         trial = Trial({}, [], list(order))
         unreplaced: Counter[Hashable] = Counter()
 
-        def place(move: Move) -> bool:
+        def place(move: Trip) -> bool:
             host = next(filter(move.fits, choose(move)), None)
             if host is None:
                 return False
@@ -142,7 +142,7 @@ class Simulation:
                 unreplaced[gate] -= 1
             return True
 
-        def leave(move: Move) -> bool:
+        def leave(move: Trip) -> bool:
             if move.gates and any(unreplaced[gate] >= width for gate, width in move.gates):
                 return False
             for gate, _ in move.gates:
@@ -160,10 +160,10 @@ class Simulation:
                 self._apply(trial, -1)
                 return trial
 
-    def returning(self, trial: Trial) -> set[Move]:
+    def returning(self, trial: Trial) -> set[Trip]:
         """The unreplaced pods that their own nodes would take back, once those are uncordoned."""
 
-        def is_welcome(move: Move) -> bool:
+        def is_welcome(move: Trip) -> bool:
             node = self.snapshot.nodes.get(move.origin)
             # A spread that honors taints leaves the node out only while it is cordoned.
             rules = (rule for rule in move.pod_rules if move.origin in rule.census.domains)
@@ -174,7 +174,7 @@ class Simulation:
                 and all(rule.allows(move.origin) for rule in rules)
             )
 
-        def count(moves: Iterable[Move], sign: int) -> None:
+        def count(moves: Iterable[Trip], sign: int) -> None:
             for move in moves:
                 for census, weight in move.counted_in:
                     census.add(move.origin, sign * weight)
@@ -188,7 +188,7 @@ class Simulation:
             count(away, 1)
         return {*trial.pending, *trial.held}.difference(away)
 
-    def leaders_of(self, move: Move) -> list[Move]:
+    def leaders_of(self, move: Trip) -> list[Trip]:
         """The other moving pods that this one has to be near."""
         counted = (self.counted_by[rule.census] for rule in move.pod_rules if rule.attracts)
         return [other for moves in counted for other in moves if other is not move]
@@ -207,21 +207,21 @@ class Simulation:
         for move, host in trial.placed.items():
             self._arrive(move, host, sign)
 
-    def _leave(self, move: Move, sign: int) -> None:
+    def _leave(self, move: Trip, sign: int) -> None:
         if origin := self.snapshot.hosts.get(move.origin):
             origin.take(move.requests, -sign)
         for census, weight in move.counted_in:
             if not (move.departure.surges and census.counts_released):
                 census.add(move.origin, -sign * weight)
 
-    def _arrive(self, move: Move, host: Host, sign: int) -> None:
+    def _arrive(self, move: Trip, host: Host, sign: int) -> None:
         host.take(move.requests, sign)
         for census, weight in move.counted_in:
             census.add(host.name, sign * weight)
             if move.departure.surges and census.counts_released:
                 census.add(move.origin, -sign * weight)
 
-    def _prepare(self, departure: Departure) -> Move:
+    def _prepare(self, departure: Departure) -> Trip:
         pod, snapshot = departure.pod, self.snapshot
         occupant = snapshot.occupants[pod.uid]
         node_rules = node_rules_of(pod, snapshot)
@@ -246,7 +246,7 @@ class Simulation:
                 for host in self._hosts[rules_key]
                 if host.has_room(occupant.requests) or host.name in snapshot.out
             ]
-        return Move(
+        return Trip(
             departure,
             occupant.node,
             occupant.requests,

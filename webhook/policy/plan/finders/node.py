@@ -6,6 +6,7 @@ from webhook.model import names
 from webhook.model.explanation import Explanation
 from webhook.model.spec import Then
 from webhook.model.text import one_line, some
+from webhook.policy import cordons
 from webhook.policy.plan.case import Case, Finding
 
 NO_AGENT = "NoAgent"
@@ -32,7 +33,7 @@ def already_out(case: Case) -> Iterator[Finding]:
             "AlreadyDraining", False, [], Explanation(cause, "this one would wait its turn")
         )
         return
-    if node.cordon_owner:
+    if cordons.is_ours(node):
         who, advice = one_line(mark.message, 200) if mark else "an earlier Drainage", ""
     else:
         clients = some(one_line(each, 63) for each in node.cordoned_by if each)

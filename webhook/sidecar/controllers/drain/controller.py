@@ -99,7 +99,7 @@ class DrainController(Controller):
                 self._wake(each.spec.node_name, 0)
 
     def _on_roll(self, old: Roll | None, new: Roll | None) -> None:
-        if (roll := new or old) and not (old and new and _orders(old) == _orders(new)):
+        if (roll := new or old) and not (old and new and old.orders == new.orders):
             uids = {roll.uid, old and old.uid}
             for each in self._shared.drainages.values():
                 if each.roll and each.roll.uid in uids and each.is_open:
@@ -128,16 +128,3 @@ def _is_live(drainage: Drainage) -> bool:
 
 def _in_turn(drainage: Drainage) -> tuple[bool, float, int]:
     return not drainage.status.phase.ended, *drainage.age_order
-
-
-def _orders(roll: Roll) -> object:
-    """All of a roll that bears on its outages."""
-    return (
-        roll.uid,
-        roll.generation,
-        roll.cancel,
-        roll.uncordon,
-        roll.paused,
-        roll.resumes,
-        roll.status.phase,
-    )

@@ -7,7 +7,7 @@ from webhook.policy.drain.view import Blocker, View
 from webhook.policy.marks import described
 from webhook.sidecar.controllers import Shared
 from webhook.sidecar.controllers.drain.state import DrainState
-from webhook.sidecar.events import Event, Subject
+from webhook.sidecar.events import Event, Involved
 
 # A budget that closes while a replacement starts is only doing its job.
 HELD_SECONDS = 60
@@ -39,22 +39,22 @@ def tell_of_holds(shared: Shared, drainage: Drainage, state: DrainState) -> floa
     return next_at
 
 
-def _holder(blocker: Blocker) -> Subject | None:
+def _holder(blocker: Blocker) -> Involved | None:
     if budget := blocker.budget:
         kind = "policy/v1", "PodDisruptionBudget"
-        return Subject(*kind, budget.namespace, budget.name, budget.uid)
+        return Involved(*kind, budget.namespace, budget.name, budget.uid)
     return _pod(blocker.pod) if blocker.reason == "Protected" else None
 
 
-def _pod(pod: Pod) -> Subject:
-    return Subject("v1", "Pod", pod.namespace, pod.name, pod.uid)
+def _pod(pod: Pod) -> Involved:
+    return Involved("v1", "Pod", pod.namespace, pod.name, pod.uid)
 
 
-def _workload(pod: Pod, view: View) -> Subject | None:
+def _workload(pod: Pod, view: View) -> Involved | None:
     deployment = view.surroundings.workloads.get(pod.workload)
     if deployment and pod.workload.kind == "Deployment":
-        return Subject("apps/v1", "Deployment", pod.namespace, deployment.name, deployment.uid)
+        return Involved("apps/v1", "Deployment", pod.namespace, deployment.name, deployment.uid)
     if owner := pod.owner:
         api_version = f"{owner.group}/{owner.version}".removeprefix("/")
-        return Subject(api_version, owner.kind, pod.namespace, owner.name, owner.uid)
+        return Involved(api_version, owner.kind, pod.namespace, owner.name, owner.uid)
     return None

@@ -12,7 +12,7 @@ from webhook.model.status import Phase, Status
 from webhook.sidecar import metrics
 from webhook.sidecar.controllers import Shared
 from webhook.sidecar.controllers.drain.state import DrainState
-from webhook.sidecar.events import Event, Subject
+from webhook.sidecar.events import Event, Involved
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ def write(shared: Shared, drainage: Drainage, state: DrainState, new: Status) ->
         lambda: write_status(shared.client, path, drainage.version, old.to_json(), new.to_json()),
     )
     state.written_at = time.monotonic()
-    subject = Subject(names.API_VERSION, "Drainage", "", drainage.name, drainage.uid)
+    subject = Involved(names.API_VERSION, "Drainage", "", drainage.name, drainage.uid)
     if new.phase is not old.phase:
         warns = new.phase is Phase.FAILED or bool(new.left_behind or new.attached_volumes)
         shared.events.record(Event(subject, new.phase, new.message, warns))

@@ -136,7 +136,7 @@ class RollController(Controller):
 
     def _on_roll(self, old: Roll | None, new: Roll | None) -> None:
         state = self._states.get(new.uid) if new else None
-        if state and old and new and _asked(old) == _asked(new):
+        if state and old and new and old.orders == new.orders:
             return  # our own write
         for each in filter(None, (old, new)):
             self._wake(each.uid, 0)
@@ -197,18 +197,6 @@ def _next_time(view: RollView, status: RollStatus, waits: Sequence[Wait]) -> flo
         *(each.done_at + cooldown for each in status.nodes if each.done_at),
     ]
     return min((at for at in times if at > view.now), default=NEVER)
-
-
-def _asked(roll: Roll) -> object:
-    return (
-        roll.uid,
-        roll.generation,
-        roll.cancel,
-        roll.uncordon,
-        roll.paused,
-        roll.resumes,
-        roll.status.phase,
-    )
 
 
 def _news(drainage: Drainage | None) -> object:

@@ -11,7 +11,7 @@ from webhook.model.roll import Roll
 from webhook.model.roll_status import RollStatus
 from webhook.sidecar.controllers import Shared
 from webhook.sidecar.controllers.roll.observer import RollState
-from webhook.sidecar.events import Event, Subject
+from webhook.sidecar.events import Event, Involved
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +54,7 @@ def _write(shared: Shared, roll: Roll, new: RollStatus) -> None:
     shared.rolls[roll.kind].write(
         roll, lambda: write_status(shared.client, path, roll.version, old.to_json(), new.to_json())
     )
-    subject = Subject(names.API_VERSION, roll.kind, "", roll.name, roll.uid)
+    subject = Involved(names.API_VERSION, roll.kind, "", roll.name, roll.uid)
     is_stalled = new.holds("Stalled")
     if new.phase is not old.phase:
         shared.events.record(Event(subject, new.phase, new.message, is_stalled))
