@@ -67,6 +67,7 @@ class Gatekeeper:
             else:
                 self._lines.pop(uid, None)
             if before and not (line and wanted and before.roll.generation == line.roll.generation):
+                self._turns.waits.pop(uid, None)  # the change may have lifted them
                 self._forget(is_start=True)
             self._is_stale = self._is_stale or before != self._lines.get(uid)
             return self.current()

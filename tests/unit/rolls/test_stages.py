@@ -10,6 +10,7 @@ from webhook.model import names
 from webhook.model.drainage import Drainage
 from webhook.model.meta import format_time
 from webhook.model.node import Reading
+from webhook.model.outage import Command
 from webhook.model.signal import Signal
 from webhook.model.stored import Time
 from webhook.model.workload import WorkloadId
@@ -108,3 +109,11 @@ def test_an_operator_that_has_replaced_what_it_lost_may_have_been_scaled_down(cr
     pods = [replace(values.pod(), created=at) for at in (T0 - 5, created)]
     seen = replace(seen, drainage=replace(seen.drainage, status=status), sets={DB: pods})
     assert decide(seen).outage.state == state
+
+
+def test_a_node_that_is_back_before_its_command_has_ended_does_not_step_back():
+    seen = outlook("Returning", node={"boot_id": "new"}, worked=False, bootId="old")
+    status = seen.drainage.status
+    status = replace(status, outage=status.outage.but(command=Command("c", "u", "h", Time(T0))))
+    outage = decide(replace(seen, drainage=replace(seen.drainage, status=status))).outage
+    assert (outage.state, outage.waiting_for[0].reason) == ("Returning", "CommandRunning")

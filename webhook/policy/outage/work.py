@@ -48,7 +48,9 @@ def await_work(outlook: Outlook, outage: Outage) -> Turn | Outage:
         return outage
     is_down = node is not None and not node.ready
     outage = noting(outage, was_down=notes.was_down or is_down)
-    outage = outage.but(state=State.RETURNING if is_down else State.DRAINED)
+    has_rebooted = node is not None and node.boot_id != notes.boot_id
+    is_seen = is_down or (outage.command is not None and (has_rebooted or notes.was_down))
+    outage = outage.but(state=State.RETURNING if is_seen else State.DRAINED)
     for stage in (_await_command, _await_reboot, _await_release):
         if (result := stage(outlook, outage)) is not None:
             return result

@@ -183,10 +183,12 @@ def _keeps_place(drainage: Drainage) -> bool:
 
 
 def _is_behind(drainage: Drainage, roll: Roll) -> bool:
-    """Whether a failed outage has yet to answer a resume, so that its failure may be old news."""
+    """Whether an outage has yet to answer a resume or a skip, so that its stall may be old news."""
     outage = drainage.outage
     if outage is None or outage.again or not drainage.is_open or roll.cancel:
         return False
+    if drainage.spec.node_name in roll.spec.skip:
+        return outage.state not in (State.SKIPPED, State.DONE)
     return outage.state is State.FAILED and outage.checkpoint.resumes != roll.resumes
 
 
