@@ -3,7 +3,9 @@
 from playwright.sync_api import expect
 
 from tests.cluster.console.link import Link
+from tests.cluster.console.running import Console
 from tests.support.proxy import FaultProxy
+from tests.support.scene import until
 
 
 def test_the_token_leaves_the_address_bar_and_a_reload_still_works(scene, console, visit):
@@ -60,3 +62,13 @@ def test_the_page_is_live_again_as_soon_as_throttling_ends(scene, start_console,
     proxy.heal()
     # Sooner than the 15 s after which a quiet watch ends by itself.
     expect(tab.page.get_by_text("Live", exact=True)).to_be_visible(timeout=12_000)
+
+
+def test_the_file_that_the_browser_is_given_leads_to_a_live_page(sandbox, browser, tmp_path):
+    program, opened = tmp_path / "browser", tmp_path / "opened"
+    program.write_text(f'#!/bin/sh\nprintf %s "$1" > {opened}\n')
+    program.chmod(0o700)
+    with Console(sandbox, "editor", browser=program) as running, browser.new_page() as page:
+        page.goto(until("the browser", lambda: opened.exists() and opened.read_text()))
+        expect(page.get_by_text("Live", exact=True)).to_be_visible()
+        running.interrupt()

@@ -244,7 +244,7 @@ def test_cancelling_a_retirement_names_each_cordoned_node_and_can_give_one_back(
     ("on_failure", "said", "phase", "stays_cordoned"),
     [
         ("Pause", "it pauses", "Paused", True),
-        ("Continue", "enables scheduling on the node", "Failed", False),
+        ("Continue", "enables scheduling on it", "Failed", False),
     ],
 )
 def test_a_drain_names_its_maintenance_and_what_a_cancel_does_to_it(

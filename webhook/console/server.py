@@ -3,8 +3,11 @@
 import contextlib
 import secrets
 import socket
+import tempfile
 import threading
 import webbrowser
+from collections.abc import Iterator
+from pathlib import Path
 
 from werkzeug.serving import WSGIRequestHandler, make_server
 
@@ -36,6 +39,16 @@ def serve(client: Client, port: int, open_browser: bool) -> None:
     address = f"http://{LOOPBACK}:{server.port}/#token={token}"
     with server, change_log, contextlib.suppress(KeyboardInterrupt):
         print(f"The console is at {address}\nCtrl-C stops it. Drains go on without it.", flush=True)
-        if open_browser:  # opening some browsers returns only when they are closed
-            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-        server.serve_forever()
+        with _opened(address) if open_browser else contextlib.nullcontext():
+            server.serve_forever()
+
+
+@contextlib.contextmanager
+def _opened(address: str) -> Iterator[None]:
+    """By way of a file that only the user can read, as everyone can read a command line."""
+    with tempfile.TemporaryDirectory(prefix="drainage-") as folder:
+        page = Path(folder, "console.html")
+        page.write_text(f'<!doctype html><meta http-equiv="refresh" content="0;url={address}">')
+        # Opening some browsers returns only when they are closed.
+        threading.Thread(target=webbrowser.open, args=(page.as_uri(),), daemon=True).start()
+        yield

@@ -1,6 +1,7 @@
 """The console acts for whoever holds its token, and for nobody else."""
 
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -104,11 +105,16 @@ def test_each_run_opens_a_new_token_logs_it_nowhere_and_ends_on_ctrl_c(sandbox, 
     browser.write_text(f'#!/bin/sh\nprintf %s "$1" > {opened}\n')
     browser.chmod(0o700)
     with Console(sandbox, "editor", browser=browser) as other:
-        assert until("the browser", lambda: opened.exists() and opened.read_text()) == other.address
+        argument = until("the browser", lambda: opened.exists() and opened.read_text())
+        page = Path(argument.removeprefix("file://"))
+        assert other.token not in argument
+        assert other.address in page.read_text()
+        assert page.parent.stat().st_mode & 0o077 == 0
         assert other.request("GET", "/api/changes", {"X-Auth-Token": console.token}).status == 401
         other.request("GET", f"/?token={other.token}")
         assert other.interrupt() == 0
     assert other.output.count(other.token) == 1
+    assert not page.exists()
 
 
 def test_a_port_in_use_is_an_error_that_names_it(sandbox, console):
