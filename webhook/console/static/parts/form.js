@@ -45,7 +45,7 @@ export function optionsForm({ layout, given = {}, draft, onEdit, onRead }) {
 
   async function read() {
     const turn = timer;
-    const answer = overlong() ?? (await layout.read(typed()).catch(() => null));
+    const answer = await answerFor(typed()).catch(() => null);
     if (turn !== timer || !element.isConnected) return;
     if (!answer) {
       timer = setTimeout(read, api.RETRY_MILLISECONDS);
@@ -62,15 +62,17 @@ export function optionsForm({ layout, given = {}, draft, onEdit, onRead }) {
     onRead(answer.options, answer.options ? opens : toMend);
   }
 
-  /** Like the server's answer, for texts that are too long to send. */
-  function overlong() {
+  /** The server's, with a mistake for each text that is too long to send. */
+  async function answerFor(values) {
     const mistakes = {};
     for (const { name, longest: most } of fields) {
-      const value = inputs.get(name).read();
-      const length = typeof value === "string" ? [...value.trim()].length : 0;
+      const length = typeof values[name] === "string" ? [...values[name].trim()].length : 0;
       if (length > most) mistakes[name] = { key: "tooLong", detail: { length, most } };
     }
-    return Object.keys(mistakes).length ? { options: null, mistakes } : null;
+    for (const name of Object.keys(mistakes)) values[name] = "";
+    const answer = await layout.read(values);
+    if (!Object.keys(mistakes).length) return answer;
+    return { options: null, mistakes: { ...answer.mistakes, ...mistakes } };
   }
 
   function showMistakes(byField) {
