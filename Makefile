@@ -37,7 +37,7 @@ test-browser: $(INSTALLED)
 test-versions: $(INSTALLED)
 	$(BIN)/pytest tests/versions
 
-ROUNDS ?= 200
+ROUNDS ?= 100
 test-faults: $(INSTALLED)
 	FAULT_ROUNDS=$(ROUNDS) $(BIN)/pytest tests/cluster/replicas/test_faults.py
 

@@ -160,6 +160,7 @@ def add_records(scene):
     done = [{**entry, "name": name} for name in pool]
     maintenance = scene.admin.patch(f"{roll.path}/status", {"status": {"nodes": done}})
     (drainage,), year = roll.drainages(), date.today().year
+    scene.sandbox.sidecars[0].stop(gently=True)  # it would read each copy for nothing
     for plural, stored, copies in (
         ("maintenances", maintenance, MAINTENANCES),
         ("drainages", drainage, DRAINAGES),
@@ -170,7 +171,10 @@ def add_records(scene):
         realistic.clone(scene.sandbox, f"{names.GROUP}/{plural}/{name}", stored, renamings)
         last = f"/apis/{names.API_VERSION}/{plural}/{copy_names[-1]}"
         wait_for(
-            "the API server's cache", lambda p=last: scene.admin.get(p, {"resourceVersion": 0}), 900
+            "the API server's cache",
+            lambda p=last: scene.admin.get(p, {"resourceVersion": 0}),
+            1800,
+            2,
         )
 
 

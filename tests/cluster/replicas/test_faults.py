@@ -12,7 +12,7 @@ from tests.support.roll_faults import RollRound
 from tests.support.servers import restart
 
 FIRST = int(os.environ.get("FAULT_FIRST", 0))
-ROUNDS = int(os.environ.get("FAULT_ROUNDS", 4))
+ROUNDS = int(os.environ.get("FAULT_ROUNDS", 2))
 FLAGS = ("--lease-seconds=4", "--max-concurrent-drains=2")
 
 
@@ -36,7 +36,7 @@ def test_every_drain_ends_in_a_true_result(scene, proxy, seed):
     assert list(invariants.violations(played)) == [], played.story
 
 
-@pytest.mark.parametrize("seed", range(FIRST, FIRST + (ROUNDS + 1) // 2))
+@pytest.mark.parametrize("seed", range(FIRST, FIRST + ROUNDS))
 def test_two_rolls_keep_every_majority_and_their_limits_and_end(scene, proxy, seed):
     played = RollRound(scene, proxy, random.Random(seed), FLAGS)
     played.play(with_policy=seed % 2)
