@@ -31,8 +31,6 @@ WORDING_SECONDS = 0.3
 TICKET_SECONDS, UNASKED_SECONDS = 600, 20
 # More than this many at once are turned away, as each keeps what it has planned in memory.
 MOST_TICKETS = 8
-# After each node it stands back for the plans of creates, but not for ever.
-STANDING_BACK_SECONDS = 0.5
 
 
 class NoPlan(Exception):
@@ -103,8 +101,8 @@ class Previewer:
         if time.monotonic() > ticket.asked_at + UNASKED_SECONDS:
             ticket.plans = ()
             raise OutOfTime
-        with self._changed:
-            self._changed.wait_for(lambda: not self._urgent, STANDING_BACK_SECONDS)
+        with self._changed:  # it stands back for the plans of creates, but not for ever
+            self._changed.wait_for(lambda: not self._urgent, PLAN_SECONDS)
 
     def _of_node(self, spec: Spec, seconds: float) -> Plan | None:
         try:

@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 from webhook.kube import paths
@@ -33,6 +33,7 @@ class Reader:
         self._client, began = client, time.monotonic()
         self._last_request, self._deadline = began + seconds * READING_SHARE, began + seconds
         self.failure: ApiError | None = None  # the first that another try might not meet
+        self._begun: dict[str, Future[list[Pod]]] = {}
 
     def is_late(self) -> bool:
         if is_late := time.monotonic() >= self._deadline:
@@ -50,6 +51,18 @@ class Reader:
             return self._client.find(path, self.left())
 
     def pods_on(self, node: str) -> list[Pod]:
+        begun = self._begun.pop(node, None)
+        return begun.result() if begun else self._pods_on(node)
+
+    def begin(self, nodes: Iterable[str]) -> None:
+        """Has the API server list these nodes' pods while others are planned."""
+        pool = ThreadPoolExecutor(AT_ONCE, "plan-read")
+        for node in nodes:
+            if node not in self._begun:
+                self._begun[node] = pool.submit(self._pods_on, node)
+        pool.shutdown(wait=False)
+
+    def _pods_on(self, node: str) -> list[Pod]:
         return list(self.values(paths.PODS, Pod.parse, on_node(node), is_short=True))
 
     def values(

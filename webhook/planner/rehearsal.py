@@ -61,6 +61,8 @@ class Rehearsal:
                     snapshot.out.discard(name)
             if len(order) > 1 and not snapshot.hosts.keys() >= set(starting):
                 self._read_ahead(order[done : done + READ_AHEAD])
+                later = order[done + READ_AHEAD : done + 2 * READ_AHEAD]
+                self._reader.begin(name for name in later if name not in snapshot.hosts)
             self.survey.read_nodes(starting)
             cases = [self._case(name, spec, route, arrived.pop(name, [])) for name in starting]
             for case in cases:
