@@ -66,6 +66,6 @@ if __name__ == "__main__":
         "Starting etcd, Kubernetes and Drainage on loopback. The kubelets are simulated.",
         flush=True,
     )
-    with Sandbox(surge=True, agent=True) as running:
+    with Sandbox(start_seconds=0.5, stop_seconds=0.5, surge=True, agent=True) as running:
         seed.seed(running.admin)
         demo(running)

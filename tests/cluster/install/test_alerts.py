@@ -48,6 +48,12 @@ def test_the_rules_are_valid():
     assert f"SUCCESS: {len(RULES)} rules found" in run("check", "rules", ALERTS)
 
 
+def test_each_alert_links_to_its_own_runbook():
+    for name, rule in RULES.items():
+        page, anchor = rule["annotations"]["runbook_url"].split("#")
+        assert (anchor, f"# {name}\n" in (ROOT / page).read_text()) == (name.lower(), True)
+
+
 def test_a_blocked_drain_names_the_namespace_of_the_held_pods(fires):
     def held(namespace):
         labels = f'{TARGET},pod_namespace="{namespace}",reason="DisruptionBudget"'
