@@ -193,6 +193,7 @@ def policies(_):
 def idle(scene, title):
     sandbox, beats = scene.sandbox, NODES * IDLE_SECONDS // HEARTBEAT_SECONDS
     start_afresh(scene)
+    time.sleep(IDLE_SECONDS)  # on a busy machine, the start's own work can look like quiet
     asked, started = len(scene.requests()), time.time()
     before = profile.cpu_seconds(sandbox, ["sidecar-0"])
     for number in range(beats):
