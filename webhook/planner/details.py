@@ -23,7 +23,7 @@ from webhook.policy.plan.case import Case, Details, by_budgets, group
 from webhook.policy.plan.finders.availability import has_unknown_controller
 
 SURGE_BINDING = f"{paths.ADMISSION}/validatingadmissionpolicybindings/drainage-surge"
-_UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
+_UNSUCCESSFUL = "status.phase!=Succeeded"
 
 
 class DetailReader:
@@ -89,7 +89,9 @@ class DetailReader:
             self.details.jobs[name] = Job.parse(obj)
 
     def _replicas(self, name: WorkloadId, selector: Selector, size: int | None = None) -> None:
-        pods = self._pods(name.namespace, selector, size, _UNFINISHED)
+        """Where no controller tells the size, a pod that has failed may still count towards it."""
+        fields = f"{_UNSUCCESSFUL},status.phase!=Failed" if size else _UNSUCCESSFUL
+        pods = self._pods(name.namespace, selector, size, fields)
         own = [pod for pod in pods if members.set_of(pod) == name]
         self.details.replicas[name] = own
 

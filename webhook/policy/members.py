@@ -1,7 +1,8 @@
 """Members: pods that may keep a quorum among them, and have no budget to say how many may go."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from webhook.model.meta import NEVER
 from webhook.model.pod import Pod
 from webhook.model.spec import Spec, Strategy
 from webhook.model.workload import WorkloadId
@@ -22,6 +23,18 @@ def is_member(pod: Pod, has_budget: bool) -> bool:
         return False
     is_stateful = pod.workload.kind == "StatefulSet" or "." in pod.workload.kind
     return pod.mirror or (is_stateful and not has_budget)
+
+
+def size_of(pods: Sequence[Pod]) -> int:
+    """For a set that only its pods tell of. A lost one counts until a newer one has replaced it."""
+    lost = [pod for pod in pods if pod.terminating or pod.finished]
+    size, created = len(pods) - len(lost), sorted(pod.created for pod in pods)
+    for since in sorted((NEVER if pod.ready else pod.ready_since for pod in lost), reverse=True):
+        if created[-1] >= since:
+            created.pop()
+        else:
+            size += 1
+    return size
 
 
 def majority(size: int) -> int:

@@ -1,11 +1,15 @@
 """Which outages may start, whoever began the others."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.support.maintenances import PLAIN, Roll
+import pytest
+
+from tests.support.maintenances import PLAIN, Roll, claim
 from tests.support.scene import EMPTY_DIR, ENDED, refusal, until
 from webhook.kube import paths
 from webhook.kube.errors import ApiError
+from webhook.model.meta import format_time
 from webhook.sandbox import objects
 
 CONTROL_PLANE = {"node-role.kubernetes.io/control-plane": ""}
@@ -28,6 +32,37 @@ def test_no_control_plane_node_goes_while_another_is_down_or_out(scene):
     roll.waits("Quorum", roll.node_is(first, "Drained")["drainage"], node=second)
     roll.change(drain={"accept": ["Quorum"]})
     roll.node_is(second, "Drained")
+
+
+@pytest.mark.parametrize("labels", [CONTROL_PLANE, None])
+def test_no_work_begins_if_another_member_has_gone_down_since_the_drain(scene, labels):
+    first, second, _ = pool = [scene.node(labels=labels) for _ in range(3)]
+    scene.defer(scene.clear_away)
+    for name in () if labels else pool:
+        scene.create(objects.static_pod("etcd", scene.get_node(name)))
+        until("its etcd", lambda name=name: scene.get_pod(f"etcd-{name}").ready)
+    roll = Roll(scene, nodeNames=[first], then="AwaitReboot", awaitCommand=True)
+    drainage = roll.node_is(first, "Drained")["drainage"]
+    objects.set_ready(scene.admin, second, False)
+    roll.pause()
+    roll.waits("Paused", first)
+    roll.resume()
+    roll.waits("Quorum", node=first)
+    assert "claimable" not in scene.status(drainage)["outage"]
+    objects.boot(scene.admin, second)
+    assert claim(scene, drainage)
+
+
+def test_an_operators_member_that_has_failed_still_counts_in_the_plan_and_at_the_gate(scene):
+    pool = [scene.node() for _ in range(3)]
+    for number, name in enumerate(pool):
+        scene.pod(f"db-{number}", name, ("example.com/v1", "Database"))
+    lost = {"type": "Ready", "status": "False", "lastTransitionTime": format_time(time.time() + 1)}
+    status = {"status": {"phase": "Failed", "conditions": [lost]}}
+    scene.admin.patch(f"{scene.path('pods', 'db-2')}/status", status)
+    assert "Quorum" in [each["reason"] for each in scene.plan(pool[0])["findings"]]
+    roll = Roll(scene, nodeNames=pool[:1], drain=PLAIN)
+    assert "2 of 3 members" in roll.waits("Quorum")["message"]
 
 
 def test_two_rolls_and_a_person_never_have_two_members_out(scene):

@@ -137,6 +137,26 @@ def test_a_node_whose_command_never_ran_is_not_done(scene, node):
     assert "before its command ran" in roll.node_is(node, "Failed")["message"]
 
 
+@pytest.mark.parametrize("is_deleted", [True, False])
+def test_a_resume_neither_passes_a_lost_node_nor_repeats_work_after_a_cancel(
+    scene, node, is_deleted
+):
+    roll = Roll(scene, then="AwaitReboot", awaitCommand=True)
+    drainage = roll.node_is(node, "Drained")["drainage"]
+    if is_deleted:
+        scene.delete(paths.named(paths.NODES, node))
+    else:
+        report(scene, drainage, claim(scene, drainage))
+        roll.waits("Reboot", node)
+        annotate(scene, drainage, names.CANCEL, "true")
+    assert "resume" not in roll.waits("Failed", node, stuck=True)["message"]
+    roll.resume()
+    scene.status_when(drainage, "the resume", lambda s: s["outage"]["checkpoint"].get("resumes"))
+    assert "again" not in outage_when(scene, drainage, "Failed")
+    roll.skip(node)
+    assert (roll.states(roll.reaches("Succeeded")), roll.taken()) == ({node: "Skipped"}, [node])
+
+
 def test_a_node_that_is_uncordoned_under_its_command_keeps_its_place(scene, node):
     later, roll = scene.node(), Roll(scene, awaitCommand=True)
     drainage = roll.node_is(node, "Drained")["drainage"]

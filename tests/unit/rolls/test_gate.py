@@ -69,6 +69,36 @@ def test_a_member_goes_only_if_the_others_have_recovered_and_keep_a_majority(
     assert bool(turns.passed) == goes
 
 
+DEAD = {"ready": False, "ready_since": T0 + 10}
+
+
+@pytest.mark.parametrize(
+    ("others", "outages", "goes"),
+    [
+        ([], [], True),  # of two, one
+        ([{}], [], True),
+        ([{**DEAD, "gone_by": T0 + 300}], [], False),
+        ([{**DEAD, "phase": "Failed"}], [], False),
+        ([{"gone_by": T0 + 300}], [], False),
+        ([{**DEAD, "phase": "Failed"}, {"created": T0 + 10}], [], True),  # it has been replaced
+        ([{**DEAD, "phase": "Failed"}] * 2 + [{"created": T0 + 10}], [], False),
+        ([{**DEAD, "phase": "Failed", "runs_to_completion": True}], [], True),  # an old backup
+        ([DEAD, *[{"runs_to_completion": True}] * 2], [], False),  # running ones have no vote
+        ([], [outage("f", "Drained", then=None)], False),
+        ([{}], [outage("f", "Done", 5, then="StayCordoned")], True),  # scaled down since
+    ],
+)
+def test_the_size_of_a_set_that_only_its_pods_tell_of(others, outages, goes):
+    """Two members are Ready, on a and b."""
+    pods = [
+        replace(values.pod(f"db-{name}", "StatefulSet", "db", nodeName=name), **its)
+        for name, its in zip("abcde", [{}, {}, *others], strict=False)
+    ]
+    found = {Ask("m", "a"): Inspection(sets={DB: Members(pods)})}
+    traffic = Traffic(outages, nodes_of("abcdef"), 10, [line(nodes_of("a"))], inspections=found)
+    assert bool(gate(traffic).passed) == goes
+
+
 @pytest.mark.parametrize(
     ("found", "taken", "goes"),
     [

@@ -30,6 +30,7 @@ class Outlook:
     wait: Wait | None = None  # the gate's
     blockers: Sequence[Blocker] = ()
     others: Sequence[Drainage] = ()  # every other open outage
+    nodes: Mapping[str, Node] = field(default_factory=dict)  # all, while its work is to come
     successor: Node | None = None  # of a node that is deleted
     workloads: Mapping[WorkloadId, Workload] = field(default_factory=dict)
     budgeted: Set[str] = frozenset()  # the UIDs of those `pods` that a budget covers
@@ -48,6 +49,11 @@ class Outlook:
     def has_roll(self) -> bool:
         """Whether there is one to take the node again."""
         return self.roll is not None and not (self.roll.status.phase.ended or self.roll.cancel)
+
+    @property
+    def is_lost(self) -> bool:
+        """Whether the node has been deleted, though it was to return."""
+        return self.node is None and self.drainage.spec.returns
 
     @property
     def is_paused(self) -> bool:

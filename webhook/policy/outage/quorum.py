@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from webhook.model.drainage import Drainage
 from webhook.model.node import Node
-from webhook.model.outage import Ref, State, Wait
+from webhook.model.outage import Outage, Ref, State, Wait
 from webhook.model.pod import Pod
-from webhook.model.spec import Spec
+from webhook.model.spec import Harm, Spec
 from webhook.model.workload import WorkloadId
 from webhook.policy import cordons, members
-from webhook.policy.outage.outlook import key_text, ref_of
+from webhook.policy.outage.outlook import Needs, Outlook, key_text, ref_of, text_key
 
 # No quorum is this large. So many static pods of one name are a proxy on every node, and more than
 # one may be out, though never a majority.
@@ -33,6 +33,27 @@ def is_away(drainage: Drainage) -> bool:
     """Under way, with its node yet to return."""
     outage = drainage.outage
     return is_under_way(drainage) and not (outage and outage.state is State.RECOVERING)
+
+
+def for_work(outlook: Outlook, outage: Outage, node: Node) -> Wait | Needs | None:
+    """Static pods run on through a drain, so their quorum is judged again before the work."""
+    drainage, roll = outlook.drainage, outlook.roll
+    spec = roll.spec.for_node(node.name) if roll else drainage.spec
+    if not drainage.roll or Harm.QUORUM in spec.accept:
+        return None
+    residents = map(text_key, outage.checkpoint.residents)
+    static = [key for key in residents if key.kind == members.STATIC]
+    if unread := [key for key in static if key not in outlook.sets]:
+        return Needs(sets=unread)
+    # Two that waited for each other would wait for ever, so the older goes first.
+    others = [
+        each
+        for each in outlook.others
+        if each.age_order < drainage.age_order or not each.roll or Harm.QUORUM in each.spec.accept
+    ]
+    sets = {key: Members(outlook.sets[key]) for key in static}
+    risks = for_members(node, spec, sets, others, (), outlook.nodes)
+    return for_control_plane(node, others, (), outlook.nodes) or next(risks, None)
 
 
 def for_control_plane(
@@ -66,13 +87,14 @@ def for_members(
     others = [each for each in outages if each.spec.node_name != node.name]
     out = {*leaving, *(each.spec.node_name for each in others if _is_out(each, nodes))}
     for key, (pods, replicas) in sorted(sets.items()):
-        live = [pod for pod in pods if not pod.finished]
+        lasting = [pod for pod in pods if not pod.runs_to_completion]
+        live = [pod for pod in lasting if not pod.finished]
         here = [pod for pod in live if pod.node == node.name]
         serving = (pod.node for pod in live if pod.serving and pod.node not in out)
         ready = sum(name in nodes and nodes[name].ready for name in serving)
         size = replicas
         if size is None:
-            size = max([sum(not pod.terminating for pod in live), *(_had(d, key) for d in others)])
+            size = max([members.size_of(lasting), *(_had(d, key) for d in others)])
         going = members.out_at_once(key, here, spec) if node.ready else 0
         is_crowd = key.kind == members.STATIC and size >= CROWD
         hosts = {pod.node for pod in live}
@@ -91,8 +113,11 @@ def for_members(
 
 
 def _had(drainage: Drainage, key: WorkloadId) -> int:
-    """How many were Ready before this outage, if it took any."""
-    return drainage.outage.checkpoint.baseline.get(key_text(key), 0) if drainage.outage else 0
+    """How many were Ready before this outage, if it took any and has not seen them recover."""
+    outage = drainage.outage
+    if outage is None or (outage.state is State.DONE and drainage.spec.recover_seconds):
+        return 0
+    return outage.checkpoint.baseline.get(key_text(key), 0)
 
 
 def _is_unrecovered(

@@ -41,18 +41,15 @@ def heed_stop(outlook: Outlook, outage: Outage) -> Outage:
 
 def retry(outlook: Outlook, outage: Outage) -> Outage:
     """On a resume. Work that has been done is not done again, and a command only on request."""
-    roll, node, notes, command = outlook.roll, outlook.node, outage.checkpoint, outage.command
+    roll, notes = outlook.roll, outage.checkpoint
     if outage.state is not State.FAILED or outage.again or not (roll and outlook.has_roll):
         return outage
     if roll.resumes == notes.resumes:
         return outage
     outage = noting(outage, resumes=roll.resumes)
-    if command and not command.ended_well:
+    if not _can_resume(outlook, outage):
         return outage
-    has_rebooted = node is None or node.boot_id != notes.boot_id
-    lacks_command = outlook.drainage.spec.await_command and not command
-    is_worked = notes.worked or bool(command) or (has_rebooted and not lacks_command)
-    if outlook.drainage.cancel or not (is_worked and (outage.drained_at or node is None)):
+    if not _is_worked(outlook, outage):
         return outage.but(again=True)
     fresh = noting(outage, since=0, back_at=0, whole_at=0, recovered_at=0, failure="")
     return fresh.but(state=State.RETURNING, message="")
@@ -142,14 +139,31 @@ def _is_forsaken(outlook: Outlook) -> bool:
     return roll is None or not parse_selector(roll.spec.node_selector).matches(node.labels)
 
 
+def _is_worked(outlook: Outlook, outage: Outage) -> bool:
+    node, notes, command = outlook.node, outage.checkpoint, outage.command
+    has_rebooted = node is None or node.boot_id != notes.boot_id
+    lacks_command = outlook.drainage.spec.await_command and not command
+    is_worked = notes.worked or bool(command) or (has_rebooted and not lacks_command)
+    return is_worked and bool(outage.drained_at or node is None)
+
+
+def _can_resume(outlook: Outlook, outage: Outage) -> bool:
+    """A cancelled Drainage cannot wait on, and a node that is lost cannot be taken anew."""
+    if outage.command and not outage.command.ended_well:
+        return False
+    return not (outlook.drainage.cancel if _is_worked(outlook, outage) else outlook.is_lost)
+
+
 def _failure(outlook: Outlook, outage: Outage) -> Wait:
     command, name = outage.command, outlook.ref.name
-    reason, way = "Failed", "resume to try again, or skip it"
+    reason, ways, can_resume = "Failed", [], _can_resume(outlook, outage)
     if command and not command.ended_well:
         reason = "CommandOpen" if command.exit_code is None else "CommandFailed"
-        way = f"attach with --rerun {name} to run it again, or skip it"
-    elif command and not outage.checkpoint.worked:
-        way = f"resume to wait on, attach with --rerun {name}, or skip it"
+    if can_resume:
+        ways.append(f"resume to {'wait on' if _is_worked(outlook, outage) else 'try again'}")
+    if command and outlook.node and not (can_resume and outage.checkpoint.worked):
+        ways.append(f"attach with --rerun {name} to run it again")
+    way = ", or ".join([*ways, "skip it"])
     if not outlook.has_roll:
         way = "it stays cordoned until you uncordon it"
     return Wait(reason, outlook.ref, f"{name} has failed: {outage.message}; {way}", stuck=True)

@@ -11,7 +11,7 @@ from webhook.model.spec import Then
 from webhook.model.stored import Time
 from webhook.model.text import one_line, some
 from webhook.policy import cordons, marks
-from webhook.policy.outage import whole
+from webhook.policy.outage import quorum, whole
 from webhook.policy.outage.outlook import LAST_POLL, Needs, Outlook, Turn, failed, noting
 from webhook.policy.rules import judge, refusals
 
@@ -37,8 +37,8 @@ def record_command(outlook: Outlook, outage: Outage) -> Outage:
             outage = failed(outlook, outage, f"the command of {command.whose} exited with {code}")
     if drainage.rerun == command.id and not is_given_up and outage.state is not State.DONE:
         why = outage.message or f"the command of {command.whose} was given up"
-        outage = failed(outlook, outage, why)
-        return outage.but(command=command.but(rerun=True), again=outlook.has_roll)
+        outage, again = failed(outlook, outage, why), outlook.has_roll and not outlook.is_lost
+        return outage.but(command=command.but(rerun=True), again=again)
     return outage
 
 
@@ -137,6 +137,10 @@ def _before_work(
         return Turn(outage, needs=Needs(pods=True))
     if (begins or has_arrivals) and (held := _if_occupied(outlook, outage, node)):
         return held
+    if may_begin and (risk := quorum.for_work(outlook, outage, node)):
+        if isinstance(risk, Needs):
+            return Turn(outage, needs=risk)
+        return Turn(noting(outage, since=0).but(waiting_for=(risk,)), outlook.now + LAST_POLL / 2)
     if begins and is_claimed:
         return await_work(outlook, _granted(outlook, outage))
     if begins:

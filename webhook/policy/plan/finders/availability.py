@@ -27,7 +27,7 @@ def has_unknown_controller(pod: Pod, surroundings: Surroundings) -> bool:
 def downtime(case: Case) -> Iterator[Finding]:
     serving = [pod for pod in case.going if pod.serving and case.node.ready]
     for name, pods in by_workload(serving):
-        size, ready = _replicas(name, case)
+        size, ready = _replicas(name, pods[0], case)
         # Rolling waits for a replacement only where it can count the replicas.
         rolls, used = size > 1 and name in case.surroundings.workloads, case.strategy(pods[0])
         if not size or name.kind == "Job" or used is Strategy.SURGE:
@@ -49,7 +49,7 @@ def downtime(case: Case) -> Iterator[Finding]:
 
 def quorum(case: Case) -> Iterator[Finding]:
     for name, pods in group(filter(case.is_member, _taken_down(case)), members.set_of).items():
-        size, ready = _replicas(name, case)
+        size, ready = _replicas(name, pods[0], case)
         leaving, needed = members.out_at_once(name, pods, case.spec), members.majority(size)
         lost = Span(leaving, leaving)
         is_parallel = name.kind != "StatefulSet" or case.spec.strategy is Strategy.PARALLEL
@@ -87,12 +87,13 @@ def is_kept_up(pods: Sequence[Pod], size: int, case: Case) -> bool:
     return any(budget.needed > max(0, budget.expected - size) for budget in covering)
 
 
-def _replicas(name: WorkloadId, case: Case) -> tuple[int, int]:
+def _replicas(name: WorkloadId, like: Pod, case: Case) -> tuple[int, int]:
     """How many it is to have, and how many are Ready. None, if it is deleted or was not read."""
     if workload := case.surroundings.workloads.get(name):
         return workload.replicas, workload.ready_replicas
-    pods = case.details.replicas.get(name, ())
-    return sum(not pod.terminating for pod in pods), sum(pod.serving for pod in pods)
+    owned = case.details.replicas.get(name, ())
+    pods = [pod for pod in owned if pod.runs_to_completion == like.runs_to_completion]
+    return members.size_of(pods), sum(pod.serving for pod in pods)
 
 
 def _advice(case: Case, pods: list[Pod]) -> str:

@@ -76,12 +76,13 @@ class Outages:
             return outlook
         keys = map(text_key, outage.checkpoint.baseline if outage else ())
         workloads = {key: found for key in keys if (found := shared.cluster.workload(key))}
-        expects_one = node is None and drainage.spec.returns
+        is_worked = outage is not None and outage.checkpoint.worked
         return replace(
             outlook,
+            nodes={} if is_worked else {each.name: each for each in shared.cluster.nodes.values()},
             others=[d for d in shared.drainages.values() if d.is_open and d.uid != drainage.uid],
             workloads={**outlook.workloads, **workloads},
-            successor=self._successor(drainage, outlook.roll) if expects_one else None,
+            successor=self._successor(drainage, outlook.roll) if outlook.is_lost else None,
             pods=None if node is None else view.pods,
         )
 
