@@ -94,7 +94,7 @@ class RollWebhooks(KindWebhooks):
         nodes = list(pool.names)
         if change.old and change.kind == RollKind.POLICY:  # also those that it is to leave
             nodes = list({*nodes, *matching(lookups, self._cluster, change.old["spec"]).names})
-        shapes_it = change.old is None or set(change.changed_fields) - {"skip"}
+        shapes_it = change.old is None or change.reshaped_fields
         reboots = (
             shapes_it and change.new["spec"].get("then") == Then.REBOOT and not change.is_restore
         )

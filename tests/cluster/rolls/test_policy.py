@@ -80,6 +80,7 @@ def test_the_agent_reboots_a_node_once_for_whoever_last_changed_the_policy(scene
     assert refusal(rolls.change, scene.editor, standing.seen, {"soakSeconds": 1}).code == 403
     rolls.change(scene.client("rebooter"), standing.seen, {"maxUnavailable": 2})
     rolls.skip(scene.editor, standing.read(), ["another"])
+    assert refusal(rolls.change, scene.editor, standing.seen, {"skip": None}).code == 403
     label(scene, bare, "due")
     standing.waits("NoAgent", bare)
     objects.require_reboot(scene.admin, node)
@@ -88,6 +89,19 @@ def test_the_agent_reboots_a_node_once_for_whoever_last_changed_the_policy(scene
     after = Node.parse(scene.get_node(node))
     assert (after.boot_id != objects.FIRST_BOOT, after.unschedulable) == (True, False)
     assert standing.taken() == [node]
+
+
+def test_a_node_that_is_no_longer_skipped_is_taken_again_only_if_it_signals(scene, node):
+    scene.set_conditions(node, KernelDeadlock="True")
+    standing = policy(scene, then="AwaitReboot")
+    drainage = standing.node_is(node, "Drained")["drainage"]
+    standing.skip(node)
+    scene.status_when(drainage, "the skip", lambda s: s["outage"]["state"] == "Skipped")
+    scene.set_conditions(node, KernelDeadlock="False")
+    standing.when("no signal", lambda status: not status["counts"]["signalling"])
+    standing.change(skip=None)
+    until("the change", lambda: standing.read().is_current)
+    assert (standing.states(), standing.taken()) == ({node: "Skipped"}, [node])
 
 
 def test_an_outage_runs_to_its_end_once_its_policy_is_deleted(scene, node):

@@ -60,10 +60,17 @@ class Change:
         return [key for key in sorted(old | new) if old.get(key) != new.get(key)]
 
     @property
+    def reshaped_fields(self) -> list[str]:
+        """Those that changed, but for a `skip` that only grew, as that only holds work back."""
+        if self.old is None:
+            return []
+        before, after = (each["spec"].get("skip", ()) for each in (self.old, self.new))
+        return [key for key in self.changed_fields if key != "skip" or set(before) - set(after)]
+
+    @property
     def names_requester(self) -> bool:
-        """A policy acts for whoever last changed its spec, other than to skip a node."""
-        is_policy = self.kind == RollKind.POLICY
-        return self.old is None or (is_policy and bool(set(self.changed_fields) - {"skip"}))
+        """A policy acts for whoever last reshaped it."""
+        return self.old is None or (self.kind == RollKind.POLICY and bool(self.reshaped_fields))
 
     def with_annotations(self, annotations: Mapping[str, str]) -> Self:
         metadata = {**_metadata(self.new), "annotations": annotations}

@@ -93,6 +93,8 @@ def _entry(entry: NodeStatus, view: RollView) -> NodeStatus | None:
     if node is None:
         return None
     fresh = {each: at for each, at in standing.items() if str(each) not in entry.acted_on}
+    if is_cordoned and not fresh and entry.state is State.SKIPPED:
+        return entry  # it may have been worked on, and nothing asks for more
     if fresh or is_cordoned:
         return _signalling(entry, fresh, view)
     is_cooling = entry.done_at and view.now < entry.done_at + spec.cooldown_seconds

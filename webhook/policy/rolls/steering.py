@@ -115,8 +115,7 @@ def _actions(change: Change, now: float) -> Iterator[Steering]:
     before, after = (each["spec"].get("skip", ()) for each in (change.old, change.new))
     if skipped := [name for name in after if name not in before]:
         yield step("Skipped", skipped)
-    only_adds = set(before) <= set(after)
-    if fields := [name for name in change.changed_fields if name != "skip" or not only_adds]:
+    if fields := change.reshaped_fields:
         yield step("Changed", fields)
 
 
