@@ -9,6 +9,7 @@ from tests.support.scene import until
 from tests.support.servers import restart
 from webhook.kube import paths
 from webhook.sandbox import objects
+from webhook.sandbox.kubelets import NEVER_STOPS
 
 
 @pytest.fixture
@@ -47,6 +48,34 @@ def test_a_failed_command_fails_its_node_until_it_is_run_again(scene, node, pool
         ("editor", "Failed", 3),
         ("drainage-admin", "Succeeded", 0),
     ]
+
+
+def test_start_ends_at_a_failure_though_another_node_is_drained_after_it(scene, node, begin):
+    slow = scene.node()
+    scene.pod("slow", slow, ("example.com/v1", "Task"), {NEVER_STOPS: "true"})
+    flags = "--parallel=2", "--yes", "--exec=echo ran; exit 3"
+    process = begin("start", node, slow, *flags, until="exited with 3")
+
+    def is_paused():
+        ours = (m for m in scene.admin.items(paths.MAINTENANCES) if slow in m["spec"]["nodeNames"])
+        return next(ours)["status"]["phase"] == "Paused"
+
+    until("the pause", is_paused)
+    scene.annotate_pod("slow", NEVER_STOPS, None)
+    assert (process.wait(60), "| ran" in process.stdout.read()) == (1, False)
+
+
+def test_a_plugin_that_is_still_attached_goes_on_once_the_failed_node_is_skipped(
+    scene, node, pool, run, begin, gate
+):
+    busy, last = scene.node(), scene.node()
+    started = f"{gate[0]}.started"
+    fails = f"until [ -e {started} ]; do sleep 0.1; done; exit 3"
+    cases = f"{node}) {fails};; {busy}) touch {started}; {gate[1]};; {last}) touch {gate[0]};;"
+    flags = "--yes", "--max-unavailable=2", "--settle=0", f"--exec=case $NODE in {cases} esac"
+    process = begin("roll", *pool, *flags, until="exited with 3")
+    run("skip", scene.name, node)
+    assert (process.wait(60), states(scene)) == (0, ["Skipped", "Done", "Done"])
 
 
 def test_a_dead_plugins_claim_is_named_and_needs_rerun(scene, node, pool, run, begin, gate):

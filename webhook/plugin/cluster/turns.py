@@ -98,7 +98,9 @@ class Batches:
         def is_over(follower: Follower) -> bool:
             roll = follower.subject
             assert isinstance(roll, Roll)
-            is_idle = not any(each.state.active for each in roll.status.nodes)
+            waits = ((d, w) for d in follower.drainages if d.outage for w in d.outage.waiting_for)
+            paused = {d.name for d, wait in waits if wait.reason == "Paused"}
+            is_idle = all(e.drainage in paused for e in roll.status.nodes if e.state.active)
             return has_ended(roll) or (is_idle and bool(roll.status.in_state(State.FAILED)))
 
         with Following(self._client, self._order.output, self._order.work) as following:

@@ -81,9 +81,10 @@ class Runner:
         return bool(due or running)
 
     def has_failed(self, follower: Follower) -> bool:
-        """Whether the sidecar has judged one of this run's commands as failed."""
-        commands = (each.outage.command for each in follower.drainages if each.outage)
-        return any(each and each.failed and each.id in self._ours for each in commands)
+        """Whether one of this run's commands has failed, and nobody has seen to that yet."""
+        outages = (each.outage for each in follower.drainages if each.outage)
+        commands = (each.command for each in outages if each.state is State.FAILED)
+        return any(c and c.failed and not c.rerun and c.id in self._ours for c in commands)
 
     def reports(self) -> Iterator[str]:
         while not self._reports.empty():
