@@ -34,6 +34,21 @@ def test_a_colleagues_command_is_shown_from_its_start_to_its_failure_and_release
     tab.shows(roll.name, "Stuck")
 
 
+def test_a_failed_command_outlasts_a_resume_and_is_still_on_record_after_a_skip(scene, visit):
+    node, later = scene.node(), scene.node()
+    roll, tab = Roll(scene, awaitCommand=True), visit(view="maintenances")
+    drainage = roll.node_is(node, "Drained")["drainage"]
+    report(scene, drainage, claim(scene, drainage), 3)
+    tab.press(roll.name, "Resume")
+    tab.confirm("Resume")
+    expect(tab.notices).to_contain_text("cannot go on yet")
+    tab.press(roll.name, "Skip")
+    tab.confirm("Skip")
+    expect(tab.row(roll.name).locator(".member b")).to_have_text([later, node])
+    record = visit(view="history").row(drainage)
+    expect(record).to_contain_text(re.compile(f"{roll.name}.*Failed.*exit code 3"))
+
+
 def test_a_budget_that_holds_one_of_sixty_nodes_is_the_first_thing_on_a_phone(scene, visit):
     scene.defer(scene.clear_away)
     held = scene.node(f"{scene.name}-z")

@@ -236,6 +236,7 @@ def test_cancelling_a_retirement_names_each_cordoned_node_and_can_give_one_back(
     ways = [f"kubectl drainage uncordon {each}" for each in (retired, held)]
     expect(tab.dialog.locator("code")).to_have_text(ways)
     tab.dialog.get_by_label("Also give back").check()
+    expect(tab.dialog.locator("code")).to_have_text(ways[:1])
     tab.confirm("Cancel Maintenance")
     until("the node to be given back", lambda: not scene.is_cordoned(held))
 

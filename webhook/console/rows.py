@@ -11,6 +11,7 @@ from webhook.model.outage import Outage, Wait
 from webhook.model.roll_spec import RollKind
 from webhook.model.status import Hold, Phase, PodNote
 from webhook.policy import cordons
+from webhook.policy.outage.stops import is_untouched
 
 ZONE = "topology.kubernetes.io/zone"
 # The page's name for each kind of roll.
@@ -55,6 +56,7 @@ def drainage_row(drainage: Drainage, order: Sequence[int]) -> Json:
         "ended": status.phase.ended,
         "outcome": status.outcome,
         "touchedNode": status.started is not None and not status.untouched,
+        "canGiveBack": is_untouched(drainage),
         "foundCordoned": status.found_cordoned,
         "created": drainage.created,
         "order": order,

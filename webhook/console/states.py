@@ -50,6 +50,8 @@ _AFTER_THE_DRAIN = {
 def state_of(drainage: Drainage) -> Badge:
     if drainage.status.phase is not Phase.SUCCEEDED:
         return _BY_PHASE[drainage.status.phase]
+    if drainage.outage and drainage.outage.command and drainage.outage.command.failed:
+        return Badge.FAILED  # even once it has been skipped
     if drainage.spec.returns and drainage.outage and drainage.outage.state in _AFTER_THE_DRAIN:
         return _AFTER_THE_DRAIN[drainage.outage.state]
     return Badge.DRAINED if is_fully_drained(drainage.spec, drainage.status) else Badge.PARTIAL

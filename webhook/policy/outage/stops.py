@@ -23,7 +23,7 @@ def stop_of(
     is_drained = is_fully_drained(spec, status)
     if link.kind is RollKind.MAINTENANCE and (roll is None or roll.cancel):
         how = f"cancelled by {roll.cancelled_by}" if roll and roll.cancelled_by else "deleted"
-        gives_back = bool(roll and roll.uncordon) and (not is_drained or awaits_start(drainage))
+        gives_back = bool(roll and roll.uncordon) and is_untouched(drainage)
         state = State.SKIPPED if is_drained else State.FAILED
         return Stop(state, f"{link.ref} was {how}", gives_back)
     if roll and spec.node_name in roll.spec.skip:
@@ -39,6 +39,11 @@ def stop_of(
     if now >= drainage.window_closes and (not status.phase.ended or awaits_start(drainage)):
         return Stop(State.WAITING, "the window has closed", spec.returns)
     return None
+
+
+def is_untouched(drainage: Drainage) -> bool:
+    """Whether no work can be under way on the node, so that a cancel may give it back."""
+    return not is_fully_drained(drainage.spec, drainage.status) or awaits_start(drainage)
 
 
 def awaits_start(drainage: Drainage) -> bool:

@@ -71,12 +71,12 @@ function openSteering(wish, opened, node) {
   const latest = () => current(opened);
   const happened = () => latest() && isAsked(latest(), opened, node);
   const named = () => (latest() ? membersOf(latest()).filter((each) => isNamed(each, node)) : []);
-  const giveBack = h("input", { type: "checkbox" });
+  const giveBack = h("input", { type: "checkbox", oninput: () => refresh() });
   const choice = h("div.field", {}, h("label", {}, giveBack, said.cancel.giveBack));
   const lines = h("div.lines");
 
   function render() {
-    const members = named();
+    const members = named().filter((each) => !(giveBack.checked && each.record?.canGiveBack));
     const item = ({ name, state, outage }) => [
       h("div.summary", {}, h("b", {}, whole(name)), badge(state, said.steps)),
       commandView(outage.command),
@@ -85,7 +85,7 @@ function openSteering(wish, opened, node) {
     const items = h("ul.members", {}, members.map((each) => h("li", {}, item(each))));
     const listed = members.length > 0 && [h("p.note.warn", {}, aboutNodes), items];
     update(lines, h("p", {}, effect), listed);
-    choice.hidden = wish !== "cancel" || !members.length;
+    choice.hidden = wish !== "cancel" || !named().length;
     // A resume drains the failed nodes again, so one that has only just failed must be read.
     const terms = wish === "resume" && members.map((each) => each.name).join();
     const isLate = happened() && !latest().ended;
@@ -102,10 +102,11 @@ function openSteering(wish, opened, node) {
     } else if (!now || (now.ended && wish !== "skip")) {
       return { tone: "warn", text: steeringObstacle(now) };
     } else if (!happened() || now.awaited) return awaitingSidecar(now, asked(subject));
+    else if (wish === "resume" && now.paused) return { tone: "warn", text: said.stillHeld(subject) };
     return { tone: "good", text: done(subject) };
   }
 
-  openConfirmation({
+  const { refresh } = openConfirmation({
     kind: "small",
     title: title(subject),
     subject,

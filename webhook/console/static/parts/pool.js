@@ -33,9 +33,11 @@ export function membersOf(roll) {
   });
 }
 
-/** Those that need a person, and then those that are out. */
+const urgency = ({ stuck, state }) => 2 * stuck + OUT.includes(state);
+
+/** Those that need a person, then those at work, and then those that are left cordoned. */
 export const inFocus = (members) =>
-  members.filter((each) => each.stuck || each.out).sort((a, b) => b.stuck - a.stuck);
+  members.filter((each) => each.stuck || each.out).sort((a, b) => urgency(b) - urgency(a));
 
 /** What holds the roll as a whole, or nodes of it other than those `shown`. Each cause once. */
 export function otherWaits(roll, shown) {

@@ -2,7 +2,7 @@
 
 const nodes = (count) => (count === 1 ? "1 node" : `${count} nodes`);
 const ASK = "Ask an admin for the drainage-viewer ClusterRole.";
-const WAY_BACK = "To give one back, press Enable scheduling, or run the command beneath it.";
+const WAY_BACK = "To give one back, press Enable scheduling under Nodes, or run the command beneath it.";
 
 export default {
   phases: {
@@ -33,6 +33,7 @@ export default {
   past: "How it ended. The nodes may have changed since",
   wayOn: (name) => `To try this node again, resume ${name}. To give it up, skip it there.`,
   hasEnded: (name, phase) => `${name} has ended (${phase}).`,
+  stillHeld: (name) => `${name} cannot go on yet. See to its failed nodes, or skip them.`,
   deleted: "It has been deleted.",
 
   wouldNotEnd: "This cannot start, as a drain would never end or be abandoned. See to these first.",

@@ -18,7 +18,7 @@ export default {
     },
     history: {
       title: "History",
-      search: "Search node, user and reason",
+      search: "Search node, user, reason",
       empty: "No node has been drained yet.",
     },
   },
@@ -39,6 +39,7 @@ export default {
   filters: "Filters",
   all: "All",
   ready: "Ready",
+  out: "Out",
   notReady: "Not ready",
   loading: "Reading the cluster…",
   noData: "Nothing could be read.",

@@ -1,7 +1,7 @@
 // The words for Maintenances and policies, in Simplified Chinese. en-rolls.js has the same keys.
 
 const ASK = "请向管理员申请 drainage-viewer 权限。";
-const WAY_BACK = "如需恢复某个节点，请点击“开启调度”，或执行其下方的命令。";
+const WAY_BACK = "如需恢复某个节点，请在“节点”页点击“开启调度”，或执行其下方的命令。";
 
 export default {
   phases: {
@@ -32,6 +32,7 @@ export default {
   past: "结束时的记录（节点的状态可能已有变化）",
   wayOn: (name) => `如需重试该节点，请继续 ${name}；如需放弃，请在其中跳过该节点。`,
   hasEnded: (name, phase) => `${name} 已经结束（${phase}）。`,
+  stillHeld: (name) => `${name} 仍无法继续。请先处理失败的节点，或将其跳过。`,
   deleted: "该资源已被删除。",
 
   wouldNotEnd: "无法开始：有节点的排水将一直受阻或被放弃。请先处理以下问题。",

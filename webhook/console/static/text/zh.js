@@ -35,6 +35,7 @@ export default {
   filters: "筛选",
   all: "全部",
   ready: "就绪",
+  out: "停止服务",
   notReady: "未就绪",
   loading: "正在读取集群…",
   noData: "未能读取任何数据。",

@@ -4,7 +4,7 @@ import { detailButton } from "../dialogs/detail.js";
 import { h } from "../parts/dom.js";
 import { day, exact } from "../parts/filters.js";
 import { list } from "../parts/list.js";
-import { timeOut, timeOutText } from "../parts/outage.js";
+import { commandView, timeOut, timeOutText } from "../parts/outage.js";
 import { badge, progress, time, uncordoning, whole } from "../parts/pieces.js";
 import { store } from "../store.js";
 import { formatTime, words } from "../text/language.js";
@@ -36,16 +36,17 @@ export const records = list({
     axis && h("div.caption", {}, words.axis(formatTime(axis.from), formatTime(axis.to))),
   row: (each, axis) => [
     h("td", {}, time(each.created)),
-    h("th", { scope: "row" }, whole(each.node)),
+    h("th", { scope: "row" }, whole(each.node), inRoll(each)),
     h("td", {}, badge(each.state)),
     h("td.wide", {}, timeOut(each) && [timeline(each, axis), h("p", {}, timeOutText(each))]),
-    h("td", {}, progress(each)),
+    h("td", {}, progress(each), commandView(each.outage?.command)),
     h("td", {}, whole(each.requestedBy), others(each)),
     h("td.wide", {}, each.reason && h("p.clipped", { title: each.reason }, each.reason)),
     h("td", {}, h("div.actions", {}, detailButton(each))),
   ],
 });
 
+const inRoll = ({ roll }) => roll && h("p.muted", {}, whole(roll.name));
 const by = (act, user) => user && h("p.muted", {}, act, words.colon, whole(user));
 const others = (each) => [by(words.cancelledBy, each.cancelledBy), by(...uncordoning(each))];
 

@@ -16,7 +16,11 @@ import { reasonName, words } from "../text/language.js";
 export const nodes = list({
   key: "nodes",
   states: Object.keys(words.states).filter((state) => state !== "done"),
-  flags: { stuck: (node) => isStuck(outageOf(node)), notReady: (node) => !node.ready },
+  flags: {
+    out: (node) => node.state !== "schedulable",
+    stuck: (node) => isStuck(outageOf(node)),
+    notReady: (node) => !node.ready,
+  },
   barred: () => isForbidden("nodes") && words.nodesForbidden,
   columns: ["node", "zone", "readiness", "state", "drain", "actions"],
   // By name and never by state, so that a row does not move away under the pointer.
@@ -66,7 +70,8 @@ function summary(node, drainage) {
   const { state, blockers, leftBehind, attachedVolumes, options } = drainage;
   if (drainage.awaited) return [progress(drainage), awaitedTag(drainage)];
   if (state === "queued") return quoted(drainage.message);
-  const reason = drainage.outcome === "Succeeded" ? "NotBack" : drainage.outcome;
+  const afterDrain = drainage.outage?.command?.failed ? "CommandFailed" : "NotBack";
+  const reason = drainage.outcome === "Succeeded" ? afterDrain : drainage.outcome;
   const failure = state === "failed" && reasonName(reason);
   if (node.source !== drainage.name) {
     return warning(failure ? words.lastFailed(failure) : words.noLongerDrained);

@@ -3,7 +3,7 @@
 import { button } from "../dialogs/actions.js";
 import { rollButton } from "../dialogs/roll.js";
 import { openStart } from "../dialogs/start.js";
-import { steeringButtons } from "../dialogs/steering.js";
+import { skipButton, steeringButtons } from "../dialogs/steering.js";
 import { h } from "../parts/dom.js";
 import { byName } from "../parts/filters.js";
 import { list } from "../parts/list.js";
@@ -56,10 +56,12 @@ function row(roll) {
   const first = inFocus(members);
   const more = first.length - LINES_IN_A_ROW;
   const signalling = members.filter((each) => each.signal && each.state === "waiting");
+  const wayOut = (each) => each.stuck && skipButton(roll, each, whyNotRoll("patch", roll));
+  const line = (each) => memberView(roll, each, wayOut(each));
   const progress = [
     roll.awaited && h("p", {}, awaitedTag(roll)),
     tallyView(roll, members),
-    h("ul.members", {}, first.slice(0, LINES_IN_A_ROW).map((each) => memberView(roll, each))),
+    h("ul.members", {}, first.slice(0, LINES_IN_A_ROW).map(line)),
     more > 0 && h("p", {}, rollButton(roll, said.more(more))),
     otherWaits(roll, first).slice(0, LINES_IN_A_ROW),
     roll.kind === "maintenances" && !ended && marksView(members),
