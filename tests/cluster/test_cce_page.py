@@ -44,7 +44,7 @@ def test_kubectl_creates_gets_and_cancels(sandbox, scene, node):
     assert scene.pods(on=node) == []
 
     header, row = kubectl("get", "drainages", name, "-o", "wide").splitlines()
-    assert header.split() == ["NAME", "NODE", "PHASE", "PROGRESS", "REQUESTER", "AGE", "MESSAGE"]
+    assert " ".join(header.split()) == "NAME NODE PHASE PROGRESS REQUESTER AGE OUTAGE WAITS MESSAGE"
     assert row.split()[:5] == [name, NODE, "Succeeded", "2/2", "editor"]
 
     kubectl("annotate", "drainages", name, "node.cce.io/drainage-disable=true")

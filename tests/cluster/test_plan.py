@@ -6,7 +6,7 @@ import random
 import pytest
 
 from tests.support.placing import findings
-from tests.support.scene import EMPTY_DIR, ENDED, TOLERATES_CORDON, refusal
+from tests.support.scene import EMPTY_DIR, ENDED, TOLERATES_CORDON, refusal, until
 from tests.support.servers import restart_for
 from webhook.kube import drainages
 from webhook.model import names
@@ -51,6 +51,7 @@ def test_a_dry_run_returns_the_plan_and_touches_nothing(scene, node):
 def test_plain_kubectl_shows_the_findings_and_stores_no_plan(sandbox, scene, node):
     scene.pod("bare", node)
     dry = drainages.create(scene.editor, {"nodeName": node}, dry_run=True)
+    del dry["metadata"]["annotations"][names.REQUESTED_BY]  # or it would be a restored record
     result = sandbox.kubectl("create", "-f-", "-ojson", user="editor", stdin=json.dumps(dry))
     assert result.stderr == (
         f"Warning: the drain will be abandoned: pods with no controller: {scene.name}/bare "
@@ -131,16 +132,22 @@ def test_the_drain_does_what_the_plan_said(scene, node, seed):
     }
     scene.reaches(scene.drain(node, podSelector="app=none"), "Succeeded")  # the caches catch up
     before, plan = scene.pods(on=node), scene.plan(node, **spec)
-    drainage = scene.drain(node, **spec, timeout=3 if plan["outcome"] == "Blocked" else 0)
+    actions = {pod["name"]: pod["action"] for pod in plan["pods"]}
+    assert actions.keys() == {pod.name for pod in before}
+    ignored = {name for name, action in actions.items() if action == "Ignore"}
+    stuck = {key.partition("/")[2] for f in plan["findings"] if f["stuck"] for key in f["pods"]}
+
+    drainage = scene.drain(node, **spec)
+    if plan["outcome"] == "Blocked":
+        until("the rest to go", lambda: {p.name for p in scene.pods(on=node)} <= ignored | stuck)
+        scene.cancel(drainage)
+        scene.reaches(drainage, "Cancelled")
+        drainage = scene.drain(node, **spec, timeout=3)
     status = scene.status_when(drainage, "the end", lambda s: s.get("phase") in ENDED)
 
     expected = {"Clear": "Succeeded", "Blocked": "Timeout", "Abandoned": "Abandoned"}
     assert status["conditions"][-1]["reason"] == expected[plan["outcome"]], plan
-    actions = {pod["name"]: pod["action"] for pod in plan["pods"]}
-    assert actions.keys() == {pod.name for pod in before}
     stayed = {pod.name for pod in scene.pods(on=node)}
-    ignored = {name for name, action in actions.items() if action == "Ignore"}
-    stuck = {key.partition("/")[2] for f in plan["findings"] if f["stuck"] for key in f["pods"]}
     if plan["outcome"] == "Abandoned":
         assert stayed == actions.keys()
     else:

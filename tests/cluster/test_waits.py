@@ -33,7 +33,7 @@ def test_a_protected_pod_is_left_to_finish_while_the_others_leave(scene, node):
     (finding,) = (each for each in scene.plan(node)["findings"] if each["reason"] == "Protected")
     assert (finding["harm"], finding["remedies"]) == (
         True,
-        [{"field": "waitFor", "value": ["Protected"]}],
+        [{"field": "waitFor", "value": ["Protected"]}, {"field": "accept", "value": ["Protected"]}],
     )
     drainage = scene.drain(node, waitFor=["Protected"])
     scene.blocker(drainage, "Protected", "karpenter.sh/do-not-disrupt")

@@ -2,13 +2,12 @@
 
 import subprocess
 
-from webhook.policy.maintenance.order import is_out
-
 from tests.support.scene import until
 from tests.support.servers import leader, restart
 from webhook.kube import paths
 from webhook.model import names
 from webhook.model.node import Node
+from webhook.policy.rolls.order import is_out
 from webhook.sandbox import objects
 
 

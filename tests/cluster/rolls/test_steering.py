@@ -1,11 +1,13 @@
 """Changing a Maintenance that runs, and the record of who did."""
 
+import contextlib
 import json
 
 from tests.support.maintenances import PLAIN, Roll, claim
 from tests.support.scene import refusal, until
 from webhook.kube import drainages, paths
 from webhook.kube.client import JSON_PATCH
+from webhook.kube.errors import NotAdmitted
 from webhook.model import names
 from webhook.model.pod_marks import DRAIN
 
@@ -116,8 +118,8 @@ def test_a_restored_record_does_nothing_with_the_webhook_or_without(sandbox, sce
             scene.admin.patch(path, [patch], JSON_PATCH)
 
     def is_admitted():
-        made = drainages.create(scene.admin, {"nodeName": node}, "probe", dry_run=True)
-        return names.REQUESTED_BY in made["metadata"].get("annotations", {})
+        with contextlib.suppress(NotAdmitted):
+            return drainages.create(scene.admin, {"nodeName": node}, "probe", dry_run=True)
 
     scene.defer(until, "the webhook to be back", is_admitted)
     scene.defer(select, {})
