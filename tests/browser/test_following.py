@@ -45,7 +45,7 @@ def test_a_failed_command_outlasts_a_resume_and_is_still_on_record_after_a_skip(
     tab.press(roll.name, "Skip")
     tab.confirm("Skip")
     expect(tab.row(roll.name).locator(".member b")).to_have_text([later, node])
-    record = visit(view="history").row(drainage)
+    record = visit(view="history").row(node)
     expect(record).to_contain_text(re.compile(f"{roll.name}.*Failed.*exit code 3"))
 
 

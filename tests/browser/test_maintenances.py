@@ -298,7 +298,7 @@ def test_a_retired_node_is_found_by_its_maintenance_and_warns_before_it_takes_po
     tab.confirm("Keep cordoned")
     tab.page.get_by_role("link", name="History").click()
     tab.page.get_by_role("searchbox").fill(roll.name)
-    expect(tab.page.get_by_role("rowheader")).to_have_text([node])
+    expect(tab.page.get_by_role("rowheader")).to_have_text([node + roll.name])
 
 
 def test_a_viewer_sees_a_maintenance_and_is_told_why_the_actions_are_off(

@@ -15,6 +15,7 @@ from webhook.policy.rules import Action, Verdict
 
 # Half of what all the annotations of one object may take.
 MAX_BYTES = 128 * 1024
+FEWEST_PODS = 20  # that are listed, while a finding still has names to shed
 # Past 4,096 characters in all, the API server cuts each warning to 256 and drops the rest.
 MAX_WARNINGS, MAX_WARNING_LENGTH = 10, 255
 OUTCOMES = ("Clear", "Blocked", "Abandoned")
@@ -84,7 +85,7 @@ class Plan:
         ranked = sorted(
             self.verdicts, key=lambda v: (order.index(v.action), v.pod.uid not in named)
         )
-        telling = sum(verdict.action is not Action.EVICT for verdict in ranked)
+        telling = max(sum(verdict.action is not Action.EVICT for verdict in ranked), FEWEST_PODS)
         pods, findings, names_each = len(ranked), len(self.findings), len(ranked)
         truncated = False
         while True:
