@@ -41,15 +41,13 @@ def test_a_second_user_finishes_a_roll_whose_leader_and_plugin_were_killed(
     until("the watch to have all three", lambda: quorum[-1] == 3)
     watched_from, ran = len(quorum) - 1, tmp_path / "ran"
     ran.touch()
-    # The sixth node's command waits at the gate, so that the plugin dies with a claim open.
+    # The first plugin's command hangs on the sixth node, so that it dies with a claim open.
     gate, halfway = tmp_path / "gate", scene.nodes[7]
     scene.defer(gate.touch)
-    command = (
-        f"echo $NODE >> {ran}; until [ $NODE != {halfway} -o -e {gate} ]; do sleep 0.1; done; "
-        "sandbox-reboot --seconds=0.2 $NODE > /dev/null"
-    )
+    reboot = f"echo $NODE >> {ran}; sandbox-reboot --seconds=0.2 $NODE > /dev/null"
+    hang = f"if [ $NODE = {halfway} ]; then until [ -e {gate} ]; do sleep 0.1; done; exit; fi"
 
-    def plugin(user, *flags):
+    def plugin(user, command, *flags):
         with (tmp_path / user).open("w") as log:
             process = subprocess.Popen(
                 [sandbox.binaries / "kubectl", "drainage", "roll", *flags, "--exec", command],
@@ -65,26 +63,30 @@ def test_a_second_user_finishes_a_roll_whose_leader_and_plugin_were_killed(
         found = scene.admin.items(paths.DRAINAGES)
         return [each for each in found if each["spec"]["nodeName"] in scene.nodes]
 
-    def two_zones_have_begun():
-        """A plugin that is killed between a claim and its command would need a --rerun."""
-        started = set(ran.read_text().split())
-        return started >= {node for node in rolled if scene.nodes.index(node) % 3 < 2}
+    def is_halfway():
+        outages = {
+            d["spec"]["nodeName"]: d.get("status", {}).get("outage", {}) for d in drainages()
+        }
+        return (
+            "command" in outages.get(halfway, {})
+            and sum(each.get("state") == "Done" for each in outages.values()) == 6
+        )
 
     flags = f"-l scene={scene.name} --name={scene.name} --by=zone --max-unavailable=2 --reboots -y"
-    first = plugin("editor", *flags.split())
+    first = plugin("editor", f"{hang}; {reboot}", *flags.split())
     path = paths.named(paths.MAINTENANCES, scene.name)
     scene.defer(lambda: scene.admin.find(path) and scene.delete(path))
-    until("the second zone's commands", lambda: two_zones_have_begun() or first.poll(), 180)
+    until("the second zone's commands", lambda: is_halfway() or first.poll(), 180)
     assert first.poll() is None, (tmp_path / "editor").read_text()
     first.kill()
     dead = leader(sandbox)
     dead.stop()
     scene.defer(restart, [dead])
 
-    second, said = plugin("drainage-admin", "--attach", scene.name), tmp_path / "drainage-admin"
-    until("word of the claim", lambda: f"{halfway}: claimed by " in said.read_text(), 60)
-    gate.touch()
-    assert second.wait(180) == 0, said.read_text()
+    second = plugin("drainage-admin", reboot, f"--attach={scene.name}", f"--rerun={halfway}")
+    code, said = second.wait(180), (tmp_path / "drainage-admin").read_text()
+    reason = scene.admin.get(path)["status"]["conditions"][0]["reason"]
+    assert (code, reason) == (1, "NodesMissed"), said  # the one that was cordoned before
 
     assert sorted(ran.read_text().split()) == sorted(rolled)
     together = list(outages(states, rolled))
@@ -94,6 +96,6 @@ def test_a_second_user_finishes_a_roll_whose_leader_and_plugin_were_killed(
     assert all(Node.parse(scene.get_node(node)).boot_id != objects.FIRST_BOOT for node in rolled)
     assert scene.get_node(quarantined["metadata"]["name"]) == quarantined
     records = drainages()
-    assert sorted(each["spec"]["nodeName"] for each in records) == sorted(rolled)
+    assert sorted(each["spec"]["nodeName"] for each in records) == sorted([*rolled, halfway])
     assert {each["metadata"]["annotations"][names.REQUESTED_BY] for each in records} == {"editor"}
     assert all(each["status"]["outage"]["command"] for each in records)
