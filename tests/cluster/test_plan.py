@@ -55,7 +55,7 @@ def test_plain_kubectl_shows_the_findings_and_stores_no_plan(sandbox, scene, nod
     result = sandbox.kubectl("create", "-f-", "-ojson", user="editor", stdin=json.dumps(dry))
     assert result.stderr == (
         f"Warning: the drain will be abandoned: pods with no controller: {scene.name}/bare "
-        "(set spec.force to delete them for good)\n"
+        "(set force to delete them for good)\n"
     )
     assert names.PLAN not in json.loads(result.stdout)["metadata"]["annotations"]
 

@@ -66,7 +66,7 @@ VOLUMES = (Remedy("deleteEmptyDirData", True), Remedy("disposableVolumes", ("a",
         ),
         (
             Explanation("so", "", VOLUMES),
-            "so (set spec.deleteEmptyDirData to evict them and lose that data); "
+            "so (set deleteEmptyDirData to evict them and lose that data); "
             "or use disposableVolumes a,b",
             "so (use --delete-emptydir-data to evict them and lose that data); "
             "or use --disposable-volumes a,b",

@@ -32,8 +32,8 @@ class Explanation(NamedTuple):
 
     @property
     def message(self) -> str:
-        """For someone who writes the Drainage by hand."""
-        return self._worded(lambda field: f"set spec.{field}", lambda field: f"use {field}")
+        """For someone who writes YAML. It gives no path, as a roll has these under `drain`."""
+        return self._worded(lambda field: f"set {field}", lambda field: f"use {field}")
 
     @property
     def with_flags(self) -> str:

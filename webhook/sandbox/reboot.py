@@ -24,7 +24,9 @@ def install(folder: Path, kubeconfig: Path) -> None:
 
 @click.command()
 @click.argument("node")
-@click.option("--seconds", type=click.FloatRange(0), default=2, help="How long it is down.")
+@click.option(
+    "--seconds", type=click.FloatRange(0), default=2, help="How long it is down. The command waits."
+)
 @click.option("--required", is_flag=True, help="Only give it /run/reboot-required, for the agent.")
 @click.option("--kubeconfig", required=True, hidden=True)
 def main(node: str, seconds: float, required: bool, kubeconfig: str) -> None:

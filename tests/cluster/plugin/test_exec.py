@@ -50,19 +50,21 @@ def test_a_failed_command_fails_its_node_until_it_is_run_again(scene, node, pool
     ]
 
 
-def test_start_ends_at_a_failure_though_another_node_is_drained_after_it(scene, node, begin):
+def test_start_ends_at_a_failure_though_another_node_is_drained_after_it(scene, node, run, begin):
     slow = scene.node()
     scene.pod("slow", slow, ("example.com/v1", "Task"), {NEVER_STOPS: "true"})
     flags = "--parallel=2", "--yes", "--exec=echo ran; exit 3"
     process = begin("start", node, slow, *flags, until="exited with 3")
 
-    def is_paused():
-        ours = (m for m in scene.admin.items(paths.MAINTENANCES) if slow in m["spec"]["nodeNames"])
-        return next(ours)["status"]["phase"] == "Paused"
+    def ours():
+        found = scene.admin.items(paths.MAINTENANCES)
+        return next(each for each in found if slow in each["spec"]["nodeNames"])
 
-    until("the pause", is_paused)
+    until("the pause", lambda: ours()["status"]["phase"] == "Paused")
     scene.annotate_pod("slow", NEVER_STOPS, None)
     assert (process.wait(60), "| ran" in process.stdout.read()) == (1, False)
+    late = run("roll", f"--attach={ours()['metadata']['name']}", f"--rerun={node}", "--exec=:")
+    assert (late.returncode, "has ended" in late.stderr) == (2, True), late
 
 
 def test_a_plugin_that_is_still_attached_goes_on_once_the_failed_node_is_skipped(

@@ -121,6 +121,10 @@ def attach(client: Client, typed: TypedName, order: Asked, rerun: Sequence[str])
 
 def _take_up(client: Client, body: Json, spec: Json, rerun: Sequence[str]) -> Json:
     roll = Roll.parse(body)
+    if rerun and (roll.status.phase.ended or roll.cancel):
+        raise Problem(
+            f"{roll.ref} has ended, so it runs nothing again; use a new `start` or `roll`"
+        )
     claims = [_claim_on(client, roll, node) for node in rerun]
     changed = {k: v for k, v in spec.items() if k != "then" and body["spec"].get(k) != v}
     if changed and not roll.status.phase.ended:

@@ -9,7 +9,7 @@ from webhook.plugin.typed.name import TypedName
 @name_argument("roll", required=True)
 @spec_flags.options(each for each in spec_flags.OF_A_ROLL.values() if each.name not in FIXED)
 def set_command(roll: TypedName) -> int:
-    """Change a Maintenance, for the nodes that have not started or are tried again.
+    """Change a Maintenance or a policy, for the nodes that have not started or are tried again.
 
     A list is replaced whole, and none empties it. --force=false turns a switch off.
     """

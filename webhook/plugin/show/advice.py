@@ -22,7 +22,7 @@ def ways_on(roll: Roll, work: Work | None = None) -> Advice:
     rerun = [each.node for each in stuck if each.reason in AWAIT_RERUN]
     if rerun and not roll.is_policy:
         yield "To run the command again", _attach(roll, work or Work("CMD"), rerun)
-    if set(nodes) - set(rerun) and not roll.is_policy:
+    if set(nodes) - set(rerun):
         yield "To change how it drains", kubectl_line("drainage", "set", name, "FLAGS")
     if nodes:
         yield "To give up on a node", kubectl_line("drainage", "skip", name, *nodes)

@@ -7,6 +7,7 @@ from webhook.kube.client import Client
 from webhook.model.drainage import Drainage
 from webhook.model.meta import Json, format_time
 from webhook.model.node import Node
+from webhook.model.outage import State
 from webhook.model.roll import Roll, Steering
 from webhook.model.roll_spec import RollKind
 from webhook.model.roll_status import NodeStatus
@@ -118,5 +119,7 @@ def _node_cells(entry: NodeStatus, drainage: Drainage | None) -> tuple[str, ...]
     pods = wording.progress(drainage.status) if drainage else "-"
     outage = drainage.outage if drainage else None
     command = wording.command_in_words(outage.command if outage else None)
-    message = "; ".join(filter(None, (entry.signal, entry.message)))
+    is_left = drainage and drainage.is_open and entry.state in (State.DONE, State.SKIPPED)
+    left = "it stays cordoned until you uncordon it" if is_left else ""
+    message = "; ".join(filter(None, (entry.signal, entry.message, left)))
     return entry.name, entry.zone or "-", entry.state, pods, entry.drainage or "-", command, message
