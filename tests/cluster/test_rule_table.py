@@ -51,7 +51,7 @@ def test_each_kind_of_pod_meets_its_fate(scene, node, kind, spec, fate):
     if fate.startswith("spec."):
         message = scene.fails(drainage, "Abandoned")
         assert subject.key in message
-        assert fate in message
+        assert f"set {fate.removeprefix('spec.')} " in message
         assert {pod.uid for pod in scene.pods(on=node)} == {plain.uid, subject.uid}
         assert (scene.evictions(), scene.is_cordoned(node), scene.marks(node)) == ([], False, {})
         return
