@@ -1,7 +1,8 @@
 # The two kinds of roll. They are one list so that the policy can refer to the fields they share.
+# Of a plain List, kubectl 1.21 would read each item apart and lose those references.
 # A spec's schema holds types alone: the webhook judges the values, and gives every fault at once.
-apiVersion: v1
-kind: List
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinitionList
 items:
 - apiVersion: apiextensions.k8s.io/v1
   kind: CustomResourceDefinition
