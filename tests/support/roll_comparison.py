@@ -180,7 +180,15 @@ def carry_out(scene, roll, pods, quiet):
         waits = reasons or any(pod.unschedulable for pod in pods.live())
         slowdown = max(1, os.getloadavg()[0] / (2 * os.cpu_count()))
         if min(now - changed, pods.quiet()) > (quiet * slowdown if waits else QUIET_FOR_NOTHING):
-            return False
+            if not has_disrupted_pods(scene):
+                return False
+            changed = now
+
+
+def has_disrupted_pods(scene):
+    """A budget can take a StatefulSet's new pod for the evicted one, for up to two minutes."""
+    budgets = scene.admin.get(paths.within(scene.name, "poddisruptionbudgets", "policy/v1"))
+    return any(each["status"].get("disruptedPods") for each in budgets["items"])
 
 
 def has_failed(scene, job):
