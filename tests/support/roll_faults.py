@@ -3,7 +3,7 @@
 import time
 
 from tests.support.crew import Crew, if_still_there
-from tests.support.faults import JOB, PACE, Faults
+from tests.support.faults import PACE, Faults
 from tests.support.history import History
 from tests.support.maintenances import Roll
 from tests.support.scene import until
@@ -241,7 +241,9 @@ class RollRound(Faults):
         drained = (d for d in self.crew.drainages() if d.outage and d.outage.state is State.DRAINED)
         node = next((each.spec.node_name for each in drained), node)
         if node not in self.deleted:
-            self.scene.pod(f"late-{len(self.story)}", node, JOB, wait=False)
+            # An owner of its own: one that kept another pod would be awaited, and makes no more.
+            name = f"late-{len(self.story)}"
+            self.scene.pod(name, node, (f"{name}.example.com/v1", "Job"), wait=False)
 
     def _kill_node(self, node):
         self.struck.append((time.time(), node))
