@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import urllib3
 
+from tests.real.network import Link
 from webhook.kube.errors import ApiError
 
 PORT = 8080  # app.c's
@@ -20,8 +21,11 @@ def get(address, path="/"):
 
 
 def answers(address):
+    """Asks from an address that `get` does not use. A try that comes before kube-proxy's rule stays
+    in conntrack for two minutes, and swallows a later request from the same address and port."""
     try:
-        get(address)
+        with urllib3.PoolManager(source_address=(Link(1).gateway, 0)) as pool:
+            pool.request("GET", f"http://{address}:{PORT}/", retries=False, timeout=5)
     except urllib3.exceptions.HTTPError:
         return False
     return True
