@@ -42,7 +42,7 @@ class RollKind(StrEnum):
 
     @property
     def link(self) -> tuple[str, str]:
-        """The label and the annotation on its Drainages."""
+        """The keys of the label and the annotation that link a Drainage to a roll of this kind."""
         if self is RollKind.POLICY:
             return names.POLICY_UID, names.POLICY
         return names.MAINTENANCE_UID, names.MAINTENANCE
@@ -83,77 +83,83 @@ _NODES = "write a list of names, each in quotes if it is like 1.10 or no"
 
 @dataclass(frozen=True, slots=True)
 class RollSpec:
-    # As it goes into each Drainage: `drain`, and the outage's fields.
+    # The fields that are copied into each Drainage: those of `drain`, and `OUTAGE_FIELDS`.
     handed_down: Json
     node_selector: str = described(
         "", "nodeSelector", Kind.TEXT, "", "Node selector",
-        "A label selector, as kubectl -l takes it.",
+        "A label selector for the nodes, written as for kubectl -l, such as pool=web.",
         "write one string, such as pool=web",
         most=4096, parse=str.strip,
     )  # fmt: skip
     node_names: tuple[str, ...] = described(
-        (), "nodeNames", Kind.NAMES, "", "Nodes", "The nodes, in the order of their turns.",
+        (), "nodeNames", Kind.NAMES, "", "Nodes",
+        "The nodes, in the order in which they are taken. Control-plane nodes always go first.",
         _NODES, items=2**31,  # a pool that is too large has a refusal of its own
     )  # fmt: skip
     max_unavailable: Share = described(
         Share(1), "maxUnavailable", Kind.LIMIT, "--max-unavailable", "Nodes out at once",
-        "How many nodes may be out at once, or a percentage. Any that is cordoned or not Ready "
-        "counts.",
+        "How many nodes may be unavailable at once, as a number or a percentage. A node that "
+        "someone else cordons, or that turns not Ready, counts too.",
         _SHARE, parse=Share.parse,
     )  # fmt: skip
     topology_key: str = described(
         "", "topologyKey", Kind.TEXT, "--by", "Group by",
-        "A node label, such as the zone's. One of its values is finished before the next.",
+        "The key of a node label, such as topology.kubernetes.io/zone. The nodes with one value "
+        "are finished before those with the next value start.",
         "write a node label's key, such as topology.kubernetes.io/zone",
         most=317, parse=str.strip,
     )  # fmt: skip
     window: Window | None = described(
         None, "window", Kind.WINDOW, "--window", "Window",
-        "No eviction, command or reboot begins outside it. Such as 'Sat,Sun 01:00-05:00 "
-        "Europe/Berlin'.",
+        "The maintenance window, such as 'Sat,Sun 01:00-05:00 Europe/Berlin'. No eviction, "
+        "command or reboot begins outside it.",
         'write days, start, end and timeZone under it, with times in quotes, such as "22:00"',
         parse=Window.parse,
     )  # fmt: skip
     on_failure: OnFailure = described(
         OnFailure.PAUSE, "onFailure", Kind.CHOICE, "--on-failure", "If a node fails",
-        "Pause starts no more until it is resumed. Continue uncordons a node that could not be "
-        "drained, and goes on.",
+        "What happens when a node fails. With Pause, no more nodes start until you resume. With "
+        "Continue, the others go on, and a node that could not be drained is uncordoned.",
         choices=OnFailure,
     )  # fmt: skip
     skip: tuple[str, ...] = described(
         (), "skip", Kind.NAMES, "", "Skip",
-        "Nodes to leave alone. They do not count against the limit.",
+        "The nodes to leave alone. They do not count against the limit on unavailable nodes.",
         _NODES, least=1, most=253, items=MAX_NODES,
     )  # fmt: skip
     hold_while: tuple[str, ...] = described(
         (), "holdWhile", Kind.TEXTS, "--hold-while", "Hold while",
-        "No node starts while this PromQL query returns a series, or fails.",
+        "No node starts while this PromQL query returns a series, or cannot be run.",
         "write a list of at most 16 PromQL queries, each of at most 4,096 characters",
         least=1, most=4096, items=16,
     )  # fmt: skip
     when: tuple[Signal, ...] = described(
-        (), "when", Kind.SIGNALS, "", "Signals", "A node is taken when it has any of these.",
+        (), "when", Kind.SIGNALS, "", "Signals",
+        "A node is taken out of service when it has any one of these signals.",
         "write a list of at most 16, each with one of condition, label, taint and kubeletBelow, "
         "such as [{condition: RebootRequired}] or [{kubeletBelow: v1.34.3}]; a status is "
         '"True", "False" or "Unknown", in quotes',
         items=16, parse=Signal.parse,
     )  # fmt: skip
     for_seconds: int = seconds(
-        300, "forSeconds", "", "Signal must last", "How long a signal must have lasted.",
+        300, "forSeconds", "", "Signal must last",
+        "How long a signal must last before the node is taken out of service.",
         "write whole seconds, such as 300",
     )  # fmt: skip
     max_matching: Share = described(
         Share(25, True), "maxMatching", Kind.LIMIT, "", "Most nodes signalling",
-        "If more nodes than this signal a fault, the policy takes none.",
+        "If more nodes than this report a fault at the same time, the policy starts none of them.",
         _SHARE, parse=Share.parse,
     )  # fmt: skip
     cooldown_seconds: int = seconds(
-        86400, "cooldownSeconds", "", "Cooldown", "A node is not taken again so soon.",
+        86400, "cooldownSeconds", "", "Cooldown",
+        "How long the policy leaves a node alone after it is done, even if it signals again.",
         "write whole seconds, such as 86400",
     )  # fmt: skip
     overdue_seconds: int = seconds(
         14 * 86400, "overdueSeconds", "", "Overdue after",
-        "A node that has signalled for longer needs a person, whatever the cause. 0 is never.",
+        "If a node has had a signal for longer than this, the policy reports that it needs a "
+        "person. 0 means no limit.",
         "write whole seconds, such as 1209600 for 14 days, or 0 for no limit",
     )  # fmt: skip
 
@@ -209,5 +215,5 @@ ROLL_DEFAULTS = {
     **{name: DEFAULTS[name] for name in OUTAGE_FIELDS},
     "then": Then.AWAIT_RELEASE,
 }
-# The fields that a Maintenance keeps from its creation on.
+# The fields of a Maintenance that cannot change after it is created.
 FIXED = ("nodeSelector", "nodeNames", "topologyKey", "then")

@@ -1,4 +1,8 @@
-"""A Drainage's spec."""
+"""A Drainage's spec.
+
+The help of each field is shown by the plugin's --help and in the console's forms. The longer text
+that `kubectl explain` shows is in the CRDs, under manifests/base.
+"""
 
 import dataclasses
 from dataclasses import dataclass
@@ -23,22 +27,30 @@ RETURN_SECONDS = 3600
 
 
 class Strategy(StrEnum):
+    """The pace at which the pods of one workload are evicted."""
+
     PARALLEL = "Parallel"
     ROLLING = "Rolling"
     SURGE = "Surge"
 
 
 class OnHarm(StrEnum):
+    """What happens to a drain whose plan is not safe."""
+
     WARN = "Warn"
     REFUSE = "Refuse"
 
 
 class WaitFor(StrEnum):
+    """The kinds of pods that a drain can leave to finish."""
+
     PROTECTED = "Protected"
     JOBS = "Jobs"
 
 
 class Then(StrEnum):
+    """What follows the drain."""
+
     AWAIT_RELEASE = "AwaitRelease"
     AWAIT_REBOOT = "AwaitReboot"
     REBOOT = "Reboot"
@@ -69,20 +81,22 @@ class Harm(StrEnum):
 @dataclass(frozen=True, slots=True)
 class Spec:
     node_name: str = described(
-        "", "nodeName", Kind.TEXT, "", "Node", "The node's name.",
+        "", "nodeName", Kind.TEXT, "", "Node", "The name of the node to drain.",
         "write a name from `kubectl get nodes`, in quotes if it is like 1.10 or no",
         least=1, most=253,
     )  # fmt: skip
     force: bool = described(
         False, "force", Kind.BOOLEAN, "--force", "Force",
-        "Ignores DaemonSet pods, deletes pods with no controller for good, and evicts pods with "
-        "emptyDir volumes, whose data is lost. It never overrides a disruption budget.",
+        "Leaves DaemonSet pods in place, permanently deletes pods that have no controller, and "
+        "evicts pods with emptyDir volumes, whose data is lost. It never overrides a "
+        "PodDisruptionBudget.",
         effect="delete them for good",
     )  # fmt: skip
-    # The schema lets a negative one by, so that the webhook refuses it with the other causes.
+    # The schema allows a negative timeout, so that the webhook can refuse it with the other faults.
     timeout: int = seconds(
         0, "timeout", "--timeout", "Timeout",
-        "The drain fails this long after its Drainage is created. 0 sets no limit.",
+        "The drain fails if it has not ended this long after its Drainage was created. 0 means no "
+        "limit.",
         f"write whole seconds below {INT32_MAX + 1}, such as 300, or 0 for no limit",
         least=None,
     )  # fmt: skip
@@ -93,50 +107,54 @@ class Spec:
     )  # fmt: skip
     delete_empty_dir_data: bool = described(
         False, "deleteEmptyDirData", Kind.BOOLEAN, "--delete-emptydir-data", "Delete emptyDir data",
-        "Evicts pods with emptyDir volumes. That data is lost.",
+        "Evicts pods with emptyDir volumes. The data in those volumes is lost.",
         effect="evict them and lose that data",
     )  # fmt: skip
     grace_period_seconds: int | None = seconds(
         None, "gracePeriodSeconds", "--grace-period", "Grace period",
-        "The time that each pod gets to stop. By default, the pod's own.",
+        "The time that each pod gets to terminate. By default, each pod gets its own grace period.",
         "write whole seconds, at least 1, or leave it out",
         least=1,
     )  # fmt: skip
     pod_selector: str = described(
         "", "podSelector", Kind.TEXT, "--pod-selector", "Pod selector",
-        "Drains only the pods that match, such as app=web,tier!=db.",
+        "Evicts only the pods that match this label selector, such as app=web,tier!=db.",
         "write one string, such as app=web,tier!=db",
         most=4096, parse=str.strip,
     )  # fmt: skip
     reason: str = described(
         "", "reason", Kind.TEXT, "--reason", "Reason",
-        "Kept in the record, and shown on the node.",
+        "Why the node is drained. This is kept in the record, and shown on the Node.",
         "write one string of at most 1,024 characters",
         most=1024,
     )  # fmt: skip
     strategy: Strategy = described(
         Strategy.PARALLEL, "strategy", Kind.CHOICE, "--strategy", "Strategy",
-        "How a workload's pods leave. Rolling and Surge wait for replacements to be Ready.",
+        "Parallel evicts a workload's pods all at once. Rolling evicts one at a time, and waits "
+        "for its replacement. Surge starts the replacement first.",
         choices=Strategy,
     )  # fmt: skip
     on_harm: OnHarm = described(
         OnHarm.WARN, "onHarm", Kind.CHOICE, "--on-harm", "If the plan is not safe",
-        "Warn goes ahead with a drain whose plan is not safe. Refuse does not.",
+        "What to do if the plan finds harm, such as downtime or lost data. Warn goes ahead with "
+        "the drain, and Refuse does not.",
         choices=OnHarm,
     )  # fmt: skip
     wait_for: tuple[WaitFor, ...] = described(
         (), "waitFor", Kind.CHOICES, "--wait-for", "Leave to finish",
-        "Pods that are left to finish: those marked as not to be disrupted, and those of Jobs.",
+        "The pods to wait for and not evict. Protected means pods that are marked as not to be "
+        "disrupted, and Jobs means the pods of Jobs.",
         choices=WaitFor,
     )  # fmt: skip
     wait_seconds: int | None = seconds(
         None, "waitSeconds", "--wait-seconds", "Longest wait for them",
-        "How long after the start such pods are evicted after all. By default, never.",
+        "The longest wait for pods that are left to finish, from the start of the drain. They are "
+        "then evicted. By default there is no limit.",
         "write whole seconds, 0 to wait for no pod, or leave it out",
     )  # fmt: skip
     disposable_volumes: tuple[str, ...] = described(
         (), "disposableVolumes", Kind.NAMES, "--disposable-volumes", "Disposable volumes",
-        "Names of emptyDir volumes whose data may be lost, such as istio-*.",
+        "The names of emptyDir volumes whose data may be lost, such as istio-*.",
         f"write a list of at most {MAX_NAMES} volume names, such as [istio-*, tmp]",
         least=1, most=63,
     )  # fmt: skip
@@ -148,13 +166,13 @@ class Spec:
     )  # fmt: skip
     min_ready_seconds: int = seconds(
         0, "minReadySeconds", "--min-ready-seconds", "Replicas Ready for",
-        "A pod of a StatefulSet or an operator is evicted only once the workload's other Ready "
-        "pods have been Ready this long.",
+        "A pod of a StatefulSet or an operator is evicted only when the workload's other Ready "
+        "pods have been Ready for this long.",
         "write whole seconds, such as 30, or 0 not to wait",
     )  # fmt: skip
     volume_detach_seconds: int = seconds(
         120, "volumeDetachSeconds", "--volume-detach-seconds", "Wait for volumes",
-        "How long to wait for volumes to detach once the pods have gone. 2m by default.",
+        "How long to wait for volumes to detach after the pods have gone. The default is 2m.",
         "write whole seconds, or 0 not to wait",
     )  # fmt: skip
     load_balancer_seconds: int | None = seconds(
@@ -164,41 +182,42 @@ class Spec:
     )  # fmt: skip
     accept: tuple[Harm, ...] = described(
         (), "accept", Kind.CHOICES, "--accept", "Accept",
-        "The harms to allow. No other setting overrides a quorum rule.",
+        "The kinds of harm in the plan that you accept, such as Downtime. Accepting Quorum is the "
+        "only way to turn off the quorum rules.",
         choices=Harm,
     )  # fmt: skip
     then: Then | None = described(
         None, "then", Kind.CHOICE, "--then", "Then",
-        "What a drained node waits for: to be uncordoned, to reboot, for the agent to reboot it, "
-        "or nothing, as it stays cordoned.",
+        "What follows the drain: you uncordon the node (AwaitRelease), you reboot it "
+        "(AwaitReboot), the agent reboots it (Reboot), or it stays cordoned (StayCordoned).",
         choices=Then,
     )  # fmt: skip
     await_command: bool = described(
         False, "awaitCommand", Kind.BOOLEAN, "", "Await a command",
-        "The node is done only once a command of --exec has ended well for it.",
+        "The node is done only when a command of --exec has succeeded for it.",
     )  # fmt: skip
     tasks: Tasks = described(
         NO_TASKS, "tasks", Kind.TASKS, "", "Tasks",
-        "PodTemplates in drainage-tasks that run on the node: before its cordon, once it is "
-        "drained, and after its return.",
+        "The PodTemplates in drainage-tasks to run on the node: before it is cordoned, while it is "
+        "drained, and after it is back in service.",
         "write a PodTemplate's name under before, run or after, such as {run: upgrade}",
         most=253, parse=Tasks.parse,
     )  # fmt: skip
     return_seconds: int | None = seconds(
         None, "returnSeconds", "--return-seconds", "Wait for the node",
-        "How long a drained node gets to be healthy again. 1h by default where a reboot, a task "
-        "or a command is awaited. 0 sets no limit.",
+        "The node fails if it is not healthy again this long after its drain. The default is 1h "
+        "if a reboot, a task or a command is awaited. 0 means no limit.",
         "write whole seconds, such as 3600, or 0 for no limit",
     )  # fmt: skip
     recover_seconds: int = seconds(
         900, "recoverSeconds", "--recover-seconds", "Wait for workloads",
-        "How long displaced workloads get to be as available as before. 15m by default. 0 does "
-        "not wait.",
+        "The node fails if the evicted workloads take longer than this to be as available as "
+        "before. The default is 15m. With 0, they are not waited for.",
         "write whole seconds, such as 900",
     )  # fmt: skip
     soak_seconds: int = seconds(
         0, "soakSeconds", "--soak-seconds", "Soak",
-        "A further wait after that, before the node is done.",
+        "How long to wait after the evicted workloads have recovered, before the node is done.",
         "write whole seconds, such as 60",
     )  # fmt: skip
 
@@ -242,7 +261,7 @@ def _as_json(value: object) -> object:
 _ATTRIBUTES = {each.name: key for key, each in fields_of(Spec).items()}
 FIELDS = {each.name: each for each in fields_of(Spec).values()}
 DEFAULTS = defaults_of(Spec)
-# What follows the drain. A roll has these beside its `drain`, and the others in it.
+# These fields say what follows the drain. A roll has them in `spec`, and the rest in `spec.drain`.
 OUTAGE_FIELDS = {
     name: FIELDS[name]
     for name in ("then", "awaitCommand", "tasks", "returnSeconds", "recoverSeconds", "soakSeconds")
