@@ -1,5 +1,6 @@
-# Drains the pool two nodes at a time, one zone after another, on weekend nights. Each drained node
-# then waits for a reboot, which `kubectl drainage roll --attach kernel-upgrade --exec CMD` can do.
+# This Maintenance drains the pool two nodes at a time, one zone after another, on weekend nights.
+# Each drained node then waits for you to reboot it. To reboot each one with a command of yours, run:
+#   kubectl drainage roll --attach kernel-upgrade --exec CMD
 apiVersion: node.cce.io/v1
 kind: Maintenance
 metadata:

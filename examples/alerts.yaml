@@ -1,5 +1,6 @@
-# Prometheus rules. Scrape ports 8080 and 8081 of the pods in drainage-system. Each
-# runbook_url is a path in this repository: put the address of your copy before it.
+# These are alerting rules for Prometheus. They need the metrics from ports 8080 and 8081 of the pods
+# in drainage-system. Each runbook_url is a path in this repository, so put the URL of your copy of
+# the repository in front of it.
 groups:
   - name: drainage
     rules:
@@ -16,7 +17,7 @@ groups:
           summary: "The sidecar cannot list {{ $labels.resource }}, so drains wait. See its /readyz."
           runbook_url: docs/guides/stuck.md#drainagecachenotsynced
       - alert: DrainBlocked
-        # A pod that only waits for its turn, or is left to finish, is nobody's fault.
+        # Pods that wait for their drain-order, or are left to finish, are expected to stay a while.
         expr: >-
           sum by (namespace, reason) (label_replace(
             drainage_namespace_blocked_pods{reason!~"Order|Protected"},
@@ -26,15 +27,16 @@ groups:
           summary: "{{ $labels.reason }} has held pods of {{ $labels.namespace }} for 30 minutes. See kubectl drainage status."
           runbook_url: docs/guides/stuck.md#drainblocked
       - alert: DrainageNeedsAPerson
-        # Whatever a Maintenance, a policy or a single Drainage marks as stuck in waitingFor.
-        # Overdue has the next alert.
+        # This fires for each entry of waitingFor that is marked as stuck, on any of the three kinds.
+        # The reason Overdue is left out, because the next alert covers it.
         expr: max by (kind, name, reason) (drainage_stuck{reason!="Overdue"}) > 0
         for: 5m
         annotations:
           summary: "{{ $labels.kind }} {{ $labels.name }} is stuck: {{ $labels.reason }}. See kubectl drainage status."
           runbook_url: docs/guides/stuck.md#drainageneedsaperson
       - alert: DrainageNodeOverdue
-        # The policy's overdueSeconds and window.except decide. One alert names its oldest signal.
+        # The policy's overdueSeconds says when a node is overdue, and dates in window.except do not
+        # count. There is one alert for each policy, which names the node with the oldest signal.
         expr: >-
           bottomk by (policy) (1, min by (policy, node) (drainage_node_signal_timestamp_seconds))
           and on (policy) label_replace(
@@ -51,7 +53,7 @@ groups:
           summary: Notices do not reach a receiver. The sidecar's log names its line in the notify file.
           runbook_url: docs/guides/stuck.md#drainagenoticesfailing
       - alert: MaintenanceStalled
-        # Some waits have no limit, such as one for a Job or a release, and so never turn stuck.
+        # This covers waits that turn stuck late or never, such as for a Job or for an uncordon.
         expr: >-
           max by (maintenance) (drainage_maintenance_stalled_seconds{phase!="Paused"}) > 3600
           unless on (maintenance)

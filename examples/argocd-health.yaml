@@ -1,5 +1,6 @@
-# Teaches Argo CD the health of a Maintenance and of a MaintenancePolicy. Flux needs nothing.
+# This is Argo CD's health check for a Maintenance and a MaintenancePolicy. Flux does not need one.
 # A policy is Healthy while it does its routine work, and Degraded when it needs a person.
+# To install the check, run:
 #   kubectl -n argocd patch configmap argocd-cm --patch-file examples/argocd-health.yaml
 data:
   resource.customizations.health.node.cce.io_Maintenance: &check |

@@ -1,4 +1,6 @@
-# With no name, `kubectl create` gets one from the webhook. `kubectl apply` needs one in the file.
+# This Drainage evicts the pods of each workload one at a time, leaves the pods with app=db on the
+# node, and fails after 30 minutes. Create it with `kubectl create -f`, and the webhook gives it a
+# name. To use `kubectl apply`, add metadata.name.
 apiVersion: node.cce.io/v1
 kind: Drainage
 spec:

@@ -1,4 +1,5 @@
-# The least that drains a real node. Use `kubectl create`, and the webhook gives it a name.
+# This Drainage drains one node. Almost every real node runs DaemonSet pods, so it needs
+# ignoreDaemonSets. Create it with `kubectl create -f`, and the webhook gives it a name.
 apiVersion: node.cce.io/v1
 kind: Drainage
 spec:

@@ -1,76 +1,92 @@
+# These are the chart's default values. docs/reference/helm.md describes them too.
+# "The servers" are the two pods of the Deployment drainage. Each runs a webhook and a sidecar.
+
 image:
-  # No image is published. Name the one that you pushed.
+  # No image is published, so build and push your own, and name its repository here.
   repository: drainage
-  # By default, the chart's appVersion.
+  # If the tag is empty, the chart's appVersion is used.
   tag: ""
-  # Such as sha256:…. It takes the place of the tag.
+  # A digest, such as sha256:…, is used instead of the tag.
   digest: ""
+  # If the pull policy is empty, the default of Kubernetes applies.
   pullPolicy: ""
 
-# Such as [{name: registry}].
+# The Secrets with which to pull the image, such as [{name: registry}].
 imagePullSecrets: []
+# The next four values say where the servers run. They are written as in a pod's spec.
 tolerations: []
 nodeSelector:
   kubernetes.io/os: linux
-# The two replicas prefer different nodes, unless you give a podAntiAffinity of your own.
+# The two servers prefer different nodes, unless you give a podAntiAffinity of your own here.
 affinity: {}
-# A constraint with no labelSelector counts the two replicas.
+# A constraint that has no labelSelector gets one that selects the two servers.
 topologySpreadConstraints: []
-# These go on the servers' pods, and on the pod that checks an uninstall.
+# These labels and annotations are added to the servers, and to the pod that checks an uninstall.
 podLabels: {}
 podAnnotations: {}
 
-# Closes the pods to all but these callers. Each list is as a NetworkPolicy takes it.
 networkPolicy:
+  # If true, NetworkPolicies allow only the traffic that is listed below, and none to the agent.
   enabled: false
-  # Who may call the webhook. Empty means anyone, as no selector finds the API server everywhere.
+  # The peers that may call the webhook, written as `from` in a NetworkPolicy. An empty list allows
+  # anyone. That is the default, because no one selector matches the API server on every cluster.
   webhookFrom: []
-  # Who may scrape the metrics: by default, any pod. Empty means nobody.
+  # The peers that may scrape the metrics. The default is any pod. An empty list allows nobody.
   metricsFrom:
     - namespaceSelector: {}
-  # Rules for what the servers may call. Empty means anything. If you give any, allow the API server,
-  # DNS, Prometheus and the receivers of notices.
+  # The servers' egress rules. An empty list allows everything. If you give any rule, you must allow
+  # the API server, DNS, Prometheus and the receivers of notices.
   egress: []
 
+# The webhook is the container that checks each request, and forecasts what the drain would do.
 webhook:
-  # Of drainage-webhook, such as {version-gate: warn}.
+  # More flags for drainage-webhook, such as {version-gate: warn}. See docs/reference/servers.md.
   flags: {}
   resources:
     requests: {cpu: 50m, memory: 128Mi}
     limits: {cpu: "1", memory: 384Mi}
 
+# The sidecar is the controller. It cordons nodes, evicts pods and writes the status.
 sidecar:
-  # Of drainage-sidecar, such as {max-concurrent-drains: 20}.
+  # More flags for drainage-sidecar, such as {max-concurrent-drains: 20}.
   flags: {}
   resources:
     requests: {cpu: 100m, memory: 96Mi}
     limits: {cpu: "1", memory: 384Mi}
 
 certificates:
-  # self-managed, cert-manager, or own-secret, which serves the Secret drainage-webhook-cert.
+  # The mode says who issues the webhook's TLS certificate:
+  # - self-managed: The webhook issues and renews it.
+  # - cert-manager: cert-manager does, and must be installed.
+  # - own-secret: You do, and put it in the TLS Secret drainage-webhook-cert.
   mode: self-managed
-  # With own-secret: its CA, as PEM. Use --set-file certificates.ca=ca.crt.
+  # With own-secret, give the CA's certificate as PEM. Use --set-file certificates.ca=ca.crt.
   ca: ""
 
-# Confines the ServiceAccount. It is left out before Kubernetes 1.30.
+# The fence is a ValidatingAdmissionPolicy that limits what Drainage's ServiceAccount may change on a
+# Node. It needs Kubernetes 1.30, and is left out on older clusters.
 fence:
   enabled: true
 
-# Keeps the Lease and admission from queueing behind drains. It is left out before Kubernetes 1.29.
+# These FlowSchemas keep leader election and admission from waiting behind the requests of large
+# drains. They need Kubernetes 1.29, and are left out on older clusters.
 flowControl:
   enabled: true
 
-# Allows `strategy: Surge`, which needs the right to patch pods. It is refused before 1.30.
+# This allows `strategy: Surge`, which starts a pod's replacement before it evicts the pod. It lets
+# the ServiceAccount patch one label of pods. Before Kubernetes 1.30, the chart refuses to enable it.
 surge:
   enabled: false
 
-# Allows `tasks`: pods in the namespace drainage-tasks, which the chart makes. The right to create
-# them makes the ServiceAccount root on every node. It is refused before 1.30.
+# This allows `spec.tasks`, which runs pods on a node, for example to install updates. The chart
+# creates the namespace drainage-tasks for them. The ServiceAccount may create privileged pods there,
+# which makes it root on every node. Before Kubernetes 1.30, the chart refuses to enable this.
 tasks:
   enabled: false
 
-# Allows `then: Reboot`: a DaemonSet in the namespace drainage-agent, which the chart makes. The
-# imagePullSecrets must be there too. It is refused before 1.30.
+# The agent is a DaemonSet that reports when a node needs a reboot, and reboots it for `then: Reboot`.
+# The chart creates the namespace drainage-agent for it, and your imagePullSecrets must exist there
+# too. Before Kubernetes 1.30, the chart refuses to enable the agent.
 agent:
   enabled: false
   nodeSelector:
@@ -80,49 +96,59 @@ agent:
   affinity: {}
   podLabels: {}
   podAnnotations: {}
-  # The file under /run that asks for a reboot. Empty means /run/reboot-required.
+  # The node needs a reboot while this file exists. It must be under /run. If the value is empty, the
+  # agent watches /run/reboot-required.
   sentinel: ""
-  # Where SELinux is enforcing, a container's default type may not call logind. Try {type: spc_t}.
+  # Where SELinux is enforcing, it may keep the agent from calling logind. Then try {type: spc_t}.
   seLinuxOptions: {}
   resources:
     requests: {cpu: 5m, memory: 32Mi}
     limits: {cpu: 500m, memory: 64Mi}
 
-# Whom the sidecar asks the queries of `holdWhile`.
+# This is the Prometheus server to which the sidecar sends the queries in `spec.holdWhile`.
 prometheus:
-  # Such as http://prometheus-operated.monitoring:9090.
+  # The server's URL, such as http://prometheus-operated.monitoring:9090.
   url: ""
-  # Sent as the header X-Scope-OrgID, which Mimir and Cortex need.
+  # The tenant is sent as the header X-Scope-OrgID, which Mimir and Cortex need.
   tenant: ""
-  # A bearer token and a CA, each from a Secret in the release's namespace.
+  # A bearer token and a CA certificate are optional. Each is a key of a Secret in the release's
+  # namespace.
   token: {secretName: "", key: token}
   ca: {secretName: "", key: ca.crt}
 
-# Sends notices to Slack, Teams, Discord, mail or any other service that Apprise knows.
+# The sidecar can send notices to Slack, Teams, Discord, mail or any other service that Apprise
+# supports. See docs/guides/notices.md.
 notify:
-  # A Secret in the release's namespace. Its key holds Apprise URLs, one on each line.
+  # The name of a Secret in the release's namespace. If it is empty, no notices are sent.
   secretName: ""
+  # The key in that Secret that holds the Apprise URLs, one on each line.
   key: urls
-  # all, or trouble: failures, stuck waits, and a window that closes with nodes left.
+  # With `all`, routine progress is reported too. With `trouble`, notices are sent only for a
+  # failure, a wait that needs a person, or a maintenance window that closes with nodes left.
   level: all
-  # The cluster's name in each notice.
+  # Each notice names the cluster by this name.
   clusterName: ""
 
-# The groups to bind to each role.
+# List the groups of users to bind to each of Drainage's ClusterRoles. None is bound by default.
 groups:
+  # Viewers may read Drainages, Maintenances and MaintenancePolicies.
   viewer: []
+  # Editors may also create, change, pause and cancel them, and so may drain any node.
   editor: []
+  # Cluster admins may also delete them.
   clusterAdmin: []
+  # Auditors may read them and the RBAC bindings, which `kubectl drainage audit` needs.
   auditor: []
-  # These may ask the agent for a reboot, if they are editors too.
+  # Rebooters may use `then: Reboot`, if they are editors too.
   rebooter: []
 
-# These two need the Prometheus Operator. The labels are those by which your Prometheus selects.
+# The PodMonitor scrapes the servers' metrics, and the PrometheusRule has the alerts. Both need the
+# Prometheus Operator. Give them the labels by which your Prometheus selects such objects.
 podMonitor:
   enabled: false
   labels: {}
 prometheusRule:
   enabled: false
   labels: {}
-  # Where people can browse this repository, for each alert's link to its runbook.
+  # The URL at which people can browse this repository. It goes in front of each alert's runbook_url.
   repositoryURL: ""

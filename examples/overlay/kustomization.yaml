@@ -1,4 +1,5 @@
-# An install in a namespace of your own, with your image and with Surge. Copy it beside a clone.
+# This overlay installs Drainage with Surge, in a namespace of your own and with your own image.
+# If you copy it elsewhere, change the three paths so that they lead to a clone of this repository.
 namespace: platform
 resources:
   - ../../manifests
@@ -7,5 +8,5 @@ transformers:
   - ../../manifests/any-namespace
 images:
   - {name: drainage, newName: registry.example/drainage}
-# In the order given, so that each policy is there before its grant.
+# Keep the objects in order, so that each admission policy exists before the permission it limits.
 sortOptions: {order: fifo}

@@ -1,5 +1,5 @@
-# Every drain must be refused if its plan is not safe.
-# Needs Kubernetes 1.30. See docs/guides/audit.md.
+# This admission policy requires onHarm: Refuse, so that no drain starts if its plan is not safe.
+# It needs Kubernetes 1.30 or later. See docs/guides/audit.md.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -13,10 +13,10 @@ spec:
         resources: [drainages, maintenances, maintenancepolicies]
         operations: [CREATE, UPDATE]
   matchConditions:
-    # A plan is a dry run, and touches nothing.
+    # Allow dry runs. They change nothing, and the plugin uses them to get a plan.
     - name: not-a-plan
       expression: "!request.?dryRun.orValue(false)"
-    # What is older than this rule can still be cancelled, paused or uncordoned.
+    # Check only new drain settings, so that an older object can still be cancelled or paused.
     - name: a-new-drain
       expression: oldObject == null || dyn(object.spec).?drain != dyn(oldObject.spec).?drain
   variables:

@@ -1,8 +1,9 @@
-# Upgrades the packages of a Debian or Ubuntu node. A node that is up to date is not drained.
+# These two tasks upgrade the packages of a Debian or Ubuntu node. The first one checks for updates,
+# and exits with 77 if there are none and no reboot is pending. The node is then not drained.
 #
 #   kubectl drainage roll -l pool=web --before-task debian-check --task debian-upgrade --then Reboot
 #
-# The image needs only nsenter: the commands are the node's own.
+# The image needs only nsenter, because all other commands come from the node's own file system.
 apiVersion: v1
 kind: PodTemplate
 metadata: {name: debian-check, namespace: drainage-tasks}
@@ -32,7 +33,7 @@ template:
       - name: upgrade
         image: debian:stable-slim
         securityContext: {privileged: true}
-        # As a unit of the node's systemd, dpkg runs to its end even if this pod is deleted.
+        # The upgrade runs as a systemd unit on the node, so it finishes even if this pod is deleted.
         command: [nsenter, --target=1, --mount, --uts, --ipc, --net, --,
                   systemd-run, --wait, --pipe, --collect, --unit=drainage-upgrade, sh, -ec]
         args:

@@ -1,4 +1,5 @@
-# Takes a node to VERSION of Kubernetes, from the node's APT sources, which must offer it.
+# This task upgrades a node to the version of Kubernetes in the variable VERSION below. The node's
+# APT sources must offer that version.
 # Use it from a policy whose signal names the same version:
 #
 #   when: [{kubeletBelow: v1.34.3}]
@@ -34,7 +35,7 @@ template:
               kubeadm upgrade node
             fi
             install_held kubelet
-            # The container outlives the kubelet, and the new kubelet reports how it ended.
+            # This container keeps running during the restart, and the new kubelet reports its end.
             systemctl daemon-reload
             systemctl restart kubelet
             kubelet --version

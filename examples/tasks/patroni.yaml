@@ -1,10 +1,11 @@
-# Moves Patroni's primary off a node before its drain, and lets the next node go only once every
-# replica streams again. Set NAMESPACE, SELECTOR and MEMBERS, and the namespace of the Role.
+# The first of these two tasks moves Patroni's primary off a node before the node is drained. The
+# second lets the next node start only when every replica streams again. Before you apply this file,
+# set NAMESPACE, SELECTOR and MEMBERS in the ConfigMap, and the namespace of the Role and its binding.
 #
 #   kubectl drainage roll -l pool=db --before-task patroni-switchover --after-task patroni-streams
 #
-# It calls Patroni's REST API on port 8008, without TLS or a password. Patroni's members must be
-# named after their pods, as they are on Kubernetes.
+# The tasks call Patroni's REST API on port 8008, without TLS or a password. Patroni's members
+# must be named after their pods, as they are on Kubernetes.
 apiVersion: v1
 kind: ServiceAccount
 metadata: {name: patroni, namespace: drainage-tasks}

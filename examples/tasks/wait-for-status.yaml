@@ -1,9 +1,11 @@
-# Lets the next node go only once a field of every object of a custom resource has a good value.
+# This task lets the next node start only when every object of a custom resource is healthy. It reads
+# FIELD in each object of RESOURCE, and compares it with the regular expression GOOD.
 #
 #   kubectl drainage roll -l pool=storage --after-task wait-for-status --recover-seconds 2h
 #
-# As written, it waits until no Longhorn volume is degraded; a detached one is `unknown`. For Rook,
-# use cephclusters.ceph.rook.io, .status.ceph.health and HEALTH_OK, and change the ClusterRole too.
+# As written, it waits until no Longhorn volume is degraded. A detached volume reports `unknown`.
+# For Rook, set the three variables to cephclusters.ceph.rook.io, .status.ceph.health and HEALTH_OK,
+# and change the ClusterRole too.
 apiVersion: v1
 kind: ServiceAccount
 metadata: {name: wait-for-status, namespace: drainage-tasks}
@@ -34,7 +36,7 @@ template:
           - {name: RESOURCE, value: volumes.longhorn.io}
           - {name: FIELD, value: .status.robustness}
           - {name: GOOD, value: healthy|unknown}
-        # It looks once. Drainage tries it again until recoverSeconds is over.
+        # The script checks once. If it fails, Drainage runs it again until recoverSeconds is over.
         command: [sh, -ec]
         args:
           - |

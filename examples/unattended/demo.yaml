@@ -1,4 +1,5 @@
-# For the sandbox: as weekly-reboots.yaml, but at any hour and without the wait of five minutes.
+# This policy is for the sandbox. It is like weekly-reboots.yaml, but it has no window, and it does not
+# wait for the signal to last five minutes.
 apiVersion: node.cce.io/v1
 kind: MaintenancePolicy
 metadata:

@@ -1,6 +1,6 @@
-# Drains a node on which node-problem-detector has seen a fault for five minutes, and leaves it
-# cordoned for a person or an autoscaler. It takes no third while two are out, and none at all if
-# more than a quarter of the nodes report one.
+# This policy drains a node on which node-problem-detector has reported a fault for five minutes. The
+# node stays cordoned, for a person to repair or an autoscaler to remove. At most two nodes are out of
+# service at a time. If more than a quarter of the nodes report a fault, the policy drains none.
 apiVersion: node.cce.io/v1
 kind: MaintenancePolicy
 metadata:
