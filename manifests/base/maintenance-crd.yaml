@@ -343,7 +343,7 @@ items:
                     description: >-
                       What is being waited for now. Entries that need a person come first. The list
                       has at most 20 entries.
-                    items:
+                    items: &wait
                       type: object
                       required: [reason, object, message]
                       properties:
@@ -520,6 +520,42 @@ items:
                       The time at which the maintenance window opens next. It is set while a node
                       waits for the window, unless there is a pause or another node is still being
                       worked on.
+                  lastWindow:
+                    type: object
+                    description: >-
+                      The last maintenance window that closed with nodes left, and why. It is
+                      removed once every node that was due by then is done or skipped.
+                    properties:
+                      closedAt:
+                        type: string
+                        format: date-time
+                        description: The time at which the window closed.
+                      reason:
+                        type: string
+                        description: >-
+                          Why nodes were left. Paused means that a person or a failed node had
+                          paused the work. Blocked means that some nodes could not be drained.
+                          OutOfTime means that a node was being worked on and nothing was stuck.
+                          NotRunning means that no sidecar was running. Held means anything else,
+                          which waitingFor names.
+                      nodeCount:
+                        type: integer
+                        description: >-
+                          The number of nodes that were due when the window closed, and that still
+                          wait or have failed.
+                      nodes:
+                        type: array
+                        items: {type: string}
+                        description: The names of the first 50 of those nodes.
+                      waitingFor:
+                        type: array
+                        maxItems: 20
+                        description: What was being waited for just before the window closed.
+                        items: *wait
+                      workloads:
+                        type: array
+                        description: The workloads, pods and budgets that blocked nodes at that time.
+                        items: {type: object, properties: *reference}
                   nodes:
                     type: array
                     description: >-

@@ -57,6 +57,7 @@ class RollCheckpoint(Stored, frozen=True):
     out_at_start: tuple[str, ...] = ()  # cordoned or not Ready then, and ever since
     resumes: int = 0  # how many have been acted on
     progress_at: int = 0  # when a node's state last changed, or the window opened
+    window_closes: int = 0  # the next closing, while any node is not done
 
 
 class NodeCounts(Stored, frozen=True):
@@ -79,6 +80,31 @@ class Blocked(Stored, frozen=True):
     unresolved: tuple[str, ...] = ()  # the findings that no field lifts
 
 
+class WhyLeft(StrEnum):
+    """Why a window closed with nodes left."""
+
+    PAUSED = "Paused"  # by a person or by a failure
+    BLOCKED = "Blocked"  # some nodes could not be drained
+    OUT_OF_TIME = "OutOfTime"  # the roll was at work, and nothing was stuck
+    NOT_RUNNING = "NotRunning"  # no sidecar looked after the roll when the window closed
+    HELD = "Held"  # by anything else, which the waits name
+
+    @classmethod
+    def _missing_(cls, value: object) -> "WhyLeft":
+        return cls.HELD  # a later release may add a reason
+
+
+class LastWindow(Stored, frozen=True):
+    """The last window that closed before a roll's nodes were done."""
+
+    closed_at: Time
+    reason: WhyLeft
+    node_count: int = 0  # of the nodes that were due by then, and still wait or have failed
+    nodes: tuple[str, ...] = ()
+    waiting_for: tuple[Wait, ...] = ()  # just before it closed
+    workloads: tuple[Ref, ...] = ()  # those of `blocked` at that time
+
+
 class RollStatus(Stored, frozen=True):
     phase: RollPhase = RollPhase.NEW
     message: str = ""
@@ -91,6 +117,7 @@ class RollStatus(Stored, frozen=True):
     start_time: Time | None = None
     completion_time: Time | None = None
     next_window: Time | None = None
+    last_window: LastWindow | None = None
     nodes: tuple[NodeStatus, ...] = ()
     checkpoint: RollCheckpoint = RollCheckpoint()
 

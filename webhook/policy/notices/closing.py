@@ -7,7 +7,6 @@ from webhook.model.meta import format_time
 from webhook.model.outage import State
 from webhook.model.roll import Roll
 from webhook.model.text import count, some
-from webhook.model.window import Window
 from webhook.policy.notices.changes import what_blocks
 from webhook.policy.notices.notice import Notice, Topic, address_of
 from webhook.policy.rolls import window
@@ -27,7 +26,7 @@ def last_closing(roll: Roll, now: float) -> int | None:
         return None
     minute = int(now - SETTLE_SECONDS) // 60 * 60
     recent = range(minute, minute - LATE_MINUTES * 60, -60)
-    return next((at for at in recent if at > roll.created and _ends_at(hours, at)), None)
+    return next((at for at in recent if at > roll.created and window.ends_at(hours, at)), None)
 
 
 def next_look(roll: Roll, now: float) -> float:
@@ -53,7 +52,3 @@ def notice_of(roll: Roll, closed_at: int) -> Notice | None:
     advice = f"For every cause and its remedy: kubectl drainage status {address}"
     subject, occasion = f"{count(len(left), 'node')} left", f"{roll.uid} {closed_at}"
     return Notice(address, Topic.WINDOW_CLOSED, subject, occasion, " ".join(parts), advice)
-
-
-def _ends_at(hours: Window, at: float) -> bool:
-    return window.is_open(hours, at - 1) and not window.is_open(hours._replace(freezes=()), at)

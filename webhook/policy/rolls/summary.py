@@ -23,7 +23,7 @@ from webhook.model.wait import Wait, WaitReason
 from webhook.policy.drain.report import NOT_AN_ORDER
 from webhook.policy.outage import events
 from webhook.policy.outage.context import OutageContext
-from webhook.policy.rolls import blocked, maintenance_policy, schedule
+from webhook.policy.rolls import blocked, last_window, maintenance_policy, schedule
 from webhook.policy.rolls.context import RollContext
 from webhook.policy.rolls.maintenance import ahead_of
 from webhook.policy.rolls.order import is_out
@@ -63,6 +63,7 @@ def under_way(
         waiting_for=tuple(waits),
         blocked=what_blocks,
         next_window=None if is_active or offer.is_paused else opens,
+        last_window=last_window.describe(entries, context),
     )
     message = _message(entries, waits, what_blocks, context)
     health = _health(context.roll, status, is_active)
@@ -127,6 +128,7 @@ def next_change(context: RollContext, status: RollStatus, offer: Offer) -> float
     """Returns when the passing of time alone next changes the roll's status."""
     waits = (*offer.waits, *status.waiting_for)
     times: list[float] = [at for each in waits for at in (each.until, each.stuck_after) if at]
+    times.append(status.checkpoint.window_closes)
     if context.roll.is_policy:
         times.append(schedule.next_change(status.nodes, context))
     return min((at for at in times if at > context.now), default=NEVER)
@@ -185,6 +187,7 @@ def _checkpoint(status: RollStatus, context: RollContext) -> RollCheckpoint:
         out_at_start=tuple(sorted(still_out)),
         resumes=context.roll.resumes,
         progress_at=int(context.now) if has_moved else old.checkpoint.progress_at,
+        window_closes=last_window.next_closing(status.nodes, context),
     )
 
 

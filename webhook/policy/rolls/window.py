@@ -26,6 +26,11 @@ def is_frozen(window: Window | None, now: float) -> bool:
     return window is not None and _freeze_at(window, now) is not None
 
 
+def ends_at(window: Window, at: float) -> bool:
+    """Whether the window's hours end at this very time. The start of a freeze does not count."""
+    return is_open(window, at - 1) and not _is_in_hours(window, at)
+
+
 def next_opening(window: Window, now: float) -> float:
     """Returns when a window that is closed now opens next. A freeze is passed in one step."""
     at = now
