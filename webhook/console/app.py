@@ -5,9 +5,9 @@ import mimetypes
 from flask import Flask, Response, abort, request
 from werkzeug.exceptions import HTTPException
 
-from webhook.console import access, form, plans, roll_form
+from webhook.console import access, bodies, form, plans, roll_form
 from webhook.console.changes import ChangeLog
-from webhook.console.guard import guard, json_body
+from webhook.console.guard import guard
 from webhook.console.roll_routes import roll_routes
 from webhook.console.rows import KINDS
 from webhook.kube import admitted, drainages, paths
@@ -42,9 +42,7 @@ def create_app(client: Client, change_log: ChangeLog, token: str) -> Flask:
 
     @app.post("/api/access")
     def rights() -> Json:
-        nodes = json_body().get("nodes")
-        if not (isinstance(nodes, list) and all(isinstance(each, str) for each in nodes)):
-            abort(400, "nodes must be a list of names")
+        nodes = bodies.read(bodies.Access).nodes
         return access.review(client, change_log.names("nodes").intersection(nodes))
 
     @app.get("/api/fields")
@@ -54,11 +52,11 @@ def create_app(client: Client, change_log: ChangeLog, token: str) -> Flask:
 
     @app.post("/api/options")
     def options() -> Json:
-        return form.read(json_body())
+        return form.read(bodies.typed_form(form.OPTIONS))
 
     @app.post("/api/plan")
     def plan() -> Json:
-        return plans.plan(client, json_body())
+        return plans.plan(client, bodies.drainage_spec())
 
     @app.get("/api/drainages/<name>/evicted")
     def evicted(name: str) -> Json:
@@ -68,16 +66,16 @@ def create_app(client: Client, change_log: ChangeLog, token: str) -> Flask:
 
     @app.post("/api/drainages/<name>/<any(cancel, uncordon):action>")
     def ask(name: str, action: str) -> Json:
-        seen = change_log.drainage(name)
-        if seen is None or seen.uid != json_body().get("uid"):
+        uid, seen = bodies.read(bodies.Target).uid, change_log.drainage(name)
+        if seen is None or seen.uid != uid:
             abort(409, f"Drainage {name} has been deleted")
         drainages.annotate(client, name, REQUESTS[action], seen)
         return {}
 
     @app.post("/api/drainages/<name>/rerun")
     def rerun(name: str) -> Json:
-        uid, pod = (str(json_body().get(key)) for key in ("uid", "pod"))
-        body = {"metadata": {"uid": uid, "annotations": {names.EXEC_RERUN: pod}}}
+        asked = bodies.read(bodies.Rerun)
+        body = {"metadata": {"uid": asked.uid, "annotations": {names.EXEC_RERUN: asked.pod}}}
         client.call("PATCH", _path(name), body, MERGE, timeout=admitted.ADMISSION_TIMEOUT)
         return {}
 

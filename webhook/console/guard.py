@@ -5,8 +5,6 @@ import re
 
 from flask import Flask, Response, abort, request
 
-from webhook.model.meta import Json
-
 # A Drainage's longest fields come to some 6 KiB.
 MAX_BODY_BYTES = 64 * 1024
 # With room for a thousand nodes with the longest names.
@@ -55,11 +53,3 @@ def guard(app: Flask, token: str) -> None:
     def harden(response: Response) -> Response:
         response.headers.update(_HEADERS)
         return response
-
-
-def json_body() -> Json:
-    """Returns the request's body, and refuses one that is not a JSON object."""
-    body = request.get_json()
-    if not isinstance(body, dict):
-        abort(400, "the body must be a JSON object")
-    return body

@@ -35,10 +35,15 @@ _DEFAULTS = DEFAULTS | ROLL_DEFAULTS
 _NOT_CHANGED = ("name", "when", *FIXED)
 
 
+def fields_of(kind: RollKind) -> dict[str, Field]:
+    """Returns the form's fields by name."""
+    return {"name": NAME} | ROLL_FIELDS[kind] | DRAIN_FIELDS
+
+
 def describe(kind: RollKind) -> list[Json]:
     """Returns the form's fields. Those that are `fixed` are left out of the form for a change."""
-    own = {k: replace(v, help=_HELP.get(k, v.help)) for k, v in ROLL_FIELDS[kind].items()}
-    fields = form.describe({"name": NAME} | own | DRAIN_FIELDS, _DEFAULTS | _SAFE)
+    with_help = {k: replace(v, help=_HELP.get(k, v.help)) for k, v in fields_of(kind).items()}
+    fields = form.describe(with_help, _DEFAULTS | _SAFE)
     return [{**each, "fixed": each["name"] in _NOT_CHANGED} for each in fields]
 
 
