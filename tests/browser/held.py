@@ -10,6 +10,11 @@ def closed_window():
     return {"start": f"{hour}:00", "end": f"{hour}:30"}
 
 
+def two_hours_to(end):
+    start, end = (time.strftime("%H:%M", time.gmtime(at)) for at in (end - 7200, end))
+    return {"start": start, "end": end, "timeZone": "UTC"}
+
+
 def held_roll(scene, nodes, drain=None, **spec):
     """One of the nodes has the pod of the Deployment `held`, which could go to a spare node."""
     scene.node()

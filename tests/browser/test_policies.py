@@ -1,15 +1,19 @@
 """Getting a stuck policy going again, and finding out why it has left nodes undone."""
 
 import re
+import time
 
 from playwright.sync_api import expect
 
-from tests.browser.held import closed_window
+from tests.browser.held import closed_window, two_hours_to
 from tests.browser.tab import button
 from tests.support.maintenances import PLAIN, Roll
 from tests.support.scene import EMPTY_DIR, until
-from tests.support.servers import restart
+from tests.support.servers import restart, sidecar_away
+from webhook.kube import drainages, paths
+from webhook.kube.client import STRATEGIC
 from webhook.model import names
+from webhook.model.meta import format_time
 from webhook.model.roll_spec import RollKind
 
 SIGNAL = f"condition {names.REBOOT_REQUIRED}=True"
@@ -176,3 +180,65 @@ def test_a_skip_says_that_a_node_which_is_not_drained_is_uncordoned(scene, visit
     expect(tab.dialog).to_contain_text(re.compile(f"it is uncordoned.*{roll.name} stays paused"))
     tab.confirm("Skip")
     until("the uncordon", lambda: not scene.is_cordoned(node))
+
+
+def test_the_page_tells_why_the_last_window_left_a_node_until_that_is_done(scene, visit):
+    node, _ = scene.node(), scene.node()
+    scene.deploy("db", on=node, kind="StatefulSet")
+    closed_at = int(time.time()) // 60 * 60
+    since = format_time(closed_at - 3600)
+    signal = {"type": "Unpatched", "status": "True", "lastTransitionTime": since}
+    path = f"{paths.named(paths.NODES, node)}/status"
+    scene.admin.patch(path, {"status": {"conditions": [signal]}}, STRATEGIC)
+    roll = policy(scene, when=[{"condition": "Unpatched"}], window=two_hours_to(closed_at + 3600))
+    roll.waits("NotSafe")
+    assert roll.status()["checkpoint"]["windowCloses"] == closed_at + 3600
+    # A window closes on the minute. To wait for none, this one is moved while no sidecar looks.
+    with sidecar_away(scene.sandbox):
+        roll.change(window=two_hours_to(closed_at))
+        moved = {"status": {"checkpoint": {"windowCloses": closed_at}}}
+        scene.admin.patch(f"{roll.path}/status", moved)
+    tab = visit(view="policies")
+    last = tab.row(roll.name).locator('[data-key="lastWindow"]')
+    expect(last).to_contain_text(re.compile(f"The last window closed with 1 node left.*{node}"))
+    expect(last).to_contain_text(re.compile(f"could not be drained.*StatefulSet {scene.name}/db"))
+    last.get_by_text("What it waited for").click()
+    expect(last.get_by_text(f"{node} is not safe to drain")).to_be_visible()
+    in_chinese = visit(view="policies", locale="zh-CN").row(roll.name)
+    expect(in_chinese).to_contain_text(re.compile("还有 1 个节点未处理.*当时有节点无法排水"))
+
+    roll.change(window=None, drain={"accept": ["Downtime"]})
+    roll.node_is(node, "Drained")
+    scene.set_conditions(node, Unpatched="False")
+    roll.release(node)
+    roll.when("the record to go", lambda status: "lastWindow" not in status)
+    expect(last).to_have_count(0)
+
+
+def test_a_faulty_node_that_cannot_be_drained_yet_is_not_called_draining(scene, visit):
+    node, _ = scene.node(), scene.node()
+    [pod] = scene.deploy("db", on=node, kind="StatefulSet")
+    roll, tab = policy(scene, node, then="StayCordoned"), visit(view="policies")
+    expect(tab.row(roll.name).locator(".member")).to_contain_text(f"{node}Not draining yetCordoned")
+    expect(tab.row(roll.name)).not_to_contain_text("Draining")
+    in_chinese = visit(locale="zh-CN")
+    expect(in_chinese.row(node)).to_contain_text(re.compile("不可调度.*尚未开始排水.*不安全"))
+    in_chinese.press(node, "详情")
+    cause = f"业务中断.*没有可用的副本.*{scene.name}/{pod.name}"
+    expect(in_chinese.region("阻碍")).to_contain_text(re.compile(cause))
+
+    tab.press(roll.name, "Details")
+    button(tab.member(node), "Details").click()
+    button(tab.dialog, f'Accept "Downtime" in {roll.name}').click()
+    tab.confirm("Save changes")
+    roll.node_is(node, "Done")
+
+
+def test_in_chinese_a_node_says_that_it_was_called_off_and_not_that_it_is_not_back(scene, visit):
+    node, _ = scene.node(), scene.node()
+    roll = policy(scene, node, then="AwaitReboot")
+    drainages.annotate(scene.editor, roll.node_is(node, "Drained")["drainage"], names.CANCEL)
+    for view, name in (("policies", roll.name), ("history", node)):
+        row = visit(view=view, locale="zh-CN").row(name)
+        expect(row).to_contain_text("已被取消有人取消了该节点的排水")
+        expect(row).not_to_contain_text("未能恢复")

@@ -9,7 +9,7 @@ from webhook.model.meta import Json
 from webhook.model.outage import State
 from webhook.model.roll import Action, Roll, Steering
 from webhook.model.roll_spec import RollSpec
-from webhook.model.roll_status import Blocked, NodeStatus, RollPhase
+from webhook.model.roll_status import Blocked, LastWindow, NodeStatus, RollPhase
 from webhook.model.spec import DRAIN_FIELDS, OUTAGE_FIELDS
 from webhook.model.wait import WaitReason
 
@@ -38,6 +38,7 @@ def roll_row(roll: Roll) -> Json:
         "waits": list(map(wait_row, status.waiting_for)),
         "blocked": status.blocked and _blocked(status.blocked),
         "nextWindow": status.next_window,
+        "lastWindow": status.last_window and _last_window(status.last_window),
         "counts": status.counts and msgspec.structs.asdict(status.counts),
         "breaker": _breaker(roll),
         "options": options_of(roll),
@@ -129,6 +130,17 @@ def _blocked(blocked: Blocked) -> Json:
         # A later release may name a field that this page has no input for.
         "remedies": [each for each in blocked.remedies if each["field"] in DRAIN_FIELDS],
         "unresolved": blocked.unresolved,
+    }
+
+
+def _last_window(last: LastWindow) -> Json:
+    return {
+        "closedAt": last.closed_at,
+        "reason": last.reason,
+        "nodeCount": last.node_count,
+        "nodes": last.nodes,
+        "waits": list(map(wait_row, last.waiting_for)),
+        "workloads": list(map(str, last.workloads)),
     }
 
 

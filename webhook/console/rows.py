@@ -2,7 +2,14 @@
 
 from collections.abc import Sequence
 
-from webhook.console.states import awaits_reboot, node_state, result_of, state_of, unfinished
+from webhook.console.states import (
+    awaits_reboot,
+    failure_of,
+    node_state,
+    result_of,
+    state_of,
+    unfinished,
+)
 from webhook.model.drainage import Drainage
 from webhook.model.explanation import Explanation
 from webhook.model.meta import Json
@@ -64,6 +71,7 @@ def drainage_row(drainage: Drainage, order: Sequence[int]) -> Json:
         "nodeUid": status.node_uid,
         "state": state_of(drainage),
         "result": result_of(drainage),
+        "failure": failure_of(drainage),
         "awaitsReboot": awaits_reboot(drainage),
         "answered": status.phase is not Phase.NEW,
         "awaited": _awaited(drainage),

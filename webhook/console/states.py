@@ -8,6 +8,7 @@ from webhook.model import names, outage
 from webhook.model.drainage import Drainage
 from webhook.model.node import Node
 from webhook.model.status import Phase
+from webhook.model.task import TaskPhase
 from webhook.policy import cordons, marks
 from webhook.policy.outcome import is_fully_drained, shortfall
 
@@ -57,6 +58,11 @@ _CUT_SHORT = {
     outage.State.SKIPPED: Badge.SKIPPED,
     outage.State.WAITING: Badge.PUT_OFF,
 }
+_BY_STATE_OF_FAILURE: dict[outage.OutageState | None, str] = {
+    outage.OutageState.RETURNING: "NotHealthy",
+    outage.OutageState.RECOVERING: "NotRecovered",
+    outage.OutageState.CHECKING: "TaskFailed",
+}
 
 
 def state_of(drainage: Drainage) -> Badge:
@@ -81,6 +87,24 @@ def result_of(drainage: Drainage) -> Badge:
     if is_put_off and state is Badge.CANCELLED:
         return Badge.PUT_OFF  # its roll has stopped the drain, and will try again
     return _CUT_SHORT.get(drainage.outage.state, state) if state is Badge.DRAINED else state
+
+
+def failure_of(drainage: Drainage) -> str | None:
+    """Returns why a drain or the work after it has failed, as a reason that the page can name."""
+    status, after = drainage.status, drainage.outage
+    if status.phase is Phase.FAILED:
+        return status.outcome
+    if after and after.command and after.command.failed:
+        return "CommandFailed"
+    if not (after and after.state is outage.State.FAILED):
+        return None
+    if any(each.phase in (TaskPhase.FAILED, TaskPhase.LOST) for each in after.tasks):
+        return "TaskFailed"
+    if drainage.cancel or status.phase is Phase.CANCELLED:
+        return "CalledOff"
+    if not is_fully_drained(drainage.spec, status):
+        return "NotFullyDrained"
+    return _BY_STATE_OF_FAILURE.get(after.checkpoint.stopped_in, "NotBack")
 
 
 def awaits_reboot(drainage: Drainage) -> bool:

@@ -4,18 +4,20 @@ from dataclasses import replace
 
 import pytest
 
+from tests.unit.console.test_words import keys_of
 from webhook.console.rows import node_row
-from webhook.console.states import node_state, result_of
+from webhook.console.states import failure_of, node_state, result_of
 from webhook.model import names
 from webhook.model.drainage import Drainage
 from webhook.model.explanation import Explanation
 from webhook.model.meta import Condition
 from webhook.model.node import Node
-from webhook.model.outage import Outage, State
+from webhook.model.outage import Outage, OutageCheckpoint, OutageState, State
 from webhook.model.spec import Spec, Then
 from webhook.model.status import Phase, PodNote, Status
 
 STARTED = (Condition("Started", True, "Started", "", 0),)
+FINISHED = (*STARTED, Condition("Finished", True, "Succeeded", "", 0))
 MARKED = (Condition(names.DRAINED, True, "Succeeded", "", 0),)
 STOPPED = (Condition(names.DRAINED, False, "Deleted", "", 0),)
 LEFT = (PodNote("shop", "db-0", "Unconfirmed", Explanation("")),)
@@ -127,3 +129,27 @@ def test_a_cordon_is_offered_for_lifting_only_if_it_is_a_drainages_alone():
 def test_a_drain_that_its_roll_has_put_off_is_not_called_cancelled(cancel, result):
     stopped = drainage("a", "Cancelled", outage=Outage(State.WAITING))
     assert result_of(replace(stopped, spec=Spec("n", then=Then.REBOOT), cancel=cancel)) == result
+
+
+def failed_in(state, **more):
+    outage = Outage(State.FAILED, checkpoint=OutageCheckpoint(stopped_in=state))
+    return drainage("a", "Succeeded", conditions=FINISHED, outage=outage, **more)
+
+
+@pytest.mark.parametrize(
+    ("subject", "failure"),
+    [
+        (rebooting("Done"), None),
+        (failed_in(OutageState.RESTARTING), "NotBack"),
+        (failed_in(OutageState.RETURNING), "NotHealthy"),
+        (failed_in(OutageState.RECOVERING), "NotRecovered"),
+        (failed_in(OutageState.CHECKING), "TaskFailed"),
+        (failed_in(OutageState.DRAINING, left_behind=LEFT), "NotFullyDrained"),
+        (replace(failed_in(OutageState.DRAINED), cancel=True), "CalledOff"),
+    ],
+)
+def test_a_failure_has_a_reason_that_both_languages_name(subject, failure):
+    assert failure_of(subject) == failure
+    if failure:
+        assert failure in keys_of("en.js", "  reasons: {", "\n  },")
+        assert failure in keys_of("zh.js", "const failures", "\n};")

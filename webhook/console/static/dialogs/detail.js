@@ -4,12 +4,13 @@ import { h, update } from "../parts/dom.js";
 import { evictedPods } from "../parts/evicted.js";
 import { describeOptions } from "../parts/form.js";
 import { relyingOn, rollOf } from "../parts/membership.js";
-import { outageView, timeOut, timeOutText } from "../parts/outage.js";
+import { failureView, outageView, timeOut, timeOutText } from "../parts/outage.js";
 import {
   badge, facts, nameList, note, progress, quoted, section, time, trouble, uncordoning,
 } from "../parts/pieces.js";
 import { awaitedNote } from "../parts/requests.js";
 import { taskView, versionsView } from "../parts/tasks.js";
+import { unsafeFindings } from "../parts/unsafe.js";
 import { current, isForbidden, rebootsOn, store, unfinishedOn } from "../store.js";
 import { reasonName, words } from "../text/language.js";
 import { cancelButton, retryButton, uncordonButton } from "./actions.js";
@@ -27,10 +28,10 @@ function openDetail(opened) {
   const actions = h("div.actions");
   const close = closeButton(words.close);
   const dialog = openDialog("detail", words.detailTitle(opened.node), body, actions, close);
-  const evicted = evictedPods();
+  const fetched = { evicted: evictedPods(), unsafe: unsafeFindings() };
   keepLive(dialog, () => {
     const drainage = current(opened);
-    update(body, trouble(), drainage ? sections(drainage, evicted) : h("p", {}, words.deleted));
+    update(body, trouble(), drainage ? sections(drainage, fetched) : h("p", {}, words.deleted));
     update(actions, drainage && action(drainage));
   });
 }
@@ -48,7 +49,7 @@ function action(drainage) {
   ];
 }
 
-function sections(drainage, evicted) {
+function sections(drainage, { evicted, unsafe }) {
   const { pods, state, options, attachedVolumes } = drainage;
   const tasks = drainage.outage?.tasks ?? [];
   const since = whatChanged(drainage);
@@ -63,6 +64,7 @@ function sections(drainage, evicted) {
     drainage.awaited && awaitedNote(drainage),
     drainage.roll && section(drainage.roll.kind, membership(drainage)),
     outageSection(drainage, since),
+    unsafe(drainage, (remedy) => remedyOffer(drainage, remedy)),
     tasks.length > 0 && section("tasks", h("ul.members", {}, tasks.map(taskView))),
     section("progress", [
       progress(drainage),
@@ -105,6 +107,7 @@ function outageSection(drainage, isOutdated) {
   const isOld = isOutdated && outage.state === "recovering";
   const lines = [
     timeOut(drainage) && h("p", {}, words.columns.out, words.colon, timeOutText(drainage)),
+    failureView(drainage),
     outageView({ waits, command: outage.command }),
     outage.versions && versionsView(outage.versions),
     !isTold && !isOld && outage.message && quoted(outage.message),
@@ -112,13 +115,16 @@ function outageSection(drainage, isOutdated) {
   return lines.some(Boolean) && section("outage", h("div.lines", {}, lines));
 }
 
+/** A roll makes its own Drainages, so there the remedy is a change of the roll. */
+function remedyOffer(drainage, remedy) {
+  const roll = relyingOn(drainage);
+  return roll ? changeButton(roll, [remedy]) : retryButton(drainage, remedy);
+}
+
 /** A status has room for only so much, so the causes may not account for all `podsInAll`. */
 function causes(key, listed, drainage, podsInAll = 0) {
   const item = (cause) => {
-    // A roll makes its own Drainages, so there the remedy is a change of the roll.
-    const roll = relyingOn(drainage);
-    const offer = (each) => (roll ? changeButton(roll, [each]) : retryButton(drainage, each));
-    const remedies = cause.remedies.map(offer);
+    const remedies = cause.remedies.map((each) => remedyOffer(drainage, each));
     return note(cause, remedies, nameList(cause.pods, cause.count));
   };
   const rest = listed.reduce((left, cause) => left - cause.count, podsInAll);

@@ -4,7 +4,8 @@ import { h, update } from "../parts/dom.js";
 import { describeOptions } from "../parts/form.js";
 import { badge, facts, quoted, section, time, trouble, unbroken } from "../parts/pieces.js";
 import {
-  blockedView, inFocus, membersOf, memberView, otherWaits, stateView, storyOf, tallyView,
+  blockedView, inFocus, lastWindowView, membersOf, memberView, otherWaits, stateView, storyOf,
+  tallyView,
 } from "../parts/pool.js";
 import { awaitedNote } from "../parts/requests.js";
 import { zonesView } from "../parts/zones.js";
@@ -53,6 +54,7 @@ function sections(roll) {
     h("div.headline", {}, stateView(roll), tallyView(roll, members)),
     roll.awaited && awaitedNote(roll),
     state === "missed" && h("p.note.warn", { "data-key": "missed" }, said.whyMissed),
+    lastWindowView(roll),
     blockedView(roll, (remedies) => changeButton(roll, remedies)),
     first.length > 0 && section("out", h("ul.members", {}, first.map(inFull))),
     waits.length > 0 && section("waits", h("div.lines", {}, waits)),

@@ -8,6 +8,12 @@ export const readable = (kind) => (isForbidden(kind) ? [] : [...store[kind].valu
 
 export const rollOf = ({ roll }) => roll && !isForbidden(roll.kind) && current(roll);
 
+/** A roll lists a node as Draining once it has a slot, though its Drainage may still be queued. */
+export function stepOf({ state, drainage }) {
+  const isQueued = state === "draining" && store.drainages.get(drainage)?.state === "queued";
+  return isQueued ? "queued" : state;
+}
+
 /** By node, the unfinished `roll` of this kind that has it, and the node's `entry` there. */
 export function entriesIn(kind) {
   const entries = (roll) => roll.nodes.map((entry) => [entry.name, { roll, entry }]);

@@ -1,10 +1,10 @@
 // An outage as its status tells it: what it waits for, who is at work on it, and how long it is.
 
 import {
-  briefTime, chinese, formatDuration, inBothZones, meaningOf, reasonName, words,
+  briefTime, chinese, failureMeaning, formatDuration, inBothZones, meaningOf, reasonName, words,
 } from "../text/language.js";
 import { h } from "./dom.js";
-import { original, quoted, unbroken } from "./pieces.js";
+import { nameList, original, quoted, unbroken } from "./pieces.js";
 import { taskLine } from "./tasks.js";
 
 // The command's own line says what these would.
@@ -37,12 +37,14 @@ function untilText({ reason, until, stuck }) {
   return !stuck && words.until(briefTime(until));
 }
 
-/** Why a Drainage has failed, as a reason that the page has a name for. */
-export function failureOf({ state, outcome, outage }) {
-  if (state !== "failed") return null;
-  if (outcome !== "Succeeded") return outcome;
-  if (outage?.tasks.some((each) => ["Failed", "Lost"].includes(each.phase))) return "TaskFailed";
-  return outage?.command?.failed ? "CommandFailed" : "NotBack";
+/** The cause of a failure and the objects behind it, for those who do not read its message. */
+export function failureView({ failure, blockers, leftBehind, attachedVolumes }) {
+  if (!chinese || !failure) return null;
+  const tag = (reason) => h("span.tag.bad", {}, reasonName(reason));
+  const cause = ({ reason, pods, count }) => [tag(reason), nameList(pods, count)];
+  const volumes = attachedVolumes.length > 0 && nameList(attachedVolumes);
+  const line = [tag(failure), [...blockers, ...leftBehind].map(cause), volumes];
+  return [h("div.summary", {}, line), h("p", {}, failureMeaning(failure))];
 }
 
 /** Who runs or ran `--exec` on the node, since when, and how it ended. */

@@ -1,14 +1,14 @@
 // A roll's nodes: how many are in each state, and those that are out or need a person.
 
 import { isSidecarDown, store } from "../store.js";
-import { briefTime, chinese, reasonName, words } from "../text/language.js";
+import { briefTime, inBothZones, meaningOf, reasonName, words } from "../text/language.js";
 import { h } from "./dom.js";
-import { cordonOf } from "./membership.js";
-import { failureOf, outageView, waitView } from "./outage.js";
+import { cordonOf, stepOf } from "./membership.js";
+import { failureView, outageView, waitView } from "./outage.js";
 import { badge, bar, nameList, quoted, unbroken } from "./pieces.js";
 import { zonesView } from "./zones.js";
 
-const OUT = ["draining", "drained", "returning", "recovering"];
+const OUT = ["queued", "draining", "drained", "returning", "recovering"];
 // More marks than this cannot be taken in at a glance, which leaves the counts.
 const MOST_MARKS = 200;
 
@@ -24,6 +24,7 @@ export function membersOf(roll) {
     const goesOn = !roll.ended || Boolean(open);
     return {
       ...entry,
+      state: stepOf(entry),
       record,
       cordon,
       outage: { waits: goesOn ? waits : [], command: open?.command, tasks: open?.tasks },
@@ -43,10 +44,17 @@ export const inFocus = (members) =>
 export function otherWaits(roll, shown) {
   const names = new Set(shown.map((each) => each.name));
   const waits = roll.ended ? [] : roll.waits.filter((each) => !names.has(each.node));
-  const causes = Map.groupBy(waits, (each) => `${each.reason} ${each.object}`).values();
+  return waitsByCause(waits, roll.options.window);
+}
+
+function waitsByCause(waits, window) {
+  // Each unsafe plan's wait is a cause of its own, and names no object.
+  const cause = ({ reason, object, message }) =>
+    reason === "NotSafe" ? message : `${reason} ${object}`;
+  const causes = Map.groupBy(waits, cause).values();
   return [...causes].map(([first, ...alike]) => {
     const node = first.node && [first.node, alike.length > 0 && ` +${alike.length}`];
-    return waitView(first, roll.options.window, node);
+    return waitView(first, window, node);
   });
 }
 
@@ -58,25 +66,18 @@ export function memberView(roll, member, actions) {
     h("b", {}, unbroken(name)),
     badge(state, words.roll.steps),
     isLeft && h("span.tag.warn", {}, words.roll.stillCordoned),
+    cordon && !isLeft && state === "queued" && h("span.tag.warn", {}, words.states.cordoned),
     signal && h("code.muted", {}, signal),
     actions && h("div.actions", {}, actions),
   ];
   const isTold = outage.waits.length > 0 && state !== "skipped";
   const lines = [
     h("div.summary", {}, head),
-    chinese && member.record && failureView(member.record),
+    member.record && failureView(member.record),
     outageView(outage, roll.options.window),
     !OUT.includes(state) && storyOf(roll, member, isTold),
   ];
   return h(`li.member.${stuck ? "stuck" : state}`, { "data-key": name }, lines);
-}
-
-/** The cause of a failure and the pods behind it, which otherwise only an English message has. */
-function failureView(record) {
-  const tag = (reason) => h("span.tag.bad", {}, reasonName(reason));
-  const blocker = ({ reason, pods, count }) => [tag(reason), nameList(pods, count)];
-  const failure = failureOf(record);
-  return failure && h("div.summary", {}, tag(failure), record.blockers.map(blocker));
 }
 
 /** Why a node is in its state, and since when it signals. Its waits may have told the first. */
@@ -117,6 +118,26 @@ export function blockedView({ blocked, ended }, remedy) {
     workloads.length > 0 && [h("p", {}, said.because), nameList(workloads)],
     remedies.length > 0 && [h("p", {}, said.ifAcceptable), remedy(remedies)],
     unresolved.length > 0 && h("p", {}, said.unresolved(unresolved.map(reasonName).join(", "))),
+    unresolved.map(meaningOf).map((meaning) => meaning && h("p", {}, meaning)),
+  );
+}
+
+/** The nodes that the last window left undone, and what held the roll as it closed. */
+export function lastWindowView({ lastWindow, options }) {
+  if (!lastWindow?.nodeCount) return null;
+  const { closedAt, reason, nodeCount, nodes, waits, workloads } = lastWindow;
+  const said = words.roll.lastWindow;
+  const tag = (each) => h("span.tag.warn", {}, reasonName(each));
+  const inFull = h("div.lines", {}, waitsByCause(waits, options.window));
+  return h(
+    "div.note.warn",
+    { "data-key": "lastWindow" },
+    h("strong", {}, said.title(nodeCount)),
+    h("span.muted", {}, inBothZones(closedAt, options.window?.timeZone)),
+    nameList(nodes, nodeCount),
+    h("p", {}, said.reasons[reason], " ", [...new Set(waits.map((each) => each.reason))].map(tag)),
+    workloads.length > 0 && [h("p", {}, words.roll.blocked.because), nameList(workloads)],
+    waits.length > 0 && h("details", {}, h("summary", {}, said.waits), inFull),
   );
 }
 

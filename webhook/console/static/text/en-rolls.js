@@ -15,8 +15,9 @@ export default {
   },
   // In the order of the legend.
   steps: {
-    failed: "Failed", draining: "Draining", drained: "Drained", returning: "Returning",
-    recovering: "Recovering", waiting: "Waiting", done: "Done", skipped: "Skipped",
+    failed: "Failed", queued: "Not draining yet", draining: "Draining", drained: "Drained",
+    returning: "Returning", recovering: "Recovering", waiting: "Waiting", done: "Done",
+    skipped: "Skipped",
   },
   steered: {
     Paused: "Paused", Resumed: "Resumed", Changed: "Changed", Skipped: "Skipped",
@@ -38,6 +39,17 @@ export default {
     because: "Because of:",
     ifAcceptable: "If the harm is acceptable, this change lets the drains go ahead:",
     unresolved: (reasons) => `No setting lifts: ${reasons}. Remove the cause, or skip the nodes.`,
+  },
+  lastWindow: {
+    title: (count) => `The last window closed with ${nodes(count)} left`,
+    reasons: {
+      Paused: "It was paused, by a person or by a failed node.",
+      Blocked: "Some nodes could not be drained.",
+      OutOfTime: "It ran out of time. Widen the window, or let more nodes out at once.",
+      NotRunning: "No sidecar was running, or it could not read the cluster.",
+      Held: "Something held the nodes back.",
+    },
+    waits: "What it waited for at that time",
   },
   whyMissed: "It has ended without doing every node. Each skipped node below says why.",
   signalsSince: (time) => `Signalling since ${time}`,

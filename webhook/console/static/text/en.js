@@ -372,5 +372,7 @@ export default {
     Done: "Done", Skipped: "Skipped", PutOff: "Put off",
     Task: "Task has not passed", TaskPending: "Task cannot start", TaskRunning: "Task has not ended",
     TaskFailed: "Task failed", ControlPlane: "Control plane first",
+    CalledOff: "Called off", NotFullyDrained: "Not fully drained", NotHealthy: "Not healthy again",
+    NotRecovered: "Workloads not recovered",
   },
 };

@@ -1,7 +1,7 @@
 // The page's words and times, in the first of the browser's languages that it has.
 
 import en from "./en.js";
-import zh, { fields as zhFields, meanings } from "./zh.js";
+import zh, { failures, fields as zhFields, meanings } from "./zh.js";
 
 const preferred = navigator.languages.find((tag) => /^(en|zh)\b/i.test(tag)) ?? "en";
 export const chinese = /^zh/i.test(preferred);
@@ -58,3 +58,4 @@ export const choiceName = (choice) => words.choices[choice] ?? reasonName(choice
 
 /** What a reason means, for those who are not reading the cluster's messages in their language. */
 export const meaningOf = (reason) => chinese && meanings[reason];
+export const failureMeaning = (reason) => chinese && failures[reason];

@@ -14,7 +14,7 @@ export default {
   },
   // In the order of the legend.
   steps: {
-    failed: "失败", draining: "排水中", drained: "已排水", returning: "返回中",
+    failed: "失败", queued: "尚未开始排水", draining: "排水中", drained: "已排水", returning: "返回中",
     recovering: "恢复中", waiting: "等待中", done: "已完成", skipped: "已跳过",
   },
   steered: {
@@ -37,6 +37,17 @@ export default {
     because: "原因在于：",
     ifAcceptable: "若可以接受相应的损害，以下修改可使排水继续：",
     unresolved: (reasons) => `任何设置都无法解除：${reasons}。请排除原因，或跳过这些节点。`,
+  },
+  lastWindow: {
+    title: (count) => `上一个维护窗口关闭时，还有 ${count} 个节点未处理`,
+    reasons: {
+      Paused: "当时已暂停：有人暂停，或有节点失败。",
+      Blocked: "当时有节点无法排水。",
+      OutOfTime: "时间不够。请延长维护窗口，或调高同时不可用的节点数。",
+      NotRunning: "当时没有正在运行的 sidecar，或其无法读取集群。",
+      Held: "当时有其他原因使节点无法开始。",
+    },
+    waits: "当时在等待什么",
   },
   whyMissed: "任务已结束，但有节点未处理。下方每个被跳过的节点都注明了原因。",
   signalsSince: (time) => `自 ${time} 起发出信号`,

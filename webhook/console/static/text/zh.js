@@ -353,6 +353,8 @@ export default {
     Done: "已完成", Skipped: "已跳过", PutOff: "已推迟",
     Task: "等待作业", TaskPending: "作业无法启动", TaskRunning: "作业尚未结束",
     TaskFailed: "作业失败", ControlPlane: "等待控制面节点",
+    CalledOff: "已被取消", NotFullyDrained: "未完全排空", NotHealthy: "节点未恢复正常",
+    NotRecovered: "工作负载未恢复",
   },
 };
 
@@ -522,4 +524,20 @@ export const meanings = {
   TaskFailed: "该节点上的作业已失败。请排除原因后重新执行，或跳过该节点。",
   ControlPlane: "控制面节点全部完成后，才会处理其他节点。",
   Other: "此页面的版本较旧，无法识别该原因。",
+};
+
+// What the failure of a drain, or of the work after it, means.
+export const failures = {
+  Abandoned: "排水在开始前被放弃：有 Pod 不允许移除，或排水计划不安全。",
+  Timeout: "排水未能在超时时间内完成。",
+  NodeDeleted: "排水结束之前，该节点已被删除。",
+  NodeUncordoned: "排水期间有人恢复了该节点的调度。",
+  Restored: "这是从备份恢复的记录，不会再次执行。",
+  CalledOff: "有人取消了该节点的排水，或排水之后的操作。",
+  NotFullyDrained: "排水已结束，但节点上仍有 Pod 或未卸载的卷。",
+  CommandFailed: "该节点上的命令以非零退出码结束。",
+  TaskFailed: "该节点上的作业失败、丢失，或未能按时通过。",
+  NotBack: "节点已排空，但其后的重启或维护未能完成，或节点未能恢复服务。",
+  NotHealthy: "维护已结束，但节点或其上的 Pod 未能按时就绪，或其信号仍未消除。",
+  NotRecovered: "节点已恢复，但被迁走的工作负载未能在恢复时限内恢复。",
 };

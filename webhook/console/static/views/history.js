@@ -4,7 +4,7 @@ import { detailButton } from "../dialogs/detail.js";
 import { h } from "../parts/dom.js";
 import { day, exact } from "../parts/filters.js";
 import { list } from "../parts/list.js";
-import { commandView, timeOut, timeOutText } from "../parts/outage.js";
+import { commandView, failureView, timeOut, timeOutText } from "../parts/outage.js";
 import { badge, progress, quoted, time, uncordoning, unbroken } from "../parts/pieces.js";
 import { taskLine } from "../parts/tasks.js";
 import { store } from "../store.js";
@@ -56,11 +56,12 @@ const reasonOf = ({ reason, signal }) => [
 ];
 
 /** Why the work that was to follow the drain was not done. */
-function whyNotDone({ ending, outage, result }) {
+function whyNotDone(drainage) {
+  const { ending, outage, result } = drainage;
   if (!ending || ending.reason === "Done" || !outage.message) return null;
   const isNews = ending.reason.toLowerCase() !== result.toLowerCase();
   const tag = isNews && h("span.tag.warn", {}, reasonName(ending.reason));
-  return h("div.why", { title: outage.message }, tag, quoted(outage.message));
+  return h("div.why", { title: outage.message }, tag, failureView(drainage), quoted(outage.message));
 }
 
 const inRoll = ({ roll }) => roll && h("p.muted", {}, unbroken(roll.name));

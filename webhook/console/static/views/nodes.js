@@ -6,8 +6,8 @@ import { rollButton } from "../dialogs/roll.js";
 import { h } from "../parts/dom.js";
 import { byName } from "../parts/filters.js";
 import { list } from "../parts/list.js";
-import { entriesIn } from "../parts/membership.js";
-import { failureOf, isStuck, outageView } from "../parts/outage.js";
+import { entriesIn, stepOf } from "../parts/membership.js";
+import { isStuck, outageView } from "../parts/outage.js";
 import { badge, progress, quoted, unbroken } from "../parts/pieces.js";
 import { awaitedTag } from "../parts/requests.js";
 import { isForbidden, rebootsOn, store, unfinishedOn } from "../store.js";
@@ -48,8 +48,9 @@ function row(node, entries) {
   const queued = behind.length > 0 && detailButton(behind[0], words.queued(behind.length), "next");
   const roll = membership(entries.get(node.name));
   const about = [drainage && summary(node, drainage), queued, roll].filter(Boolean);
-  // Until the drain has ended, and if it failed, its blockers say what holds it.
-  const outage = drainage?.outcome === "Succeeded" && drainage.outage?.open && drainage.outage;
+  // While the drain runs, and if it failed, its blockers say what holds it.
+  const hasNoBlockers = drainage?.state === "queued" || drainage?.outcome === "Succeeded";
+  const outage = hasNoBlockers && drainage.outage?.open && drainage.outage;
   const reboots = rebootsOn(node.name).map((each) => pendingReboot(each, each === drainage));
   const lines = [h("div.summary", {}, about), outage && outageView(outage), reboots];
   return [
@@ -69,7 +70,7 @@ function pendingReboot(drainage, isShown) {
 }
 
 function membership({ roll, entry } = {}) {
-  const label = roll && [roll.name, words.colon, words.roll.steps[entry.state]];
+  const label = roll && [roll.name, words.colon, words.roll.steps[stepOf(entry)]];
   return roll && rollButton(roll, label, "maintenance");
 }
 
@@ -78,8 +79,11 @@ const warning = (text) => h("span.tag.warn", {}, text);
 function summary(node, drainage) {
   const { state, blockers, leftBehind, attachedVolumes, options } = drainage;
   if (drainage.awaited) return [progress(drainage), awaitedTag(drainage)];
-  if (state === "queued") return quoted(drainage.message);
-  const failure = state === "failed" && reasonName(failureOf(drainage));
+  if (state === "queued") {
+    const isTold = drainage.outage?.waits.length > 0;
+    return [node.cordoned && warning(words.states.cordoned), !isTold && quoted(drainage.message)];
+  }
+  const failure = state === "failed" && reasonName(drainage.failure);
   if (node.source !== drainage.name) {
     if (state === "recovering") return warning(words.cordonedAgain);
     return warning(failure ? words.lastFailed(failure) : words.noLongerDrained);

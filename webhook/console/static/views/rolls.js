@@ -13,7 +13,8 @@ import { list } from "../parts/list.js";
 import { readable } from "../parts/membership.js";
 import { nameList, time, unbroken } from "../parts/pieces.js";
 import {
-  blockedView, inFocus, marksView, membersOf, memberView, otherWaits, stateView, tallyView,
+  blockedView, inFocus, lastWindowView, marksView, membersOf, memberView, otherWaits, stateView,
+  tallyView,
 } from "../parts/pool.js";
 import { awaitedTag } from "../parts/requests.js";
 import { tasksText } from "../parts/tasks.js";
@@ -76,6 +77,7 @@ function row(roll) {
   const progress = [
     roll.awaited && h("p", {}, awaitedTag(roll)),
     tallyView(roll, members),
+    lastWindowView(roll),
     blockedView(roll, (remedies) => changeButton(roll, remedies)),
     h("ul.members", {}, first.slice(0, LINES_IN_A_ROW).map(line)),
     more > 0 && h("p", {}, rollButton(roll, said.more(more))),
