@@ -523,8 +523,9 @@ items:
                   lastWindow:
                     type: object
                     description: >-
-                      The last maintenance window that closed with nodes left, and why. It is
-                      removed once every node that was due by then is done or skipped.
+                      A record of the last maintenance window that closed before all nodes were
+                      done, with the cause. It is removed once every node that was due by then is
+                      done or skipped.
                     properties:
                       closedAt:
                         type: string
@@ -533,11 +534,20 @@ items:
                       reason:
                         type: string
                         description: >-
-                          Why nodes were left. Paused means that a person or a failed node had
-                          paused the work. Blocked means that some nodes could not be drained.
-                          OutOfTime means that a node was being worked on and nothing was stuck.
-                          NotRunning means that no sidecar was running. Held means anything else,
-                          which waitingFor names.
+                          Why nodes were left. It is the first of these that applies.
+
+                          - NotRunning: No sidecar was running while the window was open, or when it
+                          closed.
+
+                          - Paused: Someone had asked for a pause, or a node had failed.
+
+                          - Blocked: Some nodes could not be drained. The field workloads names what
+                          was in the way.
+
+                          - OutOfTime: A node was being worked on, and nothing needed a person. The
+                          window was too short.
+
+                          - Held: There was another cause, which waitingFor names.
                       nodeCount:
                         type: integer
                         description: >-
@@ -546,7 +556,7 @@ items:
                       nodes:
                         type: array
                         items: {type: string}
-                        description: The names of the first 50 of those nodes.
+                        description: The names of those nodes. The list has at most 50 entries.
                       waitingFor:
                         type: array
                         maxItems: 20
@@ -554,7 +564,9 @@ items:
                         items: *wait
                       workloads:
                         type: array
-                        description: The workloads, pods and budgets that blocked nodes at that time.
+                        description: >-
+                          The workloads, pods and PodDisruptionBudgets that kept nodes from being
+                          drained at that time.
                         items: {type: object, properties: *reference}
                   nodes:
                     type: array

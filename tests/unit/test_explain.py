@@ -7,6 +7,7 @@ import yaml
 
 from tests.support.servers import ROOT
 from webhook.model.roll_spec import ROLL_DEFAULTS, ROLL_FIELDS, RollKind, drain_defaults
+from webhook.model.roll_status import WhyLeft
 from webhook.model.spec import DEFAULTS, DRAIN_FIELDS, FIELDS
 from webhook.model.task import NO_TASKS, TaskPhase
 
@@ -36,6 +37,7 @@ def test_each_field_of_each_kind_has_a_description_with_the_meaning_of_each_valu
     for kind, fields in ROLL_FIELDS.items():  # the webhook checks a roll's values, not the schema
         choices |= {f"{kind}.spec.{name}": field.values for name, field in fields.items()}
     choices["Drainage.status.outage.tasks.phase"] = list(TaskPhase)
+    choices["Maintenance.status.lastWindow.reason"] = list(WhyLeft)
     unexplained = [
         (path, value)
         for path, values in choices.items()
