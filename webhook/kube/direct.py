@@ -6,7 +6,9 @@ pod.
 
 import os
 import ssl
+import time
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -25,8 +27,9 @@ class Direct:
     def __init__(
         self, host: str, pool: urllib3.PoolManager, authorization: Callable[[], str | None]
     ) -> None:
-        """Takes `authorization` as a function, called for each request, because tokens rotate."""
-        self.host, self._pool, self._authorization = host.rstrip("/"), pool, authorization
+        """Takes `authorization` as a function, called once a second, because tokens rotate."""
+        self.host, self._pool = host.rstrip("/"), pool
+        self._authorization_at = lru_cache(maxsize=1)(lambda second: authorization())
 
     @classmethod
     def in_cluster(cls) -> Self:
@@ -72,7 +75,7 @@ class Direct:
 
     def send(self, request: Request) -> urllib3.BaseHTTPResponse:
         headers = request.headers.copy()
-        if authorization := self._authorization():
+        if authorization := self._authorization_at(int(time.monotonic())):
             headers["Authorization"] = authorization
         try:
             return request._replace(headers=headers).send(self._pool, self.host)

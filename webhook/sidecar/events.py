@@ -1,17 +1,16 @@
 """Sends Events from a thread of its own, so that nothing waits for one."""
 
-import heapq
-import itertools
 import logging
 import threading
 import time
+from collections import deque
 from typing import NamedTuple
 
 from webhook.kube import paths
 from webhook.kube.client import Client
 from webhook.kube.errors import ApiError
 from webhook.model import names
-from webhook.model.meta import Json, format_time
+from webhook.model.meta import NEVER, Json, format_time
 from webhook.model.pod import Pod
 from webhook.model.roll import Roll
 from webhook.model.text import one_line
@@ -19,9 +18,11 @@ from webhook.model.workload import Workload
 
 log = logging.getLogger(__name__)
 
-# Events on the owners of evicted pods come by the hundred. They are deferred until the burst of
-# evictions has passed, and then spaced out so as not to load the API server.
-DEFER_SECONDS, SPACING_SECONDS = 2.0, 0.02
+# Events on the owners of evicted pods come by the hundred. They are deferred until the burst has
+# passed, which is when none has come for this long. None is held back for more than the longest.
+QUIET_SECONDS, LONGEST_DEFER_SECONDS = 2.0, 10.0
+# They are then spaced out, so as not to load the API server.
+SPACING_SECONDS = 0.02
 MAX_DEFERRED = 5000
 
 
@@ -59,27 +60,26 @@ class Event(NamedTuple):
     once: str = ""  # a fixed suffix for its name, so that a second leader cannot repeat it
 
 
-class _Entry(NamedTuple):
-    due: float
-    number: int
-    deferred: bool
+class _Deferred(NamedTuple):
+    queued_at: float
     body: Json
 
 
 class Recorder:
-    """Queues Events, and posts them in the order in which they fall due."""
+    """Queues Events, and posts them one at a time. Deferred ones come after all others."""
 
     def __init__(self, client: Client) -> None:
         self._client, self._changed = client, threading.Condition()
-        self._queue: list[_Entry] = []
-        self._numbers = itertools.count()
-        self._last_due, self._dropping_until, self._stopped = 0.0, 0.0, False
+        self._urgent: deque[Json] = deque()
+        self._deferred: deque[_Deferred] = deque()
+        self._spaced_until, self._dropping_until, self._stopped = 0.0, 0.0, False
         threading.Thread(target=self._work, name="events", daemon=True).start()
 
     def record(self, event: Event) -> None:
         """Queues an Event to be sent at once."""
         with self._changed:
-            self._push(event, time.monotonic(), deferred=False)
+            self._urgent.append(self._body(event))
+            self._changed.notify()
 
     def record_first(self, event: Event) -> bool:
         """Sends an Event from the caller's thread. Returns False if one of its name exists."""
@@ -92,35 +92,42 @@ class Recorder:
         """
         with self._changed:
             now = time.monotonic()
-            if now < self._dropping_until or len(self._queue) >= MAX_DEFERRED:
+            if now < self._dropping_until or len(self._deferred) >= MAX_DEFERRED:
                 return False
-            self._last_due = max(now + DEFER_SECONDS, self._last_due + SPACING_SECONDS)
-            self._push(event, self._last_due, deferred=True)
+            self._deferred.append(_Deferred(now, self._body(event)))
+            if len(self._deferred) == 1:  # a later one can only put the first off
+                self._changed.notify()
             return True
 
     def shed(self, seconds: float) -> None:
         """Drops the deferred Events that are queued, and those that come in the next `seconds`."""
         with self._changed:
-            self._dropping_until, self._last_due = time.monotonic() + seconds, 0
-            self._queue = sorted(each for each in self._queue if not each.deferred)
+            self._dropping_until = time.monotonic() + seconds
+            self._deferred.clear()
 
     def stop(self) -> None:
         with self._changed:
             self._stopped = True
             self._changed.notify()
 
-    def _push(self, event: Event, due: float, deferred: bool) -> None:
-        heapq.heappush(self._queue, _Entry(due, next(self._numbers), deferred, self._body(event)))
-        self._changed.notify()
-
     def _take(self) -> Json | None:
         with self._changed:
             while not self._stopped:
-                wait = self._queue[0].due - time.monotonic() if self._queue else None
-                if wait is not None and wait <= 0:
-                    return heapq.heappop(self._queue).body
-                self._changed.wait(wait)
+                if self._urgent:
+                    return self._urgent.popleft()
+                now, due = time.monotonic(), self._next_deferred_at()
+                if now >= due:
+                    self._spaced_until = now + SPACING_SECONDS
+                    return self._deferred.popleft().body
+                self._changed.wait(due - now if self._deferred else None)
         return None
+
+    def _next_deferred_at(self) -> float:
+        if not self._deferred:
+            return NEVER
+        quiet_at = self._deferred[-1].queued_at + QUIET_SECONDS
+        at_the_latest = self._deferred[0].queued_at + LONGEST_DEFER_SECONDS
+        return max(self._spaced_until, min(quiet_at, at_the_latest))
 
     def _work(self) -> None:
         while body := self._take():

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Mapping, Set
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
@@ -30,6 +31,8 @@ from webhook.sidecar.controllers.drain.state import DrainState
 
 # No watch tells when an operator's pod turns Ready, so `minReadySeconds` trusts no older list.
 PEERS_FRESH_SECONDS = 2.0
+# A Node is read while its Drainage is, so each node worker may need one of these.
+READER_THREADS = 16
 
 
 class Observer:
@@ -38,6 +41,7 @@ class Observer:
     def __init__(self, shared: Shared, wake: Wake, states: Mapping[str, DrainState]) -> None:
         self._shared, self._wake, self._states = shared, wake, states
         self._pending = PendingCauses(Planner(shared.client, shared.cluster), wake)
+        self._readers = ThreadPoolExecutor(READER_THREADS, "reread")
         self._followed = FollowedPods(shared.client, wake)
         for informer in shared.cluster.workloads:
             informer.subscribe(self._followed.on_workload)
@@ -59,10 +63,10 @@ class Observer:
         """Returns the context with one more thing read now, or None if the Drainage has gone."""
         shared = self._shared
         if what is Evidence.OBJECTS:
-            drainage = shared.drainages.reread(context.drainage.name)
+            reading_node = self._readers.submit(shared.cluster.nodes.reread, state.node)
+            drainage, node = shared.drainages.reread(context.drainage.name), reading_node.result()
             if drainage is None or drainage.uid != context.drainage.uid:
                 return None
-            node = shared.cluster.nodes.reread(state.node)
             state.verified_at = time.monotonic()
             return self._context(drainage, node, state, context.wait)
         version = "0" if what is Evidence.CACHED_PODS else ""
