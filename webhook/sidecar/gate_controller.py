@@ -19,7 +19,8 @@ from webhook.model.node import Node
 from webhook.model.roll import Roll
 from webhook.model.roll_spec import RollKind
 from webhook.model.spec import Spec
-from webhook.model.wait import Wait
+from webhook.model.text import one_line
+from webhook.model.wait import Wait, WaitReason
 from webhook.policy.gate import inspection
 from webhook.policy.gate.decide import decide
 from webhook.policy.gate.inputs import Candidate, GateDecision, GateInput, RollQueue
@@ -229,7 +230,12 @@ class GateController:
         self._wake()
 
     def _ask_hold(self, roll: Roll) -> None:
-        answer = self._sources.inspector.hold_of(roll)
+        try:
+            answer = self._sources.inspector.hold_of(roll)
+        except Exception as error:
+            log.exception("the holdWhile of %s crashed", roll.ref)
+            message = f"holdWhile could not be asked, and will be again: {error!r}"
+            answer = Wait(WaitReason.HELD, roll.ref, one_line(message))
         with self._lock:
             del self._reading[roll.uid]
             present = self._memory.queues.get(roll.uid)

@@ -226,6 +226,37 @@ def test_unsafe_nodes_are_grouped_and_a_flapping_node_has_none_inspected_anew(sc
     policy.when("it to be Ready at work", lambda s: policy.conditions(s) == ["Ready"])
 
 
+def own_gate(scene, inspector):
+    """Returns a gate in this process, whose reads are made by `inspector`."""
+    cluster, outages = Cluster(scene.admin), drainages.informer(scene.admin)
+    caches = {RollKind.MAINTENANCE: rolls.informer(scene.admin, RollKind.MAINTENANCE, bool)}
+    wake = dict.fromkeys(RollKind, lambda *_: None)
+    gate = GateController(outages, caches, cluster, inspector, 10, lambda *_: None, wake)
+    scene.defer(gate.stop)
+    for cache in (outages, cluster.nodes, *caches.values()):
+        scene.defer(cache.start().stop)
+        assert cache.synced.wait(30)
+    return gate
+
+
+def test_a_query_that_crashes_holds_its_roll_and_says_so(scene):
+    pool = [scene.node()]
+    closed = {"days": ["Mon"], "start": "03:07", "end": "03:08"}
+    roll = Roll(scene, window=closed, holdWhile=["up == 0"])
+
+    class Inspector:
+        def inspect(self, spec, draining, plan_only):
+            return Inspection()
+
+        def hold_of(self, roll):
+            raise KeyError("a bug")
+
+    gate = own_gate(scene, Inspector())
+    gate.offer(roll.seen.uid, RollQueue(roll.seen, 1, pool, set(pool)))
+    until("the hold", lambda: any("a bug" in each.message for each in gate.waits_of(roll.seen)))
+    assert not gate.permitted(roll.seen)
+
+
 def test_an_inspection_that_crashes_holds_only_its_node_and_one_that_hangs_is_noticed(scene):
     crashes, passes, hangs = pool = [scene.node() for _ in range(3)]
     roll, ended = (
@@ -240,14 +271,7 @@ def test_an_inspection_that_crashes_holds_only_its_node_and_one_that_hangs_is_no
                 raise KeyError("a bug")
             return ended.wait() if spec.node_name == hangs else Inspection()
 
-    cluster, outages = Cluster(scene.admin), drainages.informer(scene.admin)
-    caches = {RollKind.MAINTENANCE: rolls.informer(scene.admin, RollKind.MAINTENANCE, bool)}
-    wake = dict.fromkeys(RollKind, lambda *_: None)
-    gate = GateController(outages, caches, cluster, Inspector(), 10, lambda *_: None, wake)
-    scene.defer(gate.stop)
-    for cache in (outages, cluster.nodes):
-        scene.defer(cache.start().stop)
-        assert cache.synced.wait(30)
+    gate = own_gate(scene, Inspector())
     gate.offer(roll.seen.uid, RollQueue(roll.seen, 3, pool, set(pool)))
     until("a permit", lambda: gate.permitted(roll.seen) == {passes})
     (wait,) = gate.waits_of(roll.seen)
