@@ -110,8 +110,9 @@ def test_agones_ends_a_game_under_a_budget_that_never_opens(scene, node):
     marks = {"cluster-autoscaler.kubernetes.io/safe-to-evict": "false"}
     scene.pod("game", node, ("agones.dev/v1", "GameServer"), marks, {"labels": labels})
     create_budget(scene, "games", labels, maxUnavailable="0%")
-    roll, drainage = start_roll(scene, node, waitFor=["Protected"], waitSeconds=1)
-    assert_waits_unstuck(scene, drainage)
+    roll = Roll(scene, nodeNames=[node])
+    drainage = roll.node_is(node, "Draining")["drainage"]
+    assert not scene.blocker(drainage, "Protected").get("stuck")
     scene.delete(scene.path("pods", "game"))
     roll.node_is(node, "Drained")
     assert scene.evictions(201) == []

@@ -134,11 +134,15 @@ class PolicyRound(Faults):
             self._signal(node)
         until("the agents", lambda: all(Node.parse(scene.get_node(n)).has_agent for n in self.pool))
 
-    def _strike(self):
+    def choose_mishaps(self):
         dice, mishaps = self.dice, self.mishaps()
         chosen = dice.choices(list(mishaps), list(mishaps.values()), k=MISHAPS - 1)
         chosen.insert(dice.randint(0, 2), self._pause_before_reboot)
-        for mishap in chosen:
+        return chosen
+
+    def _strike(self):
+        dice = self.dice
+        for mishap in self.choose_mishaps():
             self._work_until(time.monotonic() + 0.3 + dice.random() * 2)
             name, node = self._aim()
             self.story.append(f"{time.strftime('%T')} {mishap.__name__} {name} {node}")
@@ -338,10 +342,17 @@ def is_requested(drainage, at=None):
     return bool(is_due) and (at or time.time()) < outage.reboot.not_after
 
 
+def policy_uid(drainage):
+    """Returns the UID of the policy that made the Drainage, or that took it over when it failed."""
+    return (drainage.outage and drainage.outage.checkpoint.resumes_of) or drainage.roll.uid
+
+
 def is_stopped(drainage, policies):
-    """Whether the policy that made the Drainage is paused or deleted. `policies` are by name."""
-    policy = drainage.roll and policies.get(drainage.roll.name)
-    return bool(drainage.roll) and (not policy or policy.uid != drainage.roll.uid or policy.paused)
+    """Whether the Drainage's policy is paused or deleted. `policies` are by name."""
+    if not drainage.roll:
+        return False
+    policy = policies.get(drainage.roll.name)
+    return not policy or policy.uid != policy_uid(drainage) or policy.paused
 
 
 def _waits_for_resume(policy):

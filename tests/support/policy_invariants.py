@@ -3,11 +3,12 @@
 from collections import Counter
 from typing import NamedTuple
 
-from tests.support.policy_faults import is_requested, is_stopped
+from tests.support.policy_faults import is_requested, is_stopped, policy_uid
 from tests.support.roll_invariants import is_under_way
 from tests.support.scene import until
 from webhook.model.meta import parse_time
 from webhook.model.outage import State
+from webhook.model.task import Step
 from webhook.policy import cordons
 from webhook.sandbox.waiting import SandboxError
 
@@ -158,8 +159,8 @@ def while_stopped(played):
                 stopped_at.pop(new.uid, None)
         if change.kind != "drainages" or not (new and new.spec.node_name in played.pool):
             continue
-        if is_stopped(new, world["policies"]):
-            yield new, stopped_at[new.roll.uid] + RACE_SECONDS
+        if new.is_open and is_stopped(new, world["policies"]):
+            yield new, stopped_at[policy_uid(new)] + RACE_SECONDS
 
 
 def _pauses(played):
@@ -176,7 +177,7 @@ def _pauses(played):
 
 
 def _truth(played):
-    """A reboot that is Done has happened, and only a person's Drainage makes another one fail."""
+    """A reboot that is Done has happened, and only what a person did makes an outage fail."""
     of_people = {each.spec.node_name for each in played.crew.drainages() if not each.roll}
     boots_at_start = {}
     for change, _, world in played.history.replay():
@@ -193,7 +194,10 @@ def _truth(played):
         # A person's drain is abandoned while another outage's task is on the node.
         is_shared = sum(each.spec.node_name == name for each in of_pool(played, world)) > 1
         met_task = is_shared and new.spec.tasks.run and new.status.outcome == "Abandoned"
-        has_cause = name in of_people and (new.roll or met_task)
+        # A policy that is deleted between a task and its reboot leaves the node failed.
+        run, policy = new.outage.task(Step.RUN), new.roll and world["policies"].get(new.roll.name)
+        is_cut_short = run and run.ended_well and not (policy and policy.uid == new.roll.uid)
+        has_cause = (name in of_people and (new.roll or met_task)) or (new.roll and is_cut_short)
         if new.outage.state is State.FAILED and not has_cause:
             yield f"{new.name} failed for no cause: {new.outage.message}"
 

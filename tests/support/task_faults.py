@@ -4,11 +4,13 @@ import random
 from collections import Counter
 
 from tests.support import policy_invariants, tasks
-from tests.support.policy_faults import PolicyRound
+from tests.support.policy_faults import PolicyRound, if_still_there
 from tests.support.policy_invariants import RACE_SECONDS, first_seen, while_stopped
+from tests.support.scene import until
 from webhook.kube import paths
 from webhook.model.outage import State
 from webhook.model.task import Step, TaskPod
+from webhook.model.wait import WaitReason
 
 # This share of the writes that create or bind a task's pod go through, and lose their reply.
 LOST_REPLIES = 0.4
@@ -36,6 +38,29 @@ class TaskRound(PolicyRound):
 
     def mishaps(self):
         return {**super().mishaps(), self._kill_leader: 8}
+
+    def choose_mishaps(self):
+        return [self._kill_leader_at_a_start, *super().choose_mishaps()]
+
+    def _kill_leader_at_a_start(self, _, node):
+        """Kills the leader once a `run` task has its go-ahead, so every round has such a kill."""
+
+        def is_starting():
+            self._work()
+            runs = (each.outage and each.outage.task(Step.RUN) for each in self.crew.drainages())
+            return any(run and run.is_open for run in runs)
+
+        until("the go-ahead of a task", is_starting, 60)
+        self.kill_leader(node)
+
+    def _finish(self):
+        """Also removes a pod that has landed between a task and its reboot, as the wait asks."""
+        for each in self.crew.drainages():
+            for wait in each.outage.waiting_for if each.outage else ():
+                if wait.reason is WaitReason.PODS_ARRIVED and wait.object.kind == "Pod":
+                    with if_still_there():
+                        self.scene.delete(self.scene.path("pods", wait.object.name))
+        return super()._finish()
 
     def make_noise(self):
         super().make_noise()
@@ -93,7 +118,8 @@ def _drained(played):
 def _once(played):
     """A Drainage starts its task once, and must have to be Done. A policy does so once a node.
 
-    A policy may take a node anew if a person's Drainage got in the way of its first outage.
+    A policy that is created again counts as the same one. It may take a node anew once for each
+    Drainage of a person's, which may have got in the way of its outage.
     """
     by_uid = {each.uid: each for each in played.crew.drainages()}
     started = {pod.uid: by_uid[pod.drainage_uid] for pod, _, _ in _runs(played) if pod.started_at}
@@ -102,11 +128,11 @@ def _once(played):
         is_done = each.outage and each.outage.state is State.DONE
         if times[each.name] > 1 or (is_done and not times[each.name]):
             yield f"{each.name} started its task {times[each.name]} times"
-    of_people = {each.spec.node_name for each in by_uid.values() if not each.roll}
-    by_policy = Counter((each.roll, each.spec.node_name) for each in started.values() if each.roll)
+    of_people = Counter(each.spec.node_name for each in by_uid.values() if not each.roll)
+    by_policy = Counter((d.roll.name, d.spec.node_name) for d in started.values() if d.roll)
     for (policy, node), number in by_policy.items():
-        if number > 1 and node not in of_people:
-            yield f"{policy.name} ran its task on {node} {number} times"
+        if number > 1 + of_people[node]:
+            yield f"{policy} ran its task on {node} {number} times"
     bound = Counter(tasks.starts(played.scene))  # by the audit log
     yield from (f"{name} was bound {n} times" for name, n in bound.items() if n > 1)
     if sum(bound.values()) < len(started):

@@ -4,7 +4,6 @@ from webhook.model import names
 from webhook.model.drainage import Drainage
 from webhook.model.node import Node
 from webhook.model.outage import State
-from webhook.model.spec import Then
 from webhook.policy import cordons, marks
 
 
@@ -14,7 +13,7 @@ def objection(drainage: Drainage, node: Node, boot_id: str, now: float) -> str |
     `boot_id` is the kernel's. Just after a reboot, the Node may still show the one before.
     """
     outage = drainage.outage
-    if drainage.spec.then is not Then.REBOOT:
+    if not drainage.spec.needs_agent:
         return "its spec does not ask for a reboot"
     if drainage.spec.node_name != node.name or not drainage.is_for(node):
         return "it is for another node"

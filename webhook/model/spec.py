@@ -234,6 +234,19 @@ class Spec:
     def reboots(self) -> bool:
         return self.then is not None and self.then.reboots
 
+    @property
+    def has_work(self) -> bool:
+        """Whether a task or a command must end well on the drained node, before `then`."""
+        return bool(self.tasks.run) or self.await_command
+
+    @property
+    def needs_agent(self) -> bool:
+        return self.then is Then.REBOOT
+
+    def has_same_work_as(self, other: "Spec") -> bool:
+        """Whether both specs do the same to a node once it is drained."""
+        return (self.then, self.tasks.run) == (other.then, other.tasks.run)
+
     def value(self, name: str) -> Any:
         """Returns the value of the field that has this name in the API."""
         return getattr(self, _ATTRIBUTES[name])

@@ -149,7 +149,7 @@ def test_a_wait_that_flickers_is_told_once_and_again_only_much_later_or_after_a_
 
 def test_a_new_leader_that_finds_the_same_workloads_anew_tells_only_of_another():
     outbox = Outbox(Level.ALL)
-    for each in changes.standing(unsafe("cart", "db")):
+    for each in changes.present_troubles(unsafe("cart", "db")):
         outbox.take_as_told(each, 0)
     assert sent(outbox, through(roll(), unsafe("db"), unsafe("cart", "db"))) == []
     [(_, [notice])] = sent(outbox, through(unsafe("db"), unsafe("db", "web")))

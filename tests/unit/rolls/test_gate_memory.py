@@ -84,7 +84,7 @@ def test_a_plain_drainage_keeps_its_turn():
     assert memory.has_permit(Candidate("d", "a"), 86400)
 
 
-def test_no_node_passes_on_a_survey_which_has_not_read_its_members():
+def test_no_node_passes_on_a_plan_made_ahead_which_has_not_read_its_members():
     memory = offered()
     memory.note_inspection(A, Remembered(Inspection(), 0, 0))
     assert decided(memory, 0).inspect_now == [A]

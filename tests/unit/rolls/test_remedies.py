@@ -17,8 +17,10 @@ from webhook.model.stored import Time
 from webhook.plugin.show import advice, wording
 from webhook.policy.admission import applied
 from webhook.policy.admission.request import Change
+from webhook.policy.gate import inspection
 from webhook.policy.plan.case import Finding
 from webhook.policy.plan.plan import Plan
+from webhook.policy.plan.summary import Way
 from webhook.policy.rolls import maintenance_policy, queue, summary
 from webhook.policy.rolls.context import RollContext
 from webhook.policy.rolls.policy_preview import PolicyPreview
@@ -130,3 +132,27 @@ def test_whoever_applies_the_file_is_not_told_to_change_it(applier, editor, warn
     old = {"metadata": {"managedFields": [owner]}, "spec": {"skip": ["a"]}}
     change = Change("ann", {**old, "spec": {"skip": ["b"]}}, old, field_manager=editor)
     assert bool(applied.will_be_undone(change, ("spec",))) == warns
+
+
+@pytest.mark.parametrize(
+    ("remedy", "deletes"),
+    [
+        (Remedy("deleteScratchData", True), True),
+        (Remedy("disposableVolumes", ("cache",)), True),
+        (Remedy("deleteEmptyDirData", True), True),
+        (Remedy("strategy", "Surge"), False),
+    ],
+)
+def test_a_remedy_that_deletes_data_comes_with_a_caution(remedy, deletes):
+    spec = policy(then="AwaitRelease").spec
+    finding = Finding("EmptyDir", True, (), Explanation("it has data"))
+    plans = [Plan(Spec("a"), (), [finding])]
+    preview = PolicyPreview(spec, signalling("a"), plans, Way((remedy,), []))
+    lines = preview.warnings(dry_run=False, now=THURSDAY)
+    assert ("if the data in those volumes may be lost" in lines[-1]) == deletes
+
+
+def test_a_node_that_awaits_an_operator_goes_after_the_others():
+    awaits = Finding("AwaitsOperator", False, (), Explanation("its budget is closed"))
+    assert inspection.of_plan(Plan(Spec("a"), (), [awaits])).goes_last.reason == "Busy"
+    assert inspection.of_plan(Plan(Spec("a"), (), [])).goes_last is None

@@ -7,7 +7,7 @@ from tests.support.values import T0
 from webhook.model import names
 from webhook.model.drainage import Drainage
 from webhook.model.meta import format_time
-from webhook.model.node import Reading
+from webhook.model.node import Reading, Versions
 from webhook.model.outage import Command
 from webhook.model.signal import Signal
 from webhook.model.stored import Time, replace
@@ -69,16 +69,16 @@ def test_a_container_that_may_be_from_the_last_boot_counts_only_after_a_while(
     assert (reconcile(replace(seen, pods=[pod])).status.outage.state == "Done") == is_healthy
 
 
-def test_a_condition_that_still_stands_after_the_return_fails_the_node_and_keeps_the_cordon():
+@pytest.mark.parametrize("signal", [Signal(names.REBOOT_REQUIRED), Signal(kubelet_below="v1.34.3")])
+def test_a_signal_that_still_stands_after_the_return_fails_the_node_and_keeps_the_cordon(signal):
     node = {
+        "versions": Versions(kubelet="v1.33.4"),
         "readings": (Reading(names.REBOOT_REQUIRED, "True", ""),),
         "cordon_owner": "d",
         "unschedulable": True,
     }
     seen = context_in("Returning", 30, node, wholeAt=T0)
-    turn = reconcile(
-        replace(seen, drainage=replace(seen.drainage, signal=Signal(names.REBOOT_REQUIRED)))
-    )
+    turn = reconcile(replace(seen, drainage=replace(seen.drainage, signal=signal)))
     assert (turn.status.outage.state, bool(turn.cordon), turn.status.outage.closed_at) == (
         "Failed",
         False,

@@ -5,17 +5,20 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support import outages, values
+from tests.support import outages, planning, values
 from tests.support.outages import context, roll, settled, with_drain
 from tests.support.values import T0
-from webhook.model import names
+from webhook.model import names, stored
+from webhook.model.explanation import Explanation
 from webhook.model.meta import NEVER, format_time
 from webhook.model.node import Versions
 from webhook.model.outage import OutageState as S
 from webhook.model.roll_spec import RollKind
 from webhook.model.signal import Signal
+from webhook.model.status import PodNote
 from webhook.model.task import Step, TaskPhase, TaskPod
 from webhook.policy.outage import events, task_pods
+from webhook.policy.outage.handlers.working import MAX_REDRAINS
 from webhook.policy.rolls.order import lined_up
 
 BEGAN = {"startedAt": format_time(T0)}
@@ -98,6 +101,73 @@ def test_a_pause_between_the_task_and_the_reboot_repeats_nothing():
     assert [each.stuck for each in held.outage.waiting_for] == [True]
     asked = later(held, 8990, roll=running.roll)
     assert (asked.outage.reboot.not_after, asked.outage.task(Step.RUN).attempt) == (T0 + 9100, 1)
+
+
+@pytest.mark.parametrize("is_created_at_once", [True, False])
+def test_a_policy_that_is_created_again_goes_on_to_the_reboot_and_repeats_no_task(
+    is_created_at_once,
+):
+    running = with_pod(started("Reboot", roll()), RUNNING)
+    namesake = replace(running.roll, uid="new")
+    failed = with_pod(replace(running, roll=namesake if is_created_at_once else None), ended(0))
+    failed = later(failed, 1, roll=namesake)
+    assert (failed.state, failed.node.unschedulable, failed.outage.reboot) == (S.FAILED, True, None)
+    assert "was deleted before the work on the node was finished" in failed.outage.message
+    asked = later(failed, 1, roll=replace(namesake, resumes=1))
+    assert (asked.state, asked.outage.task(Step.RUN).attempt) == (S.WORKING, 1)
+    assert asked.outage.reboot.not_after > asked.now
+    deleted_again = later(asked, 1, roll=None)
+    assert deleted_again.outage.reboot.not_after == deleted_again.now
+
+
+def test_a_cancelled_outage_stays_open_until_its_task_has_a_result():
+    running = with_pod(started(), RUNNING)
+    uncordoned = replace(running.node, unschedulable=False, cordon_owner=None)
+    cancelled = later(running, 1, drainage=replace(running.drainage, cancel=True), node=uncordoned)
+    assert (cancelled.state, cancelled.outage.waiting_for[0].reason) == (S.SKIPPED, "TaskRunning")
+    closed = with_pod(cancelled, ended(3))
+    assert (closed.state, closed.outage.task(Step.RUN).exit_code) == (S.CLOSED, 3)
+
+
+def test_a_lone_task_leaves_a_node_cordoned_that_an_earlier_drain_took_out():
+    running = with_pod(started(), RUNNING)
+    status = running.drainage.status
+    status = replace(status, found_cordoned=True)
+    done = with_pod(replace(running, drainage=replace(running.drainage, status=status)), ended(0))
+    assert (done.outage.state, done.node.unschedulable) == ("Done", True)
+
+
+WORK = [{"awaitCommand": True}, {"tasks": {"run": "t"}}]
+
+
+@pytest.mark.parametrize(("work", "state"), [({}, "Done"), *((each, "Failed") for each in WORK)])
+def test_a_dead_node_is_done_only_if_no_work_was_to_follow_its_drain(work, state):
+    running, _ = settled(context(drain="Running", of=roll(), then="StayCordoned", **work))
+    drainage = with_drain(running, "Succeeded").drainage
+    left = (PodNote("ns", "p", "Unconfirmed", Explanation("its node is dead")),)
+    drainage = replace(drainage, status=replace(drainage.status, left_behind=left))
+    assert later(running, 1, drainage=drainage).outage.state == state
+
+
+@pytest.mark.parametrize(("work", "is_safe"), [({}, True), *((each, False) for each in WORK)])
+def test_a_pod_that_would_come_back_is_unsafe_wherever_work_needs_an_empty_node(work, is_safe):
+    sticky = values.pod(tolerations=[{"operator": "Exists"}])
+    plan = planning.plan([sticky], {"then": "AwaitRelease", **work})
+    (returns,) = (each for each in plan.found if "Returns" in (each.reason, each.risk))
+    assert returns.is_danger != is_safe
+
+
+@pytest.mark.parametrize("then", ["AwaitRelease", "Reboot", "StayCordoned"])
+def test_pods_that_keep_landing_end_in_a_backoff_or_in_a_wait_for_a_person(then):
+    """A put-off node that keeps its cordon is due at once, so it would get Drainages for ever."""
+    running, _ = settled(context(drain="Running", of=roll(), then=then, tasks={"run": "t"}))
+    last_try = running.with_checkpoint(stored.replace(running.checkpoint, redrains=MAX_REDRAINS))
+    given, _ = settled(with_drain(last_try, "Succeeded"), [values.pod()])
+    if then == "StayCordoned":
+        (wait,) = given.outage.waiting_for
+        assert (given.outage.again, wait.reason, wait.stuck) == (False, "PodsArrived", True)
+    else:
+        assert (given.node.unschedulable, given.outage.blocked_by.name) == (False, "p")
 
 
 def test_a_lone_drainage_tries_its_before_task_ever_less_often_and_then_tells_a_person():

@@ -7,7 +7,6 @@ from webhook.model.drainage import Drainage
 from webhook.model.meta import NEVER
 from webhook.model.node import Node
 from webhook.model.outage import OutageState
-from webhook.model.spec import Then
 from webhook.model.status import Counts
 from webhook.model.wait import Ref, Wait, WaitReason
 from webhook.policy import cordons
@@ -58,7 +57,7 @@ def start(context: DrainContext, node: Node) -> ReconcileResult:
         )
     if context.wait:
         return ReconcileResult(report.not_safe(status, context.wait.message, now), Evidence.OBJECTS)
-    if spec.then is Then.REBOOT and not node.has_agent:
+    if spec.needs_agent and not node.has_agent:
         message = (
             f"drain abandoned, with no pod touched, as node {node.name} has no agent to reboot it"
         )

@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from webhook.model.drainage import Drainage
 from webhook.model.node import Node
-from webhook.model.spec import OnHarm, Spec, Then
+from webhook.model.spec import OnHarm, Spec
 from webhook.model.wait import Ref, Wait, WaitReason
 from webhook.policy.gate.inspection import Inspection
 from webhook.policy.outage import quorum
@@ -61,7 +61,7 @@ def is_ready(case: Case) -> Objection:
 
 
 def has_agent(case: Case) -> Objection:
-    needs_agent = case.is_offered_by_roll and case.spec.then is Then.REBOOT
+    needs_agent = case.is_offered_by_roll and case.spec.needs_agent
     if not (needs_agent and case.node) or case.node.has_agent:
         return None
     message = f"node {case.name} has no agent to reboot it; install the agent, or skip it"

@@ -101,7 +101,9 @@ class _Gate:
         if queue.roll.is_policy and not usage.active:
             # A new leader first looks at the nodes that the last one had found blocked.
             blocked = set(queue.roll.status.blocked.nodes if queue.roll.status.blocked else ())
-            self.decision.survey += sorted(signalling, key=lambda each: each.node not in blocked)
+            self.decision.plan_ahead += sorted(
+                signalling, key=lambda each: each.node not in blocked
+            )
 
     def _check_drainage(self, drainage: Drainage, candidate: Candidate) -> Wait | None:
         roll = self._given.rolls.get(drainage.roll.uid) if drainage.roll else None

@@ -60,5 +60,5 @@ class GateDecision:
     # What the sidecar must read for the gate.
     inspect_now: list[Candidate] = field(default_factory=list)  # a start waits for these
     inspect_again: list[Candidate] = field(default_factory=list)  # held, but may be free by now
-    survey: list[Candidate] = field(default_factory=list)  # these are only to be reported on
+    plan_ahead: list[Candidate] = field(default_factory=list)  # these are only to be reported on
     ask_holds: set[str] = field(default_factory=set)  # the UIDs of rolls

@@ -35,7 +35,7 @@ CLEAR_HOLD_SECONDS = 1.0
 # changed, within these bounds.
 FIRST_REPEAT, LAST_REPEAT = 0.5, 15.0
 # Plans that are made only to report on a policy's nodes are repeated more rarely.
-LAST_SURVEY_OF_BLOCKED, SURVEY_OF_SAFE = 300.0, 900.0
+LAST_REPLAN_OF_BLOCKED, REPLAN_OF_SAFE = 300.0, 900.0
 
 
 class Permit(NamedTuple):
@@ -54,7 +54,7 @@ class Remembered(Generic[T]):
     read_at: float
     unchanged_since: float
     # An inspection is about the nodes that were going then, so a later permit outdates it.
-    permits_granted: int | None = None  # None if it was a survey, which reads only the plan
+    permits_granted: int | None = None  # None if the node was only planned ahead
     was_during_outage: bool = False
 
     def repeat_at(self, longest: float) -> float:
@@ -202,21 +202,21 @@ class GateMemory:
         )
         if held and held[0] <= now:
             return held
-        idle = (each for each in decision.survey if each not in under_way)
-        timed = ((self._survey_at(each), each) for each in idle)
-        surveyed = min(timed, key=lambda each: each[0], default=None)  # in the order of the list
-        return min(filter(None, (held, surveyed)), default=(NEVER, None))
+        idle = (each for each in decision.plan_ahead if each not in under_way)
+        timed = ((self._replan_at(each), each) for each in idle)
+        ahead = min(timed, key=lambda each: each[0], default=None)  # in the order of the list
+        return min(filter(None, (held, ahead)), default=(NEVER, None))
 
     def next_expiry(self) -> float:
         return min((each.counts_until for each in self.permits.values()), default=NEVER)
 
-    def _survey_at(self, candidate: Candidate) -> float:
+    def _replan_at(self, candidate: Candidate) -> float:
         known = self.inspections.get(candidate)
         if known is None:
             return 0
         if known.value.unsafe_plan or known.value.error:
-            return known.repeat_at(LAST_SURVEY_OF_BLOCKED)
-        return known.read_at + SURVEY_OF_SAFE
+            return known.repeat_at(LAST_REPLAN_OF_BLOCKED)
+        return known.read_at + REPLAN_OF_SAFE
 
     def _is_fresh(self, known: Remembered[Inspection], now: float) -> bool:
         is_recent = now < known.read_at + FRESH_INSPECTION_SECONDS

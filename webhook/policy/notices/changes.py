@@ -17,7 +17,7 @@ def between(old: RollStatus, roll: Roll) -> list[Notice]:
     return [*filter(None, of_nodes), *_stuck(old, roll), *_blocked(old, roll), *_end(old, roll)]
 
 
-def standing(roll: Roll) -> list[Notice]:
+def present_troubles(roll: Roll) -> list[Notice]:
     """Returns the notices of the waits that are stuck now.
 
     A new leader takes these as told. It must plan each node anew, so their waits go and come back.

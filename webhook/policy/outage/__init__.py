@@ -5,12 +5,17 @@ come from outside, such as a cancel or a closing window. `handlers` has one func
 `work` has one file for each kind of work on a drained node, and `machine` runs them. `tasks` says
 how a pod is started once, and only once.
 
-A window closes in mid-drain. The roll wrote that time on the Drainage when it made it.
-`events.window_closed` finds that it has passed, and the drain reads `events.stop_message` and ends
-as Cancelled. The table takes Draining to PutOff, and the next step uncordons the node and closes
-the outage. PutOff sets `again`, so the roll lists the node as Waiting for the next window.
+A window closes in mid-drain. The roll wrote that time on the Drainage when it made it, and
+`events.window_closed` finds that it has passed. The sidecar hands `events.stop_message` to the
+drain, which `drain/decide.py` then ends as Cancelled. The table takes Draining to PutOff, and the
+next step uncordons the node, unless it is to stay cordoned. PutOff sets `again`, so the roll lists
+the node as Waiting for the next window. If the window closes between a task and its reboot, the
+outage goes to AwaitingWindow instead, and keeps its cordon.
 
 A failed node is resumed. A resume raises a count on the roll, and `resuming` finds that it differs
-from the count at the failure. If no work was done, the outage goes to Retrying, and the roll makes
-a new Drainage. Otherwise it goes back to waiting for the node, and the work is not repeated.
+from the count at the failure. There are three outcomes:
+
+- If no work was done, the outage goes to Retrying, and the roll makes a new Drainage.
+- If some work ended well, the outage goes to Working and on from there. Nothing is repeated.
+- If a task or a command failed, the outage stays Failed, as only `--rerun` may run that again.
 """

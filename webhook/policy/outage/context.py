@@ -112,9 +112,13 @@ class OutageContext:
 
     @property
     def is_policy_deleted(self) -> bool:
-        """Whether the policy that made the Drainage is gone, even if a new one has its name."""
+        """Whether the policy that made the Drainage is gone, even if a new one has its name.
+
+        The new policy does take over an outage that has failed, so that a resume can finish it.
+        """
         link = self.drainage.roll
-        return self.is_of_policy and not (self.roll and link and self.roll.uid == link.uid)
+        owners = (link and link.uid, self.checkpoint.resumes_of)
+        return self.is_of_policy and not (self.roll and self.roll.uid in owners)
 
     @property
     def has_live_roll(self) -> bool:

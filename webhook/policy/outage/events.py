@@ -81,10 +81,17 @@ def drainage_cancelled(context: OutageContext) -> Trigger | None:
 
 
 def policy_deleted(context: OutageContext) -> Trigger | None:
-    """Calls off a node that was to return. A faulty node's drain runs on, as it is to stay out."""
+    """Calls off a node that was to return. A faulty node's drain runs on, as it is to stay out.
+
+    A node between its task and its reboot fails instead. If it were called off, a policy that is
+    created again would take it anew, and run the task a second time.
+    """
     link = context.drainage.roll
     if not (link and context.is_policy_deleted and context.spec.returns):
         return None
+    if context.state in UNTOUCHED and resuming.was_worked_on(context):
+        message = f"{link.ref} was deleted before the work on the node was finished"
+        return Trigger(OutageEvent.WORK_FAILED, message)
     return Trigger(OutageEvent.POLICY_DELETED, f"{link.ref} was deleted", uncordon=True)
 
 
@@ -131,8 +138,7 @@ def roll_changed(context: OutageContext) -> Trigger | None:
     if not (context.roll and context.has_live_roll) or resuming.was_worked_on(context):
         return None
     spec, wanted = context.spec, context.roll.spec.for_node(context.node_name)
-    is_same_work = (spec.then, spec.tasks.run) == (wanted.then, wanted.tasks.run)
-    if spec == wanted or (context.drainage.status.started and is_same_work):
+    if spec == wanted or (context.drainage.status.started and spec.has_same_work_as(wanted)):
         return None
     return Trigger(OutageEvent.ROLL_CHANGED, f"{context.roll.ref} has been changed")
 

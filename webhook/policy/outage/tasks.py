@@ -69,6 +69,15 @@ def may_be_stopped(run: TaskRun) -> bool:
     return run.phase is TaskPhase.PENDING or (run.is_open and run.step is not Step.RUN)
 
 
+def still_running(context: OutageContext) -> TaskRun | None:
+    """Returns the attempt whose pod is seen to run on the node, if there is one."""
+    for run in context.outage.tasks if context.node else ():
+        pod = pod_of(run, context)
+        if run.phase is TaskPhase.RUNNING and pod and pod.end is None:
+            return run
+    return None
+
+
 def pod_of(run: TaskRun, context: OutageContext) -> TaskPod | None:
     """Returns the attempt's pod, once its UID is on record."""
     pod = (context.task_pods or {}).get(run.pod)

@@ -101,7 +101,7 @@ def _culprits(cause: summary.Group) -> str:
 
 
 def _setting(remedy: Remedy, spec: Spec) -> str:
-    """Words a remedy. Of a list, it names only what is new, which is what needs a decision."""
+    """Describes a remedy. Of a list, it names only what is new, which is what needs a decision."""
     field, value = remedy
     if not isinstance(value, tuple):
         return f"set {field}: {str(value).lower()}"

@@ -159,7 +159,6 @@ def _has_done_the_work(other: Drainage, since: float, context: RollContext) -> b
     outage = other.outage
     if outage is None or outage.state is not State.DONE:
         return False
-    wanted = context.roll.spec.for_node("")
-    is_same_work = (other.spec.then, other.spec.tasks.run) == (wanted.then, wanted.tasks.run)
+    is_same_work = other.spec.has_same_work_as(context.roll.spec.for_node(""))
     is_spared = other.status.started is None  # its `before` task found nothing to do
     return is_same_work and not is_spared and since <= (outage.returned_at or context.now)

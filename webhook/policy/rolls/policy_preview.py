@@ -8,7 +8,7 @@ from functools import cached_property
 from webhook.model.explanation import Remedy
 from webhook.model.node import Node
 from webhook.model.roll_spec import MAX_NODES, RollKind, RollSpec
-from webhook.model.spec import OnHarm, Spec, Then
+from webhook.model.spec import OnHarm, Spec
 from webhook.model.text import count, one_line, some
 from webhook.model.wait import Ref, Wait
 from webhook.policy.plan import summary
@@ -20,7 +20,7 @@ from webhook.policy.rolls.order import is_control_plane, naturally
 
 # How many nodes, pods and workloads the annotation names for each cause.
 MAX_NAMED = 10
-_DELETES_DATA = ("disposableVolumes", "deleteEmptyDirData")
+_DELETES_DATA = ("deleteScratchData", "disposableVolumes", "deleteEmptyDirData")
 
 
 def blockers(plan: Plan) -> list[Finding]:
@@ -117,7 +117,7 @@ class PolicyPreview:
         if not free:
             yield "it would take no node now"
         if self.spec.window and not window.is_open(self.spec.window, now):
-            yield f"the window is closed, and {window.opening_in_words(self.spec.window, now)}"
+            yield f"the window is closed, and {window.describe_opening(self.spec.window, now)}"
 
     @cached_property
     def _signals(self) -> dict[str, str]:
@@ -135,8 +135,8 @@ class PolicyPreview:
 
     @cached_property
     def _without_agent(self) -> list[str]:
-        reboots = self.spec.then is Then.REBOOT
-        return [name for name in self.to_plan if reboots and not self.nodes[name].has_agent]
+        needs_agent = self.spec.for_node("").needs_agent
+        return [name for name in self.to_plan if needs_agent and not self.nodes[name].has_agent]
 
     @cached_property
     def _blocked(self) -> dict[str, list[str]]:

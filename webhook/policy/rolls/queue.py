@@ -106,7 +106,7 @@ def _within_window(
         return Narrowed(due)
     opens = Time(window.next_opening(roll.spec.window, context.now))
     message = (
-        f"waiting for the window, which {window.opening_in_words(roll.spec.window, context.now)}"
+        f"waiting for the window, which {window.describe_opening(roll.spec.window, context.now)}"
     )
     return Narrowed((), [Wait(WaitReason.WINDOW, roll.ref, message, opens)])
 
@@ -116,7 +116,7 @@ def _after_the_control_plane(
 ) -> Narrowed:
     """Holds all other nodes until the control plane is done, where the work may be an upgrade."""
     spec = context.roll.spec.for_node("")
-    if not (due and (spec.tasks.run or spec.await_command)):
+    if not (due and spec.has_work):
         return Narrowed(due)
     ahead = [each.name for each in entries if _holds_the_others(each, context)]
     first = [each for each in due if is_control_plane(each.name, context.nodes)]

@@ -57,7 +57,7 @@ def next_span(window: Window | None, now: float) -> tuple[float, float]:
     return opens, next_closing(window, opens) or NEVER
 
 
-def opening_in_words(window: Window, now: float) -> str:
+def describe_opening(window: Window, now: float) -> str:
     """Says when a closed window opens, in its own time zone, and names a freeze that is on."""
     opens = datetime.fromtimestamp(next_opening(window, now), window.zone)
     freeze = _freeze_at(window, now)

@@ -63,7 +63,7 @@ class NoticeController(Controller):
         if self._notifier and old and new and old.uid == new.uid:
             self._notifier.tell(changes.between(old.status, new))
         elif self._notifier and new:
-            self._notifier.take_as_told(changes.standing(new))
+            self._notifier.take_as_told(changes.present_troubles(new))
         for each in filter(None, (old, new)):
             self._wake(each.uid, GATHER_SECONDS + len(each.status.nodes) * GATHER_SECONDS_A_NODE)
 

@@ -2,10 +2,9 @@
 
 from webhook.model.roll_spec import OnFailure
 from webhook.model.stored import Time, replace
-from webhook.model.task import Step
 from webhook.model.wait import Wait, WaitReason
 from webhook.policy.drain.result import ReconcileResult
-from webhook.policy.outage import resuming, work
+from webhook.policy.outage import resuming, tasks, work
 from webhook.policy.outage.context import OutageContext
 from webhook.policy.outage.handlers.working import offer_optional_work
 from webhook.policy.outage.results import wait_for
@@ -43,6 +42,8 @@ def close_with_cordon(context: OutageContext) -> ReconcileResult:
     context = _note_return(context)
     if context.holds_cordon or not context.drainage.status.phase.ended:
         return wait_for(context)
+    if running := tasks.still_running(context):  # a closed record could never show its result
+        return wait_for(context, [tasks.waiting_for(running, context)])
     return transition(context, OutageEvent.NOTHING_IS_LEFT)
 
 
@@ -58,10 +59,9 @@ def _ways_on(context: OutageContext) -> Wait:
     ways = []
     if event := resuming.event_of_resume(context):
         ways.append(f"resume to {'check again' if event is OutageEvent.RESUMED else 'try again'}")
-    if rerun and context.node:
-        ways.append(rerun.advice.format(node=name))
-    elif context.node and (run := context.outage.task(Step.RUN)) and run.ended_well:
-        ways.append(f"add --rerun {name} to run the task {run.name} again")
+    if context.node:
+        repeats = [rerun.advice] if rerun else [w.repeat_advice(context.outage) for w in work.KINDS]
+        ways += [each.format(node=name) for each in repeats if each]
     advice = ", or ".join([*ways, "skip it"])
     if not context.has_live_roll:
         advice = "it stays cordoned until you uncordon it"

@@ -174,7 +174,7 @@ def after_unfinished_drain(context: OutageContext) -> ReconcileResult:
 def _is_dead_and_retired(context: OutageContext) -> bool:
     """Whether a policy has evicted every pod of a dead node, which can confirm none of that."""
     spec, left = context.spec, context.drainage.status.left_behind
-    is_retired = context.is_of_policy and not (spec.returns or spec.await_command)
+    is_retired = context.is_of_policy and not (spec.returns or spec.has_work)
     return is_retired and {each.reason for each in left} == {"Unconfirmed"}
 
 

@@ -117,8 +117,8 @@ def _if_signalling(context: OutageContext, node: Node) -> ReconcileResult | None
 
 def _back(context: OutageContext, node: Node) -> ReconcileResult:
     drainage = context.drainage
-    # A lone command on a node that an earlier drain took out of service does not put it back.
-    stays_out = drainage.status.found_cordoned and context.spec.await_command and not drainage.roll
+    # A lone task or command does not put back a node that an earlier drain took out of service.
+    stays_out = drainage.status.found_cordoned and context.spec.has_work and not drainage.roll
     if may_uncordon(context) and not stays_out:
         return ReconcileResult(drainage.status, cordon=cordons.LIFTED)
     if node.unschedulable:

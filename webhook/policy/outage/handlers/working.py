@@ -200,7 +200,7 @@ def _wait_for_work(context: OutageContext, wake_at: float = NEVER) -> ReconcileR
     wait = status.wait
     assert wait is not None
     is_down = context.state is OutageState.RESTARTING and node is not None and not node.ready
-    if is_down and wait.reason is not WaitReason.COMMAND_RUNNING:
+    if is_down and not status.goes_on_while_down:
         message = f"{context.node_name} is down; waiting for it to come back"
         wait = Wait(WaitReason.NODE_NOT_READY, context.node_ref, message)
     if context.is_uncordoned:
@@ -227,10 +227,12 @@ def _if_pods_landed(context: OutageContext, node: Node) -> ReconcileResult | Non
         return transition(context, OutageEvent.PODS_LANDED, "a pod landed on it after its drain")
     first = min(landed, key=lambda pod: pod.key, default=None)
     ref = Ref("Pod", first.name, first.namespace) if first else context.node_ref
-    if can_redrain and context.is_of_policy and context.state is not OutageState.HANDED_OVER:
+    # Only a node that goes back into service can wait out a backoff. Any other is due at once.
+    may_go_back = spec.returns and context.state is not OutageState.HANDED_OVER
+    if can_redrain and context.is_of_policy and may_go_back:
         context = context.with_outage(replace(context.outage, blocked_by=ref))
         message = f"pods keep landing on it after its drain, such as {ref}"
-        return transition(context, OutageEvent.PODS_LANDED, message, uncordon=spec.returns)
+        return transition(context, OutageEvent.PODS_LANDED, message, uncordon=True)
     if not landed:
         return _if_drained_was_withdrawn(context)
     causes = (refusal.explain(pods, spec).cause for refusal, pods in refused.items())

@@ -58,7 +58,7 @@ class CommandWork(Work):
                 f"{command.started_at}, and no result has come yet"
             )
             wait = Wait(WaitReason.COMMAND_RUNNING, context.node_ref, message)
-            return WorkStatus(WorkPhase.RUNNING, wait)
+            return WorkStatus(WorkPhase.RUNNING, wait, goes_on_while_down=True)
         return _while_settling(context, command)
 
     def can_start(self, context: OutageContext) -> bool:

@@ -25,6 +25,7 @@ class WorkStatus(NamedTuple):
     wait: Wait | None = None  # what the outage waits for, until the work has ended
     failure: str = ""
     wake_at: float = NEVER
+    goes_on_while_down: bool = False  # whether `wait` still holds while the node is down
 
 
 SUCCEEDED = WorkStatus(WorkPhase.SUCCEEDED)
@@ -87,6 +88,10 @@ class Work(ABC):
     def rerun(self, outage: Outage) -> Rerun | None:
         """Says how to run the work again, if it has not ended well and a resume may not."""
         return None
+
+    def repeat_advice(self, outage: Outage) -> str:
+        """Says how to repeat the work although it ended well, if a person may ask for that."""
+        return ""
 
 
 def failed(why: str) -> WorkStatus:

@@ -43,7 +43,7 @@ class AgentReboot(Work):
     """The sidecar asks the node's agent for the reboot."""
 
     def applies_to(self, spec: Spec) -> bool:
-        return spec.then is Then.REBOOT
+        return spec.needs_agent
 
     def status(self, context: OutageContext) -> WorkStatus:
         node, request = context.node, context.outage.reboot

@@ -98,6 +98,12 @@ class TaskWork(Work):
         advice = "resume with --rerun {node} to run the task again"
         return Rerun(WaitReason.TASK_FAILED, advice, run.rerun)
 
+    def repeat_advice(self, outage: Outage) -> str:
+        run = outage.task(Step.RUN)
+        if run is None or not run.ended_well:
+            return ""
+        return f"add --rerun {{node}} to run the task {run.name} again"
+
 
 def _is_over(run: TaskRun) -> bool:
     """Whether the task's pod has stopped, even if a reboot may yet make that a success."""

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from webhook.model import names
 from webhook.model.explanation import Explanation
-from webhook.model.spec import Then
 from webhook.model.text import one_line, some
 from webhook.policy import cordons
 from webhook.policy.plan.case import Case, Finding
@@ -14,7 +13,7 @@ NO_AGENT = "NoAgent"
 
 def no_agent(case: Case) -> Iterator[Finding]:
     """Reports a node that is to be rebooted and has no agent."""
-    if case.spec.then is Then.REBOOT and not case.node.has_agent:
+    if case.spec.needs_agent and not case.node.has_agent:
         why = Explanation(
             f"node {case.node.name} has no agent to reboot it, as it has no condition "
             f"{names.REBOOT_REQUIRED}",

@@ -124,8 +124,8 @@ def unchecked(case: Case) -> Iterator[Finding]:
 
 
 def returns(case: Case) -> Iterator[Finding]:
-    """Finds pods that may come back to the node. No command or reboot begins while one is there."""
-    needs_empty = case.spec.reboots or case.spec.await_command
+    """Finds pods that may come back to the node. No work or reboot begins while one is there."""
+    needs_empty = case.spec.reboots or case.spec.has_work
     for name, pods in by_workload(case.to_evict):
         is_pinned = case.is_pinned(pods[0])
         if is_pinned or placement.may_return(pods[0], case.node, case.surroundings):
