@@ -200,7 +200,7 @@ def test_the_page_tells_why_the_last_window_left_a_node_until_that_is_done(scene
         scene.admin.patch(f"{roll.path}/status", moved)
     tab = visit(view="policies")
     last = tab.row(roll.name).locator('[data-key="lastWindow"]')
-    expect(last).to_contain_text(re.compile(f"The last window closed with 1 node left.*{node}"))
+    expect(last).to_contain_text(re.compile(f"The last window left 1 node still to do.*{node}"))
     expect(last).to_contain_text(re.compile(f"could not be drained.*StatefulSet {scene.name}/db"))
     last.get_by_text("What it waited for").click()
     expect(last.get_by_text(f"{node} is not safe to drain")).to_be_visible()

@@ -99,3 +99,11 @@ export function nameList(listed, count = listed.length) {
   if (listed.length <= NAMES_IN_VIEW) return all;
   return h("details", {}, h("summary", {}, words.showNames(listed.length, count)), all);
 }
+
+/** For names that are themselves the news, so that a long list still shows its first ones. */
+export function leadingNames(listed) {
+  const [first, rest] = [listed.slice(0, NAMES_IN_VIEW), listed.slice(NAMES_IN_VIEW)];
+  const names = (some) => h("p.pods", {}, some.map((name) => [h("code", {}, name), " "]));
+  const more = h("details", {}, h("summary", {}, words.roll.more(rest.length)), names(rest));
+  return [names(first), rest.length > 0 && more];
+}

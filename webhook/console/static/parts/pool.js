@@ -5,7 +5,7 @@ import { briefTime, inBothZones, meaningOf, reasonName, words } from "../text/la
 import { h } from "./dom.js";
 import { cordonOf, stepOf } from "./membership.js";
 import { failureView, outageView, waitView } from "./outage.js";
-import { badge, bar, nameList, quoted, unbroken } from "./pieces.js";
+import { badge, bar, leadingNames, nameList, quoted, unbroken } from "./pieces.js";
 import { zonesView } from "./zones.js";
 
 const OUT = ["queued", "draining", "drained", "returning", "recovering"];
@@ -115,7 +115,7 @@ export function blockedView({ blocked, ended }, remedy) {
     { "data-key": "blocked" },
     h("strong", {}, said.title(nodeCount)),
     nameList(nodes, nodeCount),
-    workloads.length > 0 && [h("p", {}, said.because), nameList(workloads)],
+    workloads.length > 0 && [h("p", {}, said.because), leadingNames(workloads)],
     remedies.length > 0 && [h("p", {}, said.ifAcceptable), remedy(remedies)],
     unresolved.length > 0 && h("p", {}, said.unresolved(unresolved.map(reasonName).join(", "))),
     unresolved.map(meaningOf).map((meaning) => meaning && h("p", {}, meaning)),
@@ -123,12 +123,17 @@ export function blockedView({ blocked, ended }, remedy) {
 }
 
 /** The nodes that the last window left undone, and what held the roll as it closed. */
-export function lastWindowView({ lastWindow, options }) {
+export function lastWindowView({ lastWindow, blocked, options }) {
   if (!lastWindow?.nodeCount) return null;
   const { closedAt, reason, nodeCount, nodes, waits, workloads } = lastWindow;
   const said = words.roll.lastWindow;
   const tag = (each) => h("span.tag.warn", {}, reasonName(each));
-  const inFull = h("div.lines", {}, waitsByCause(waits, options.window));
+  const because = workloads.length > 0 && [
+    h("p", {}, words.roll.blocked.because),
+    leadingNames(workloads),
+  ];
+  // While nodes are still blocked, the note on those names the workloads, so these are folded.
+  const inFull = [blocked && because, h("div.lines", {}, waitsByCause(waits, options.window))];
   return h(
     "div.note.warn",
     { "data-key": "lastWindow" },
@@ -136,7 +141,7 @@ export function lastWindowView({ lastWindow, options }) {
     h("span.muted", {}, inBothZones(closedAt, options.window?.timeZone)),
     nameList(nodes, nodeCount),
     h("p", {}, said.reasons[reason], " ", [...new Set(waits.map((each) => each.reason))].map(tag)),
-    workloads.length > 0 && [h("p", {}, words.roll.blocked.because), nameList(workloads)],
+    !blocked && because,
     waits.length > 0 && h("details", {}, h("summary", {}, said.waits), inFull),
   );
 }

@@ -41,7 +41,7 @@ export default {
     unresolved: (reasons) => `No setting lifts: ${reasons}. Remove the cause, or skip the nodes.`,
   },
   lastWindow: {
-    title: (count) => `The last window closed with ${nodes(count)} left`,
+    title: (count) => `The last window left ${nodes(count)} still to do`,
     reasons: {
       Paused: "It was paused, by a person or by a failed node.",
       Blocked: "Some nodes could not be drained.",

@@ -39,7 +39,7 @@ export default {
     unresolved: (reasons) => `任何设置都无法解除：${reasons}。请排除原因，或跳过这些节点。`,
   },
   lastWindow: {
-    title: (count) => `上一个维护窗口关闭时，还有 ${count} 个节点未处理`,
+    title: (count) => `上一个维护窗口已关闭，还有 ${count} 个节点未处理`,
     reasons: {
       Paused: "当时已暂停：有人暂停，或有节点失败。",
       Blocked: "当时有节点无法排水。",

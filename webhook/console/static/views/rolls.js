@@ -83,7 +83,8 @@ function row(roll) {
     more > 0 && h("p", {}, rollButton(roll, said.more(more))),
     otherWaits(roll, first).slice(0, LINES_IN_A_ROW),
     roll.kind === "maintenances" && !ended && marksView(members),
-    signalling.length > 0 && nameList(signalling.map((each) => each.name)),
+    signalling.length > 0 &&
+      h("div.summary", {}, said.steps.waiting, nameList(signalling.map((each) => each.name))),
   ];
   const about = [
     options.reason && h("p.clipped", { title: options.reason }, options.reason),
