@@ -1,5 +1,6 @@
 """The command that prints the manifests that install this version."""
 
+import contextlib
 import re
 from typing import BinaryIO
 
@@ -21,30 +22,76 @@ def _version(context: click.Context, parameter: click.Parameter, text: str) -> V
     return Version(1, int(match[1]), int(match[2] or 0))
 
 
+def ca_bundle(given: bytes) -> bytes:
+    """Returns the certificates of `--ca-file` as clean PEM.
+
+    The API server stores a damaged bundle without a word, and then cannot call the webhook.
+    """
+    from cryptography import x509
+    from cryptography.hazmat.primitives.serialization import Encoding
+
+    if b"PRIVATE KEY" in given:
+        raise Problem("--ca-file holds a private key; give only the CA's certificate")
+    with contextlib.suppress(ValueError):
+        certificates = x509.load_pem_x509_certificates(given)
+        if len(certificates) == given.count(b"BEGIN CERTIFICATE"):
+            return b"".join(each.public_bytes(Encoding.PEM) for each in certificates)
+    raise Problem(
+        "--ca-file is not a complete PEM certificate; give the CA's certificate as plain text, "
+        "from -----BEGIN CERTIFICATE----- to -----END CERTIFICATE-----"
+    )
+
+
 @click.command(cls=flags.Subcommand)
-@click.option("--image", help="The image that you pushed, as NAME:TAG or NAME@DIGEST.")
 @click.option(
-    "--certificates", type=click.Choice(list(shipped.CERTIFICATES)), default="self-managed"
+    "--image", metavar="IMAGE", help="The image that you pushed, as NAME:TAG or NAME@DIGEST."
 )
-@click.option("--ca-file", type=click.File("rb"), help="With own-secret: its CA, as PEM.")
-@click.option("--surge", is_flag=True, help="Add the overlay that --strategy Surge needs.")
+@click.option(
+    "--certificates",
+    type=click.Choice(list(shipped.CERTIFICATES)),
+    default="self-managed",
+    show_default=True,
+    help="Who issues the webhook's certificate: Drainage, cert-manager, or you.",
+)
+@click.option(
+    "--ca-file",
+    type=click.File("rb"),
+    metavar="FILE",
+    help="With own-secret: the CA's certificate, as PEM.",
+)
+@click.option("--surge", is_flag=True, help="Add the rights that --strategy Surge needs.")
 @click.option("--agent", is_flag=True, help="Add the DaemonSet that reboots nodes.")
 @click.option(
-    "--tasks", is_flag=True, help="Add the overlay for tasks. It makes Drainage root on every node."
+    "--tasks", is_flag=True, help="Allow tasks. Drainage can then run pods as root on every node."
 )
 @click.option(
     "--kube-version",
     default="1.30",
     callback=_version,
-    help="The cluster's version, if it is before 1.30. What it cannot run is left out.",
+    metavar="VERSION",
+    help="The cluster's version, if it is older than 1.30. Objects that it does not support "
+    "are left out.",
 )
-@click.option("--fence/--no-fence", default=True, help="Confine the ServiceAccount, from 1.30.")
+@click.option(
+    "--fence/--no-fence",
+    default=True,
+    help="Add an admission policy that limits what Drainage's ServiceAccount may change. "
+    "On by default, from Kubernetes 1.30.",
+)
 @click.option(
     "--flow-control/--no-flow-control",
     default=True,
-    help="Keep the Lease and admission from queueing behind drains, from 1.29.",
+    help="Add API Priority and Fairness rules, so that large drains do not delay leader "
+    "election or the webhook. On by default, from Kubernetes 1.29.",
 )
-@click.option("--namespace", "-n", default=names.DEFAULT_NAMESPACE, help="Where the servers run.")
+@click.option(
+    "--namespace",
+    "-n",
+    default=names.DEFAULT_NAMESPACE,
+    metavar="NAME",
+    show_default=True,
+    help="The namespace to install Drainage in.",
+)
 @flags.cluster
 def manifests(
     image: str | None,
@@ -58,12 +105,16 @@ def manifests(
     flow_control: bool,
     namespace: str,
 ) -> None:
-    """Print the manifests that install this version. This needs no cluster."""
+    """Print the manifests that install Drainage.
+
+    \b
+      kubectl drainage manifests --image IMAGE | kubectl apply -f -
+
+    The command itself needs no cluster.
+    """
     if (certificates == "own-secret") != bool(ca_file):
         raise Problem("--certificates own-secret and --ca-file go together; give both or neither")
-    bundle = ca_file.read() if ca_file else None
-    if bundle is not None and (b"BEGIN CERTIFICATE" not in bundle or b"PRIVATE KEY" in bundle):
-        raise Problem("--ca-file must hold PEM certificates and no key; give the CA's certificate")
+    bundle = ca_bundle(ca_file.read()) if ca_file else None
     install = shipped.render(
         image,
         certificates,
