@@ -25,6 +25,17 @@ UNSUPPORTED = {
 _DRY_RUNS = {"client": "true", "server": "true", "none": "false"}
 
 
+class Group(click.Group):
+    """The top command, whose `--help` lists the commands by purpose."""
+
+    sections: Mapping[str, Sequence[click.Command]] = MappingProxyType({})
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in self.sections.items():
+            with formatter.section(title):
+                formatter.write_dl([(f"{e.name:9}", e.get_short_help_str(200)) for e in commands])
+
+
 class Subcommand(click.Command):
     """A command that takes `--flag=true|false` and `-o=json`, and groups its flags in `--help`."""
 
@@ -134,7 +145,7 @@ cluster = together(
     ),
     remembered("--context", metavar="NAME", help="The kubeconfig's context to use."),
     remembered("--as", metavar="USER", help="The user to act as."),
-    remembered("--as-group", metavar="GROUP", multiple=True, help="A group to act as; repeatable."),
+    remembered("--as-group", metavar="GROUP", multiple=True, help="A group to act as. May repeat."),
 )
 output = click.option(
     "-o",
@@ -143,13 +154,17 @@ output = click.option(
     help="Print the result in this format, for scripts.",
 )
 selector = click.option(
-    "-l", "--selector", type=unpasted, metavar="LABELS", help="Choose the nodes by label."
+    "-l",
+    "--selector",
+    type=unpasted,
+    metavar="LABELS",
+    help="Choose nodes by label, such as pool=web.",
 )
-yes = click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
+yes = click.option("-y", "--yes", is_flag=True, help="Do not ask for confirmation.")
 
 
 verbose = remembered(
-    "-v", "--verbose", is_flag=True, help="Print a line for every change and every wait, at once."
+    "-v", "--verbose", is_flag=True, help="Print every change and every wait as it happens."
 )
 
 

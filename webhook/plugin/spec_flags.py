@@ -23,21 +23,30 @@ _EXCEPT = flags.remembered(
     type=parse_dates,
     multiple=True,
     metavar="DATE,...|none",
-    help="Dates on which nothing begins, in the window's time zone. A range includes both ends, "
-    "as in 2027-12-20..2028-01-03.",
+    help="Dates on which no work starts, in the window's time zone. A range such as "
+    "2027-12-20..2028-01-03 includes both ends.",
 )
 _TASK_FLAGS = {
     Step.BEFORE: (
         "--before-task",
-        "A task to run before each node's cordon, until it exits with 0. Exit code 77 means "
-        "that there is nothing to do, and the node is not drained.",
+        "A task that must pass before each node is cordoned. It is retried if it fails. "
+        "Exit code 77 means that there is nothing to do, so the node is not drained.",
     ),
     Step.RUN: (
         "--task",
-        "A task to run once on each drained node: a PodTemplate in drainage-tasks.",
+        "A task to run once on each drained node. A task is a PodTemplate in the namespace "
+        "drainage-tasks.",
     ),
     Step.AFTER: ("--after-task", "A task that must pass once the node and its workloads are back."),
 }
+# click keeps the lines of a paragraph that starts with \b.
+_THEN_HELP = """\b
+What follows the drain.
+AwaitRelease: wait for an uncordon, or for
+  the task or command to succeed.
+AwaitReboot: wait until you reboot the node.
+Reboot: Drainage's agent reboots the node.
+StayCordoned: the node does not come back."""
 TASK_FLAGS = " ".join(flag for flag, _ in _TASK_FLAGS.values())
 
 
@@ -139,7 +148,8 @@ def _option(field: Field) -> flags.Decorator:
         if any(name == field.flag for name, _ in ctx.meta["typed"]):
             ctx.meta.setdefault("spec", {})[field.name] = value
 
-    settings = {"multiple": field.is_list, "help": field.help, **_settings(field)}
+    about = _THEN_HELP if field.name == "then" else field.help
+    settings = {"multiple": field.is_list, "help": about, **_settings(field)}
     return click.option(field.flag, expose_value=False, callback=keep, **settings)
 
 
@@ -151,10 +161,12 @@ def _settings(field: Field) -> Json:
             parse = _grace_period if field.name == "gracePeriodSeconds" else parse_duration
             return {"type": parse, "metavar": "DURATION"}
         case Kind.CHOICE:
-            return {"type": click.Choice(field.values, case_sensitive=False)}
+            choice = click.Choice(field.values, case_sensitive=False)
+            return {"type": choice, "metavar": "|".join(field.values)}
         case Kind.CHOICES:
             choice = click.Choice([*field.values, NONE], case_sensitive=False)
-            return {"type": _list_of(choice), "metavar": f"{','.join(field.values[:2])},...|none"}
+            shown = ",".join(field.values[:2]) + (",..." if field.values[2:] else "")
+            return {"type": _list_of(choice), "metavar": f"{shown}|none"}
         case Kind.NAMES:
             return {"type": _list_of(str), "metavar": "NAME,...|none"}
         case Kind.TEXTS:
@@ -163,7 +175,7 @@ def _settings(field: Field) -> Json:
             return {"type": _limit, "metavar": "N|N%"}
         case Kind.WINDOW:
             return {"type": _window, "metavar": "WINDOW|always"}
-    return {}
+    return {"metavar": {"topologyKey": "LABEL", "podSelector": "LABELS"}.get(field.name)}
 
 
 def _list_of(convert: Callable[[str], Any]) -> Callable[[str], list[Any]]:

@@ -10,11 +10,20 @@ from webhook.plugin.errors import Problem
 
 
 @click.command(cls=flags.Subcommand)
-@click.option("--port", type=click.IntRange(0, 65535), default=0, help="[default: a free one]")
-@click.option("--no-browser", is_flag=True, help="Only print the address.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=0,
+    metavar="PORT",
+    help="The port on localhost. By default, any free port.",
+)
+@click.option("--no-browser", is_flag=True, help="Print the address, and do not open a browser.")
 @flags.cluster
 def console(port: int, no_browser: bool) -> None:
-    """Serve the web console on this machine until Ctrl-C."""
+    """Open the web console.
+
+    It runs on this machine, with your rights in the cluster, until you press Ctrl-C.
+    """
     from webhook.console.server import serve
 
     client = open_client()

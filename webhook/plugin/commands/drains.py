@@ -26,13 +26,25 @@ from webhook.plugin.parsing.name import TypedName
 @click.option(
     "--strict",
     is_flag=True,
-    help="Exit with 1 unless the nodes are safe to drain, each alone and all together.",
+    help="Also exit with 1 if a node's plan is not safe, or if the nodes are not safe to "
+    "drain all at once.",
 )
 @flags.output
 def plan(nodes: Names, selector: str | None, strict: bool, output: str | None) -> int:
-    """Show what a drain would do, and create nothing.
+    """Show what a drain would do, and change nothing.
 
-    Exits with 0 if it is clear, 1 if it would be blocked, abandoned or refused, and 2 on an error.
+    The plan uses the defaults of start. To plan a roll, use roll --dry-run. Each node gets one of
+    these outcomes:
+
+    \b
+      Clear      All its pods can be evicted.
+      Blocked    The drain would start, and then get stuck.
+      Abandoned  The drain would stop before it evicts any pod.
+
+    A plan is also "not safe" if the drain would do harm, such as downtime or lost data.
+
+    Exits with 0 if every node is Clear, with 1 if not, and with 2 on an error. With --on-harm
+    Refuse, each plan must be safe too.
     """
     from webhook.plugin.cluster import previews, targets
 
@@ -41,22 +53,42 @@ def plan(nodes: Names, selector: str | None, strict: bool, output: str | None) -
     return previews.run(client, chosen, spec_flags.given_spec(), strict, output)
 
 
+_AFTER_THE_DRAIN = {
+    "What happens to a drained node": f"--then {spec_flags.TASK_FLAGS} --return-seconds "
+    "--recover-seconds --soak-seconds"
+}
+plan.sections = {
+    "Which nodes, and the result": "--selector --strict --output",
+    **DRAIN_SECTIONS,
+    **_AFTER_THE_DRAIN,
+}
+
+
 @flags.command
 @name_argument("nodes", -1)
 @flags.selector
 @spec_flags.options(FIELDS.values())
-@click.option("--parallel", type=click.IntRange(1), help="Nodes to drain at a time.  [default: 1]")
+@click.option(
+    "--parallel",
+    type=click.IntRange(1),
+    metavar="N",
+    help="How many nodes to drain at a time. The default is 1.",
+)
 @request_options
 @click.option("--exec", hidden=True, expose_value=False)
 @click.option("--reboots", is_flag=True, hidden=True, expose_value=False)
 @click.option("--settle", hidden=True, expose_value=False)
 def start(nodes: Names, selector: str | None, parallel: int | None, **given: Any) -> int:
-    """Drain nodes and follow them. Exits with 0 only if no pod or volume is left behind.
+    """Drain nodes as kubectl drain does, and show the progress.
 
-    The nodes stay cordoned. With --then, it follows each node until its work is done. A second run
-    with the same --name follows the first. To run a command on each node, use roll.
+    \b
+      kubectl drainage start web-1 --ignore-daemonsets
 
-    Its defaults are those of kubectl drain, and are less careful than roll's:
+    The nodes stay cordoned, unless --then brings them back. Exits with 0 only if no pod or volume
+    is left on them. If you run it again with the same --name, it follows the first drain and
+    starts no new one. To run a command for each node, use roll.
+
+    Its defaults are those of kubectl drain. The defaults of roll are safer:
 
     \b
                              start     roll
@@ -96,8 +128,7 @@ def _refuse_exec(parallel: int | None) -> None:
 start.sections = {
     "Which nodes, and how many at a time": "--selector --parallel",
     **DRAIN_SECTIONS,
-    "What happens to a drained node": f"--then {spec_flags.TASK_FLAGS} --return-seconds "
-    "--recover-seconds --soak-seconds",
+    **_AFTER_THE_DRAIN,
     "This run": RUN_FLAGS,
 }
 
@@ -105,15 +136,19 @@ start.sections = {
 @flags.command
 @name_argument("name", required=True)
 @flags.duration(
-    "--timeout", "0", "Stop waiting after this long. 0 sets no limit. The drain goes on."
+    "--timeout",
+    "0",
+    "Stop waiting after this long, such as 10m. The drain goes on. 0 means no limit.",
 )
 @flags.output
 @flags.verbose
 def wait(name: TypedName, timeout: int, output: str | None) -> int:
-    """Wait for a drain or a Maintenance.
+    """Wait until a drain or a Maintenance has ended.
 
-    Exits with 0 only if the node is fully drained and a running sidecar confirms that, or if
-    each node of the Maintenance is done or was skipped on request.
+    NAME is a node, a Drainage or maintenance/NAME.
+
+    For a node, exits with 0 only if it is fully drained now. For a Maintenance, exits with 0 only
+    if each node is done, or was skipped on request.
     """
     from webhook.plugin.cluster import targets, waiting
 
@@ -125,13 +160,15 @@ def wait(name: TypedName, timeout: int, output: str | None) -> int:
 
 @flags.command
 @name_argument("name")
-@click.option("-w", "--watch", is_flag=True, help="Follow changes until Ctrl-C.")
+@click.option("-w", "--watch", is_flag=True, help="Show changes until you press Ctrl-C.")
 @flags.output
 @flags.verbose
 def status(name: TypedName | None, watch: bool, output: str | None) -> int:
-    """Show what is open or still cordoned, and what it waits for.
+    """Show current drains and rolls, and what they wait for.
 
-    NAME is a node, a Drainage, maintenance/NAME or policy/NAME. For the past, see history.
+    It also lists finished drains whose node is still cordoned. For older ones, use history.
+
+    NAME is a node, a Drainage, maintenance/NAME or policy/NAME.
     """
     from webhook.plugin.cluster import status as shown
     from webhook.plugin.cluster import targets
@@ -148,13 +185,16 @@ def status(name: TypedName | None, watch: bool, output: str | None) -> int:
 @name_argument("names", -1)
 @flags.selector
 @click.option(
-    "--uncordon", is_flag=True, help="Also uncordon each node that nobody can be working on."
+    "--uncordon",
+    is_flag=True,
+    help="Also uncordon the nodes, except drained nodes on which work may have begun.",
 )
 def cancel(names: Names, selector: str | None, uncordon: bool) -> int:
-    """Stop running or queued drains, or Maintenances.
+    """Stop drains or Maintenances.
 
-    NAMES are nodes, Drainages or Maintenances. With --uncordon, it says why any node stays
-    cordoned, and then exits with 1.
+    NAMES are nodes, Drainages or Maintenances. Pods that were evicted do not come back, and the
+    nodes stay cordoned unless you add --uncordon. If that leaves a node cordoned, the command says
+    why and exits with 1.
     """
     from webhook.plugin.cluster import cancelling, steering, targets
 
@@ -171,7 +211,10 @@ def cancel(names: Names, selector: str | None, uncordon: bool) -> int:
 @name_argument("names", -1)
 @flags.selector
 def uncordon(names: Names, selector: str | None) -> int:
-    """Make nodes that a Drainage cordoned schedulable again."""
+    """Uncordon nodes that a Drainage has cordoned.
+
+    NAMES are nodes or Drainages. A node that someone else has cordoned stays cordoned.
+    """
     from webhook.plugin.cluster import uncordoning
 
     return uncordoning.run(open_client(), names, selector)

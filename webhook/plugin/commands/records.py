@@ -17,29 +17,39 @@ from webhook.plugin.parsing.times import Moment
     "--since",
     type=Moment.parse,
     metavar="DATE",
-    help="Leave out what ended before this: 2025-01-31, or an age such as 7d.",
+    help="Hide records that ended before this date, such as 2025-01-31. 7d means 7 days ago.",
 )
-@click.option("--until", type=Moment.parse, metavar="DATE", help="Leave out what began after this.")
-@name_option("--node", help="Only this node.")
+@click.option(
+    "--until", type=Moment.parse, metavar="DATE", help="Hide records that began after this date."
+)
+@name_option("--node", help="Show only this node.")
 @name_option(
-    "--maintenance", "roll", help="Only this Maintenance, or policy/NAME, and who steered it."
+    "--maintenance",
+    "roll",
+    help="Show only this Maintenance, or policy/NAME, and who paused or changed it.",
 )
 @click.option(
     "--user",
     type=str.strip,
-    help="Only what this user asked for, cancelled, uncordoned or ran --exec on.",
+    metavar="USER",
+    help="Show only drains that this user requested, cancelled or uncordoned, or ran --exec for.",
 )
 @click.option(
-    "--signal", type=str.strip, help="Only what a policy did for a signal with this text."
+    "--signal",
+    type=str.strip,
+    metavar="TEXT",
+    help="Show only drains that a policy started for this signal, such as RebootRequired.",
 )
 @click.option(
     "-o",
     "--output",
     type=click.Choice(["json", "yaml", "csv"]),
-    help="Export the record in this format.",
+    help="Export the history in this format.",
 )
 def history(name: TypedName | None, output: str | None, **given: Any) -> int:
-    """Show which node was out, when, for whom and why, and how its command ended.
+    """Show past and current drains.
+
+    Each row says when a node was out of service, who asked for that and why, and the result.
 
     NAME is a node, a Drainage, maintenance/NAME or policy/NAME.
     """
@@ -54,17 +64,20 @@ def history(name: TypedName | None, output: str | None, **given: Any) -> int:
     type=Moment.parse_for_deletion,
     metavar="DATE",
     required=True,
-    help="Prune what ended before this: 2025-01-31, or an age such as 90d.",
+    help="Prune records that ended before this date, such as 2025-01-31. 90d means 90 days ago.",
 )
 @click.option(
     "--file",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="A new file for the records.  [default: drainages-TIME.json]",
+    help="The file to save them in. It must not exist.  [default: drainages-TIME.json]",
 )
-@click.option("--dry-run", is_flag=True, help="Only list them.")
+@click.option("--dry-run", is_flag=True, help="List the records, and change nothing.")
 @flags.yes
 def prune(before: Moment, file: Path | None, dry_run: bool, yes: bool) -> int:
-    """Write old Drainages and Maintenances to a file, and then delete them."""
+    """Move old history to a file.
+
+    It saves old Drainages and Maintenances as JSON, and then deletes them from the cluster.
+    """
     from webhook.plugin.records.prune import run
 
     return run(open_client(), before, file and file.expanduser(), dry_run, yes)
@@ -73,7 +86,11 @@ def prune(before: Moment, file: Path | None, dry_run: bool, yes: bool) -> int:
 @flags.command
 @flags.output
 def audit(output: str | None) -> int:
-    """Show who can drain and reboot, which policies exist, and who has drained what."""
+    """Show who may drain and reboot nodes.
+
+    It also shows how the roles differ from the shipped ones, which policies exist, and who has
+    drained which node.
+    """
     from webhook.plugin.records.audit import run
 
     return run(open_client(), output)

@@ -36,16 +36,27 @@ def _command(text: str) -> str:
 @spec_flags.options(spec_flags.OF_A_ROLL.values())
 @request_options
 @click.option(
-    "--exec", "line", type=_command, metavar="CMD", help="Run this here for each drained $NODE."
+    "--exec",
+    "line",
+    type=_command,
+    metavar="CMD",
+    help="A shell command to run on this machine for each drained node. $NODE is the node's name.",
 )
-@flags.remembered("--reboots", is_flag=True, help="CMD reboots the node, so wait for a new boot.")
-@flags.duration("--settle", "1m", "Without --reboots, how long to watch for the node to go down.")
-@name_option("--attach", help="Follow a Maintenance that exists, or drainage/NAME.")
+@flags.remembered(
+    "--reboots", is_flag=True, help="Say that CMD reboots the node. Short for --then AwaitReboot."
+)
+@flags.duration(
+    "--settle", "1m", "Without --reboots: how long to wait after CMD, in case the node goes down."
+)
+@name_option(
+    "--attach",
+    help="Follow this Maintenance, or drainage/NAME, and create nothing. You may add --exec.",
+)
 @name_option(
     "--rerun",
     metavar="NODE",
     multiple=True,
-    help="With --attach, run CMD or the task again for this failed node.",
+    help="With --attach: run CMD or the task again for this failed node.",
 )
 def roll(
     nodes: Names,
@@ -56,13 +67,21 @@ def roll(
     settle: int,
     **given: Any,
 ) -> int:
-    """Drain a pool a few nodes at a time. The roll runs in the cluster, as a Maintenance.
+    """Drain, patch or reboot a pool, a few nodes at a time.
+
+    It shows the plan, asks you, and creates a Maintenance, which runs in the cluster.
+
+    \b
+      kubectl drainage roll -l pool=web --then Reboot
+      kubectl drainage roll -l pool=web --task upgrade
+      kubectl drainage roll -l pool=web --reboots --exec 'ssh $NODE sudo reboot'
 
     Unlike start, it leaves DaemonSet pods in place, waits for Jobs and protected pods, keeps
-    workloads serving, and refuses a plan that is not safe.
+    workloads available, and refuses a plan that is not safe. The default of --then is
+    AwaitRelease.
 
-    Exits with 0 only if every node is done, or skipped on request. With no terminal, it exits
-    with 1 as soon as the roll needs a person.
+    Exits with 0 only if every node is done, or was skipped on request. Without a terminal, it
+    exits with 1 as soon as the roll is stuck.
     """
     from webhook.plugin.cluster import rolling, targets
 
@@ -100,7 +119,10 @@ roll.sections = {
 @flags.command
 @name_argument("roll", required=True)
 def pause(roll: TypedName) -> int:
-    """Keep a Maintenance, or policy/NAME, from starting more. What has begun goes on."""
+    """Stop a roll from starting more work.
+
+    ROLL is maintenance/NAME or policy/NAME. A drain, a task or a reboot that has begun goes on.
+    """
     from webhook.plugin.cluster import steering
 
     return steering.pause(open_client(), roll)
@@ -108,9 +130,17 @@ def pause(roll: TypedName) -> int:
 
 @flags.command
 @name_argument("roll", required=True)
-@name_option("--rerun", metavar="NODE", multiple=True, help="Run this failed node's task again.")
+@name_option(
+    "--rerun", metavar="NODE", multiple=True, help="Run the task again on this failed node."
+)
 def resume(roll: TypedName, rerun: Names) -> int:
-    """Let a Maintenance, or policy/NAME, go on and try its failed nodes again."""
+    """Continue a paused roll, and retry its failed nodes.
+
+    ROLL is maintenance/NAME or policy/NAME.
+
+    A failed task or command may have done half of its work, so it runs again only if you ask. For
+    a task, add --rerun NODE. For a command, use roll --attach ROLL --rerun NODE --exec CMD.
+    """
     from webhook.plugin.cluster import steering
 
     return steering.resume(open_client(), roll, rerun)
@@ -121,7 +151,9 @@ def resume(roll: TypedName, rerun: Names) -> int:
 @name_argument("nodes", -1, required=True)
 @click.option("--undo", is_flag=True, help="Stop skipping these nodes.")
 def skip(roll: TypedName, nodes: Names, undo: bool) -> int:
-    """Leave nodes out of a Maintenance, or of policy/NAME, so that others can go.
+    """Leave nodes out of a roll, so that it can go on.
+
+    ROLL is maintenance/NAME or policy/NAME.
 
     A node that is not yet drained is uncordoned. A drained node stays cordoned, because someone
     may be working on it. A policy skips a node until you run this again with --undo.
@@ -135,11 +167,16 @@ def skip(roll: TypedName, nodes: Names, undo: bool) -> int:
 @name_argument("roll", required=True)
 @spec_flags.options(each for each in spec_flags.OF_A_ROLL.values() if each.name not in FIXED)
 def set_command(roll: TypedName) -> int:
-    """Change a Maintenance, or policy/NAME.
+    """Change the settings of a roll.
 
-    The change applies to the nodes that have not started, or are tried again. A list replaces the
-    old one, and none empties it. --force=false turns a switch off. --window keeps the dates of
-    --except.
+    ROLL is maintenance/NAME or policy/NAME. The change applies to nodes that have not started yet,
+    and to nodes that are retried.
+
+    \b
+      --accept Downtime  A list replaces the old list.
+      --accept none      The word none empties a list.
+      --force=false      This turns a switch off.
+      --window always    This removes the hours, and keeps the dates of --except.
     """
     from webhook.plugin.cluster import steering
 
@@ -150,7 +187,7 @@ def set_command(roll: TypedName) -> int:
 
 
 set_command.sections = {
-    "When nodes go": _PACE_FLAGS,
+    "When nodes may start": _PACE_FLAGS,
     "What happens to a drained node": _RETURN_FLAGS,
     **DRAIN_SECTIONS,
 }

@@ -20,7 +20,7 @@ Names = tuple[TypedName, ...]
 
 # The parts of `--help` that several commands have.
 DRAIN_SECTIONS = {
-    "Which pods may go": "--ignore-daemonsets --delete-scratch-data --disposable-volumes "
+    "Which pods may be evicted": "--ignore-daemonsets --delete-scratch-data --disposable-volumes "
     "--delete-emptydir-data --force --pod-selector --on-harm --accept",
     "How a node is drained": "--strategy --min-ready-seconds --wait-for --wait-seconds * --reason",
 }
@@ -86,9 +86,14 @@ def _object_name(text: str) -> str:
 
 
 request_options = flags.together(
-    click.option("--name", type=_object_name, metavar="NAME", help="The new object's name."),
-    click.option("--dry-run", is_flag=True, help="Only show the plan."),
-    click.option("--no-wait", is_flag=True, help="Create the object, and do not follow it."),
+    click.option(
+        "--name",
+        type=_object_name,
+        metavar="NAME",
+        help="A name for the new Drainage or Maintenance.",
+    ),
+    click.option("--dry-run", is_flag=True, help="Show the plan, and change nothing."),
+    click.option("--no-wait", is_flag=True, help="Exit once it is created, and show no progress."),
     flags.yes,
     flags.output,
     flags.verbose,
