@@ -12,10 +12,12 @@ from webhook.sandbox.cluster import Sandbox
 FILE = "examples/Drainage-test.yaml"
 NAME = "192.168.1.67-1721616409999"
 POLICY = "maintenancepolicy/reboots"
-PODS = "get pods -n shop -o custom-columns=POD:.metadata.name,NODE:.spec.nodeName"
+PODS_LEFT = f"get pods -n shop --field-selector spec.nodeName={seed.FIRST}"
 
 
 def demo(sandbox):
+    """Runs each step as its user, and stops at the first that does not go as planned."""
+
     def show(title, user, *commands, exits=0, stdin=""):
         print(f"\n# {title}")
         for command in commands:
@@ -31,26 +33,45 @@ def demo(sandbox):
                 sys.exit(f"That should have exited with {exits}, not {code}.")
 
     mistyped = Path(FILE).read_text().replace("nodeName: 192.168.1.67", "nodeName: 192.168.167")
-    show("The pods before", "admin", PODS)
-    show("A viewer may not drain", "viewer", f"create -f {FILE}", exits=1)
-    show("A mistyped node, 192.168.167", "editor", "create -f -", exits=1, stdin=mistyped)
-    show("The plan says what stands in the way", "editor", f"drainage plan {seed.FIRST}", exits=1)
     show(
-        "An editor drains with force",
+        "1. A Drainage is a request to drain a node. A viewer may not create one.",
+        "viewer",
+        f"create -f {FILE}",
+        exits=1,
+    )
+    show(
+        "2. An editor may, but the webhook checks it first. Here the node's name is mistyped.",
+        "editor",
+        "create -f -",
+        exits=1,
+        stdin=mistyped,
+    )
+    show(
+        "3. A plan changes nothing. This drain would be abandoned, because three pods stop it.",
+        "editor",
+        f"drainage plan {seed.FIRST}",
+        exits=1,
+    )
+    show(
+        "4. The file has force: true, so the drain goes ahead, with a warning for each harm.",
         "editor",
         f"create -f {FILE}",
         f"wait drainage/{NAME} --for=jsonpath={{.status.phase}}=Succeeded --timeout=90s",
         "get drainages",
     )
-    show("The pods after", "admin", PODS)
+    show("5. Only the DaemonSet's pod is left on the node.", "admin", PODS_LEFT)
     show(
-        "A drain with no downtime, which leaves the database where it is",
+        "6. Surge starts each replacement before it evicts a pod. The database stays where it is.",
         "editor",
         f"drainage start {seed.SECOND} --force --strategy=Surge --pod-selector=app!=db",
     )
-    show("A rolling reboot of a pool, zone by zone", "editor", f"drainage {seed.ROLL} --yes")
     show(
-        "From now on a policy does that by itself, when an update asks for a reboot",
+        "7. A roll drains, reboots and uncordons a pool, one node at a time and zone by zone.",
+        "editor",
+        f"drainage {seed.ROLL} --yes",
+    )
+    show(
+        "8. A policy does the same unattended, whenever a node asks for a reboot. Here web-2 asks.",
         "rebooter",
         "apply -f examples/unattended/demo.yaml",
         "sandbox-reboot --required web-2",
@@ -69,3 +90,4 @@ if __name__ == "__main__":
     with Sandbox(start_seconds=0.5, stop_seconds=0.5, surge=True, agent=True) as running:
         seed.seed(running.admin)
         demo(running)
+    print("\nThe cluster is gone. To try it yourself, run `make sandbox` (docs/tutorial.md).")
