@@ -42,7 +42,7 @@ def test_exec_lifts_no_cordon_that_it_found(scene, node, pool, run, tmp_path):
     scene.reaches(scene.drain(node, reason="failing disk"), "Succeeded")
     flags = "--yes", "--max-unavailable=2", "--settle=0", "--exec", f"touch {tmp_path}/$NODE"
     result = run("roll", *pool, *flags)
-    assert f"Skipped, as cordoned or not Ready already: {node}" in result.stderr
+    assert f"Skipped, because they are already cordoned or not Ready: {node}" in result.stderr
     assert (result.returncode, [each.name for each in tmp_path.iterdir()]) == (1, [healthy])
     assert [scene.is_cordoned(each) for each in (node, healthy)] == [True, False]
 

@@ -155,5 +155,5 @@ def test_after_ctrl_c_the_claim_stays_open_and_the_node_cordoned(scene, node, te
     assert screen.exit_code() == 130
     screen.shows(f"To follow again: kubectl drainage roll --attach maintenance/{scene.name} ")
     assert not any("━" in each for each in screen.lines)
-    assert " claimed (editor on " in run("status", scene.name).stdout
+    assert " no result (editor on " in run("status", scene.name).stdout
     assert scene.is_cordoned(node)

@@ -3,10 +3,13 @@
 import json
 import shlex
 
+from tests.support.maintenances import PLAIN, Roll
 from tests.support.scene import EMPTY_DIR, until
 from tests.support.servers import ROOT
 from webhook.kube import admitted, paths
+from webhook.model import names
 from webhook.model.window import Window
+from webhook.plugin.cluster.steering import has_answered_skip
 from webhook.sandbox.kubelets import NEVER_STOPS
 
 
@@ -165,7 +168,8 @@ def test_a_policy_is_shown_steered_and_audited_by_its_name(scene, node, run):
     spec |= {"maxMatching": "100%", "then": "AwaitRelease"}
     admitted.submit("MaintenancePolicy", paths.POLICIES, scene.editor, spec, scene.name)
     scene.defer(scene.delete, paths.named(paths.POLICIES, scene.name))
-    assert f"write {name}" in run("pause", scene.name).stderr
+    for command in ("pause", "status"):
+        assert f"write {name}" in run(command, scene.name).stderr
     assert ": Paused" in run("pause", name).stdout
     for each in scene.nodes:
         scene.admin.patch(paths.named(paths.NODES, each), {"metadata": {"labels": {"patch": "y"}}})
@@ -209,6 +213,21 @@ def test_skip_says_which_node_stays_cordoned_and_that_the_roll_goes_on(scene, no
     assert second == f"{draining}: Skipped; it is not cordoned"
     assert third == f"Maintenance {scene.name} goes on."
     assert [scene.is_cordoned(each) for each in (node, draining)] == [True, False]
+
+
+def test_skip_awaits_no_uncordon_of_a_retired_node_that_was_found_cordoned(scene, node):
+    scene.held(node)
+    scene.reaches(scene.drain(node, podSelector="app=other"), "Succeeded")
+    roll = Roll(scene, then="StayCordoned", drain=PLAIN)
+    roll.waits("DisruptionBudget")
+    assert not has_answered_skip(scene.editor, roll.read(), node)
+    roll.skip(node)
+    until("the answer", lambda: has_answered_skip(scene.editor, roll.read(), node))
+    assert (roll.states()[node], scene.is_cordoned(node)) == ("Skipped", True)
+    assert (
+        scene.get_node(node)["metadata"]["labels"][names.CORDONED_BY]
+        == roll.drainages()[0]["metadata"]["uid"]
+    )
 
 
 def test_the_window_and_its_excepted_dates_are_set_apart(scene, node, pool, run):

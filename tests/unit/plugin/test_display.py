@@ -10,13 +10,15 @@ from webhook.plugin.show.display import Display
 from webhook.plugin.show.wording import drainage_row
 
 
-def log(*frames, verbose=False, runs_commands=False):
+def log(*frames, verbose=False, runs_commands=False, **spec):
     """Returns the lines that are printed for these pairs of a time and a status."""
     file, now = io.StringIO(), 0
     display = Display(Console(file=file, width=500), verbose, lambda: now)
     for time, status in frames:
         now = time
-        row = drainage_row(drainage(status=status, then="AwaitReboot"), runs_commands)
+        row = drainage_row(
+            drainage(status=status, **{"then": "AwaitReboot", **spec}), runs_commands
+        )
         display.show({"a": row})
     return file.getvalue().splitlines()
 
@@ -81,11 +83,49 @@ def test_a_slow_but_healthy_reboot_prints_only_its_states(runs_commands, drained
     assert log(*frames, runs_commands=runs_commands) == [drained, "a: Returning", "a: Recovering"]
 
 
+def test_slow_but_healthy_tasks_and_the_agents_reboot_add_no_line():
+    def task(step, phase):
+        run = {"step": step, "name": step, "attempt": 1, "pod": step, "phase": phase}
+        end = {"exitCode": 0, "message": f"{step} ok"} if phase == "Succeeded" else {}
+        return {**run, **end, "askedAt": "2030-01-01T00:00:00Z"}
+
+    def at(state, reason, *runs):
+        status = outage(state, reason) if reason else {"phase": "Succeeded", "outage": {}}
+        status["outage"] |= {"state": state, "tasks": list(runs)}
+        return status
+
+    before, run, after = (task(each, "Succeeded") for each in ("before", "run", "after"))
+    steps = (
+        at("Waiting", "TaskRunning", task("before", "Running")) | {"phase": "Pending"},
+        at("Drained", "TaskRunning", before, task("run", "Running")),
+        at("Drained", "Reboot", before, run),
+        at("Returning", "NodeNotReady", before, run),
+        at("Recovering", "TaskRunning", before, run, task("after", "Running")),
+        at("Done", None, before, run, after),
+    )
+    frames = [(300 * n + t, step) for n, step in enumerate(steps) for t in (0, 200)]
+    assert log(*frames, then="Reboot", tasks={e: e for e in ("before", "run", "after")}) == [
+        "a: Pending, until the task before has passed",
+        "a: Drained, and next it runs the task run and is rebooted by the agent",
+        "a: Returning",
+        "a: Recovering, and the task after must pass",
+        "a: Done; the task before says: before ok; the task run says: run ok; "
+        "the task after says: after ok",
+    ]
+
+
 def test_a_routine_wait_is_printed_when_it_turns_stuck():
     frames = [
         (n, outage("Returning", "NodeNotReady", stuck)) for n, stuck in enumerate([False, True])
     ]
     assert log(*frames) == ["a: Returning", "a: Stuck (NodeNotReady): m"]
+
+
+def test_a_drain_of_some_pods_does_not_read_as_an_empty_node():
+    status = {"phase": "Succeeded", "message": "node has been drained"}
+    assert drainage_row(drainage(status=status, podSelector="app!=db")).message == (
+        "node has been drained; pods that do not match app!=db were left in place"
+    )
 
 
 def test_a_node_that_is_done_says_why_even_before_its_roll_knows():

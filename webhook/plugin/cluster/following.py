@@ -35,7 +35,8 @@ class Watched:
     """One Drainage, or one roll with its Drainages, kept current by watches."""
 
     def __init__(self, client: Client, body: Json) -> None:
-        self.body, self.is_deleted = body, False
+        self._client, self.body, self.is_deleted = client, body, False
+        self._reread: dict[str, Drainage | None] = {}  # by name
         self.subject: Subject = (Drainage if body["kind"] == "Drainage" else Roll).parse(body)
         params = {"fieldSelector": f"metadata.name={self.subject.name}"}
         self._own = Informer(client, lookups.collection_of(self.subject), Raw.parse, params).start()
@@ -49,7 +50,8 @@ class Watched:
     def drainages(self) -> list[Drainage]:
         if isinstance(self.subject, Drainage):
             return [self.subject]
-        return self._children.values() if self._children else []
+        cached = self._children.values() if self._children else []
+        return [max(e, self._reread.get(e.name) or e, key=lambda d: d.version) for e in cached]
 
     @property
     def is_synced(self) -> bool:
@@ -67,6 +69,23 @@ class Watched:
                 self.is_deleted = True
             elif seen.version > self.subject.version:
                 self.body, self.subject = seen.body, self.subject.parse(seen.body)
+        if isinstance(self.subject, Roll):
+            self._catch_up(self.subject)
+
+    def _catch_up(self, roll: Roll) -> None:
+        """Reads a Drainage once if the roll's watch has told of its end before its own watch has.
+
+        Otherwise the node's last line would lack what its last task said.
+        """
+        ended = {e.drainage: e.name for e in roll.status.nodes if e.state in wording.ENDED_STATES}
+        for each in self.drainages:
+            is_behind = each.name in ended and each.outage and each.outage.state.active
+            if is_behind and each.spec.tasks.by_step and each.name not in self._reread:
+                self._reread[each.name] = None
+                with contextlib.suppress(ApiError):  # the watches will report it
+                    self._reread[each.name] = lookups.drainage_of(
+                        self._client, roll, ended[each.name]
+                    )
 
     def stop(self) -> None:
         for each in self._informers:
@@ -181,7 +200,7 @@ class Follower:
             key, has_ended = (entry.name, entry.state, entry.drainage), not entry.state.active
             if entry.state is not State.WAITING and key not in self._finished:
                 drainage = by_name.get(entry.drainage)
-                yield wording.node_row(entry, drainage, bool(self._command)), has_ended
+                yield wording.node_row(roll, entry, drainage, bool(self._command)), has_ended
                 if has_ended:
                     self._finished.add(key)
 

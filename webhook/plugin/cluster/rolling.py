@@ -23,6 +23,7 @@ from webhook.plugin.work import runner
 
 
 def dry_run(client: Client, request: Request) -> int:
+    """Shows a roll's plan. Returns 1 if the roll would be refused."""
     preview = previews.of_roll(client, as_roll(request.spec))
     if request.output and preview.plan:
         dump(preview.plan, request.output)
@@ -32,6 +33,7 @@ def dry_run(client: Client, request: Request) -> int:
 
 
 def run(client: Client, request: Request) -> int:
+    """Plans, creates and follows a Maintenance, and returns the exit code."""
     if request.name and lookups.find(client, paths.MAINTENANCES, request.name):
         again = kubectl_line("drainage", "roll", "--attach", request.name)
         raise Problem(f"Maintenance {request.name} exists; use another --name, or `{again}`")
@@ -93,7 +95,7 @@ def _is_refused(client: Client, preview: previews.Preview, console: Console, lea
         return False
     err.print(text(f"{lead}, as {why}.", "bold"))
     if unresolved := ", ".join(plan["unresolved"]):
-        err.print(text(f"No flag lifts these, so fix them first: {unresolved}"))
+        err.print(text(f"No flag overrides these, so fix them first: {unresolved}"))
     if changes := [as_flag(each["field"], each["value"]) for each in plan["remedies"]]:
         purpose = f"To lift {'the rest' if unresolved else 'all of this'}, at the cost given above"
         suggest(purpose, retyped(*changes))
@@ -133,8 +135,8 @@ def attach(client: Client, typed: TypedName, request: Request, rerun: Sequence[s
 def _prepare_attach(client: Client, body: Json, spec: Json, rerun: Sequence[str]) -> Json:
     """Applies the flags given with `--attach`, and returns the Maintenance as it then is."""
     roll = Roll.parse(body)
-    if rerun and (roll.status.phase.ended or roll.cancel):
-        raise Problem(f"{roll.ref} has ended, so it runs nothing again; start a new `roll`")
+    if rerun:
+        steering.check_can_rerun(roll)
     claims = [_claim_on(client, roll, node) for node in rerun]
     changed = {k: v for k, v in spec.items() if k != "then" and body["spec"].get(k) != v}
     if changed and not roll.status.phase.ended:
@@ -154,4 +156,4 @@ def _claim_on(client: Client, roll: Roll, node: str) -> tuple[Drainage, str]:
     drainage = lookups.drainage_of(client, roll, node)
     if drainage and drainage.outage and (command := drainage.outage.command):
         return drainage, command.id
-    raise Problem(f"{roll.ref} has no claim on a node {node!r}; leave it out of --rerun")
+    raise Problem(f"{roll.ref} has run no command for {node!r}; leave it out of --rerun")

@@ -38,7 +38,7 @@ from webhook.policy import cordons
 
 HEADINGS = ("NODE", "PHASE", "PODS", "REQUESTER", "CREATED", "NAME", "CORDONED", "REASON")
 ROLL_HEADINGS = ("PHASE", "DONE", "REQUESTER", "CREATED", "MESSAGE")
-NODE_HEADINGS = ("NODE", "ZONE", "STATE", "PODS", "DRAINAGE", "COMMAND", "MESSAGE")
+NODE_HEADINGS = ("NODE", "ZONE", "STATE", "PODS", "DRAINAGE", "WORK", "MESSAGE")
 # The table cuts a reason to this length. The lines below the table have all of it.
 REASON_LENGTH = 40
 
@@ -76,7 +76,7 @@ def show_roll(client: Client, body: Json, output: str | None) -> int:
         out.line()
     for line in lines:
         out.print(text(line, "yellow"))
-    for way in advice.next_steps(roll):
+    for way in (*advice.failed_task_logs(latest.values()), *advice.next_steps(roll)):
         suggest(*way)
     if skipped:
         undo = flags.kubectl_line("drainage", "skip", "--undo", f"policy/{roll.name}", *skipped)
@@ -97,7 +97,9 @@ def show_drains(client: Client, typed: TypedName | None, output: str | None) -> 
     holders = cordons.owners(cordoned or ())
     found = [d for d, _ in stored if target or d.is_open or not d.settled or d.uid in holders]
     if not found:
-        none = "No drain is open, and none holds a cordon. For the past, see history."
+        none = (
+            "No drain is under way, and none has left a node cordoned. For the past, see history."
+        )
         err.print(text(f"No Drainages of {target.node}." if target else none))
         return 0
     print_rows(HEADINGS, (_cells(each, cordoned) for each in found))
@@ -142,7 +144,7 @@ def _node_cells(entry: NodeStatus, drainage: Drainage | None) -> tuple[str, ...]
         return entry.name, entry.zone or "-", entry.state, "-", "-", "-", entry.signal
     pods = wording.progress(drainage.status) if drainage else "-"
     outage = drainage.outage if drainage else None
-    command = wording.command_in_words(outage.command if outage else None)
+    command = wording.command_result(outage.command if outage else None)
     if outage and outage.tasks:
         command = ", ".join(f"{each.name}: {each.result}" for each in outage.tasks)
     is_left = drainage and drainage.is_open and entry.state in (State.DONE, State.SKIPPED)

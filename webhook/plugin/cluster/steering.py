@@ -3,13 +3,13 @@
 import time
 from collections.abc import Callable, Sequence
 
-from webhook.kube import paths, rolls
+from webhook.kube import rolls
 from webhook.kube.client import Client
 from webhook.model.drainage import Drainage
 from webhook.model.meta import Json
 from webhook.model.outage import State
 from webhook.model.roll import Roll
-from webhook.model.roll_status import NodeStatus, RollPhase
+from webhook.model.roll_status import RollPhase
 from webhook.model.task import Step
 from webhook.model.text import some
 from webhook.model.wait import WaitReason
@@ -25,7 +25,7 @@ from webhook.plugin.show.screen import err, out, suggest, text, warning
 from webhook.plugin.show.wording import headline, roll_prospect, unstopped_task
 from webhook.plugin.work import runner
 from webhook.policy import cordons
-from webhook.policy.outcome import is_fully_drained
+from webhook.policy.rolls.entries import is_behind
 
 # How long to wait for a node to change after a request. A node that fails again at once may never
 # be seen to change.
@@ -33,11 +33,13 @@ CHANGE_SECONDS = 10
 
 
 def pause(client: Client, typed: TypedName) -> int:
+    """Pauses a roll, and returns once its status says so."""
     asked = rolls.pause(client, _unfinished(targets.roll(client, typed)), warn=_warn)
     return _show(_answer(client, asked, lambda now: now.status.phase is RollPhase.PAUSED))
 
 
 def resume(client: Client, typed: TypedName, rerun: Sequence[TypedName] = ()) -> int:
+    """Resumes a roll. Returns 1 if it stays paused because failed work needs `--rerun`."""
     roll = _unfinished(targets.roll(client, typed))
     if rerun:
         roll = rerun_tasks(client, roll, _nodes_of(client, roll, rerun))
@@ -57,10 +59,15 @@ def resume(client: Client, typed: TypedName, rerun: Sequence[TypedName] = ()) ->
     return max(_show(now), int(is_held))
 
 
-def rerun_tasks(client: Client, roll: Roll, nodes: Sequence[str]) -> Roll:
-    """Asks for these failed nodes' `run` tasks to run again, and returns the roll's answer."""
+def check_can_rerun(roll: Roll) -> None:
+    """Raises a `Problem` if the roll has ended or is being cancelled, so that no work can start."""
     if roll.status.phase.ended or roll.cancel:
         raise Problem(f"{roll.ref} has ended, so it runs nothing again; start a new `roll`")
+
+
+def rerun_tasks(client: Client, roll: Roll, nodes: Sequence[str]) -> Roll:
+    """Asks for these failed nodes' `run` tasks to run again, and returns the roll's answer."""
+    check_can_rerun(roll)
     failed = [_failed_task(client, roll, node) for node in nodes]
     for each in failed:
         runner.ask_rerun(client, *each)
@@ -91,7 +98,7 @@ def skip(client: Client, typed: TypedName, nodes: Sequence[TypedName]) -> int:
     chosen = _nodes_of(client, roll, nodes)
 
     def is_skipped(now: Roll) -> bool:
-        return all(_has_settled(client, each) for each in now.status.nodes if each.name in chosen)
+        return all(has_answered_skip(client, now, each) for each in chosen)
 
     now = _answer(client, rolls.skip(client, roll, chosen, warn=_warn), _soon(is_skipped))
     states = {each.name: each.state for each in now.status.nodes}
@@ -108,6 +115,7 @@ def skip(client: Client, typed: TypedName, nodes: Sequence[TypedName]) -> int:
 
 
 def unskip(client: Client, typed: TypedName, nodes: Sequence[TypedName]) -> int:
+    """Takes nodes out of `spec.skip`, or changes nothing if one of them is not in it."""
     roll = _unfinished(targets.roll(client, typed))
     chosen = _nodes_of(client, roll, nodes)
     if others := [each for each in chosen if each not in roll.spec.skip]:
@@ -121,6 +129,7 @@ def unskip(client: Client, typed: TypedName, nodes: Sequence[TypedName]) -> int:
 
 
 def change(client: Client, typed: TypedName, spec: Json) -> int:
+    """Changes a roll's spec, and says what has changed."""
     roll = _unfinished(body := targets.roll(client, typed))
     stored = body["spec"].get("window", {})
     spec = spec_flags.with_window(spec, stored)
@@ -179,15 +188,14 @@ def _nodes_of(client: Client, roll: Roll, nodes: Sequence[TypedName]) -> list[st
     return chosen
 
 
-def _has_settled(client: Client, entry: NodeStatus) -> bool:
-    """Whether a skipped node is as it will stay. The sidecar uncordons it unless it is drained."""
-    if entry.state.active or entry.state is State.FAILED:
+def has_answered_skip(client: Client, roll: Roll, node: str) -> bool:
+    """Whether the sidecar has stopped a skipped node, and has uncordoned it if it is going to."""
+    if any(
+        e.name == node and (e.state.active or e.state is State.FAILED) for e in roll.status.nodes
+    ):
         return False
-    if not (body := lookups.find(client, paths.DRAINAGES, entry.drainage)):
-        return True
-    drainage, node = Drainage.parse(body), lookups.read_node(client, entry.name)
-    is_held = node is not None and cordons.may_lift(drainage, node)
-    return not is_held or is_fully_drained(drainage.spec, drainage.status)
+    drainage = lookups.drainage_of(client, roll, node)
+    return not (drainage and is_behind(drainage, roll))
 
 
 def _unfinished(body: Json) -> Roll:

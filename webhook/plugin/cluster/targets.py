@@ -73,6 +73,9 @@ def resolve(client: Client, typed: TypedName, known: Sequence[Drainage]) -> Targ
         return Target(named.spec.node_name, name)
     if typed.kind is ObjectKind.DRAINAGE:
         raise _no_such_drainage(name)
+    policy = lookups.unless_forbidden(lambda: lookups.find(client, paths.POLICIES, name))
+    if policy and not typed.kind:
+        raise Problem(f"{name} is a MaintenancePolicy; write policy/{name}")
     nodes = lookups.visible_nodes(client)
     if nodes is None and is_subdomain(name):  # for all that this user can tell, it is a node
         return Target(name)

@@ -1,4 +1,4 @@
-"""Relays the logs of the tasks that are followed, or else their termination messages."""
+"""Relays the logs of the tasks that are followed, to a user who may read them."""
 
 import re
 import time
@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from webhook.kube import paths
 from webhook.kube.client import Client
 from webhook.kube.errors import ApiError
+from webhook.model import names
 from webhook.model.drainage import Drainage
 from webhook.model.meta import NEVER
 from webhook.model.task import TaskRun
@@ -16,8 +17,6 @@ from webhook.model.text import one_line
 POLL_SECONDS = 1.0
 # A task may well restart its kubelet. A failed read holds up the display, so the next comes later.
 TIMEOUT, RETRY_SECONDS = 3.0, 15.0
-# One read returns at most this much, and the next goes on from there.
-MOST_BYTES = 1 << 20
 
 
 @dataclass
@@ -28,10 +27,11 @@ class _Log:
     containers: list[str] | None = None
     # For each container, the last second that was read, and how many of its lines were shown.
     positions: dict[str, tuple[str, int]] = field(default_factory=dict)
-    last_read_succeeded: bool = False
 
 
 class TaskLogs:
+    """Reads each task's log about once a second, and once more when the task has ended."""
+
     def __init__(self, client: Client) -> None:
         self._client, self._began = client, int(client.clock.now())
         self._logs: dict[str, _Log] = {}  # by the pod's name
@@ -50,23 +50,30 @@ class TaskLogs:
         if run.started_at and is_due:
             try:
                 yield from (f"| {one_line(each, 2000)}" for each in self._read(run, log))
-                log.last_read_succeeded, log.due_at = True, now + POLL_SECONDS
+                log.due_at = now + POLL_SECONDS
             except ApiError as error:
-                log.last_read_succeeded = False
                 log.due_at = NEVER if error.code == 403 else now + RETRY_SECONDS
+                if log.positions and not run.is_open:
+                    yield (
+                        f"the end of the log of the task {run.name} could not be read; "
+                        f"see the pod {run.pod} in {names.TASKS_NAMESPACE}"
+                    )
         if not run.is_open:
             self._ended.add(run.pod)
             del self._logs[run.pod]
-            if run.message and not (log.last_read_succeeded and log.positions):
-                yield f"the task {run.name} says: {one_line(run.message, 2000)}"
 
     def _read(self, run: TaskRun, log: _Log) -> Iterator[str]:
+        """Yields all the lines that are new.
+
+        The read has no limit, because the API cannot go on from the middle of a second. The kubelet
+        bounds it, as it rotates a log at 10 MiB by default and serves only the newest file.
+        """
         path = paths.named(paths.TASK_PODS, run.pod)
         if log.containers is None:
             log.containers = self._containers(path)
         for container in log.containers:
             second, shown = log.positions.get(container, ("", 0))
-            params = {"timestamps": "true", "limitBytes": str(MOST_BYTES), "container": container}
+            params = {"timestamps": "true", "container": container}
             params |= {"sinceTime": second} if second else {}
             reply = self._client.send("GET", f"{path}/log", params=params, timeout=TIMEOUT)
             if reply.status == 400 and container:  # it has yet to start
@@ -76,7 +83,9 @@ class TaskLogs:
             lines = reply.data.decode(errors="replace").split("\n")
             # A line with no end is shown once it has one, or the task has ended.
             lines = lines[:-1] if run.is_open or not lines[-1] else lines
-            yield from (each.partition(" ")[2] for each in lines[shown:])
+            # After a rotation, the lines that were shown are no longer there.
+            repeated = sum(_second_of(each) == second for each in lines[:shown])
+            yield from (each.partition(" ")[2] for each in lines[repeated:])
             if lines:
                 last = _second_of(lines[-1])
                 log.positions[container] = last, sum(_second_of(each) == last for each in lines)

@@ -14,7 +14,7 @@ from webhook.plugin.errors import NO_SIDECAR, Declined, Problem
 from webhook.plugin.parsing.name import TypedName
 from webhook.plugin.show import advice
 from webhook.plugin.show.screen import dump, err, is_attended, suggest, text
-from webhook.plugin.show.wording import headline, why_not_drained
+from webhook.plugin.show.wording import ENDED_STATES, headline, why_not_drained
 from webhook.plugin.spec_flags import ExecCommand
 from webhook.policy.marks import is_drained
 from webhook.policy.outcome import is_fully_drained, shortfall
@@ -23,7 +23,7 @@ from webhook.policy.outcome import is_fully_drained, shortfall
 def has_ended(subject: Subject) -> bool:
     """Whether a roll or a Drainage has ended. With `then`, a Drainage ends when its outage does."""
     if isinstance(subject, Drainage) and subject.spec.then and subject.outage:
-        return subject.outage.state in (State.DONE, State.FAILED, State.SKIPPED)
+        return subject.outage.state in ENDED_STATES
     return subject.status.phase.ended
 
 
@@ -76,7 +76,9 @@ def for_end(
         return 1
     if isinstance(subject, Roll):
         follower.console.print(text(headline(subject), "bold"))
-        for way in advice.next_steps(subject, command):
+        latest = {each.drainage for each in subject.status.nodes}
+        logs = advice.failed_task_logs(each for each in last.drainages if each.name in latest)
+        for way in (*logs, *advice.next_steps(subject, command)):
             suggest(*way)
     if follower.active:
         err.print(text(f"--timeout has passed, and {subject.ref} goes on"))

@@ -78,7 +78,7 @@ def run(client: Client, output: str | None) -> int:
     _section("How the roles differ from the shipped ones", [{"change": d} for d in report["drift"]])
     _section(
         "Whether admission policies confine Drainage's ServiceAccounts",
-        [_in_words(p) for p in report["policies"]],
+        [_confinement_cells(p) for p in report["policies"]],
     )
     _section(
         "Which MaintenancePolicies exist, and for whom they act",
@@ -134,7 +134,7 @@ def _installed(client: Client, name: str) -> Installed | None:
         return None
 
 
-def _in_words(row: Json) -> Json:
+def _confinement_cells(row: Json) -> Json:
     answer = {True: "yes", False: "no", None: "unknown"}[row["inForce"]]
     return {
         "policy": row["policy"],

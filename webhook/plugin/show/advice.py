@@ -1,10 +1,12 @@
 """Suggests the commands that a person can run next, each with its purpose. It does no I/O."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from webhook.model import names
 from webhook.model.drainage import Drainage
 from webhook.model.roll import Roll
 from webhook.model.spec import FIELDS
+from webhook.model.task import TaskPhase
 from webhook.model.wait import WaitReason
 from webhook.plugin.flags import kubectl_line
 from webhook.plugin.spec_flags import ExecCommand, as_flag
@@ -38,6 +40,17 @@ def next_steps(roll: Roll, command: ExecCommand | None = None) -> Advice:
         yield "To go on", kubectl_line("drainage", "resume", name)
 
 
+def failed_task_logs(drainages: Iterable[Drainage]) -> Advice:
+    """Yields the command that shows the log of the task that failed last, if one has failed."""
+    runs = (run for each in drainages if each.is_open and each.outage for run in each.outage.tasks)
+    if failed := [each for each in runs if each.phase is TaskPhase.FAILED]:
+        pod = max(failed, key=lambda run: run.ended_at or 0).pod
+        yield (
+            "To read the failed task's log",
+            kubectl_line("logs", "-n", names.TASKS_NAMESPACE, pod),
+        )
+
+
 def awaiting_rerun(roll: Roll) -> set[str]:
     """Returns the nodes whose failed command or task a plain resume does not run again."""
     reasons = (*AWAIT_RERUN, WaitReason.TASK_FAILED)
@@ -51,7 +64,10 @@ def _settings(roll: Roll) -> Advice:
     if flags := [word for each in known for word in as_flag(each["field"], each["value"])]:
         yield "If the harm is acceptable", kubectl_line("drainage", "set", name, *flags)
     elif not (blocked and blocked.unresolved):
-        yield "To change how it drains", kubectl_line("drainage", "set", name, "FLAGS")
+        yield (
+            "To change its settings (`set --help` lists the FLAGS)",
+            kubectl_line("drainage", "set", name, "FLAGS"),
+        )
 
 
 def after_leaving(subject: Drainage | Roll, command: ExecCommand | None) -> Advice:

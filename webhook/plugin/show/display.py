@@ -11,10 +11,9 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from webhook.model.outage import State
 from webhook.model.status import Counts
 from webhook.plugin.show.screen import err, text
-from webhook.plugin.show.wording import Note, Row, Urgency, progress
+from webhook.plugin.show.wording import ENDED_STATES, Note, Row, Urgency, progress
 
 # A shorter wait is part of any healthy drain, such as that for a replacement pod to start.
 QUIET_SECONDS = 10
@@ -69,19 +68,21 @@ class Display:
     def _log_row(self, key: str, row: Row, is_final: bool) -> None:
         printed, notes = self._printed.setdefault(key, set()), row.notes
         state = f"{row.state}: {row.message}" if row.message else row.state
+        state = "; ".join([state, *row.task_messages])
         if self._verbose:
             if state != self._state.get(key):
                 self.say(text(f"{row.node}: {state}"))
             self._state[key] = state
         else:
             if row.state != self._state.get(key) and (row.state != "New" or is_final):
-                has_ended = is_final or row.state == State.DONE  # a roll notes that a moment later
+                has_ended = is_final or row.state in ENDED_STATES  # a roll notes that a bit later
                 cue = next((each for each in notes if each.urgency is Urgency.WITH_STATE), None)
                 if cue and not is_final and not cue.keys <= printed:
                     printed |= cue.keys
                     self.say(text(f"{row.node}: {row.state}. {cue.message}"))
                 else:
-                    self.say(text(f"{row.node}: {state if has_ended else row.state}"))
+                    brief = f"{row.state}, {row.work}" if row.work else row.state
+                    self.say(text(f"{row.node}: {state if has_ended else brief}"))
             self._state[key] = row.state
             if row.message and not (notes or is_final):
                 # Only the message says what a drain waits for if no pod holds it up.
@@ -167,6 +168,7 @@ def _draw(row: Row, most_details: int | None) -> RenderableType:
     is_repeated = row.status.held and not row.status.phase.ended
     details = [text(row.message)] if row.message and not is_repeated else []
     details += [text(each.message, "yellow") for each in row.notes]
+    details += map(text, row.task_messages)
     shown = details[:most_details]
     if not shown:
         return head

@@ -86,13 +86,14 @@ def roll_lines(spec: Json, plan: Json, now: float) -> Iterator[Text]:
     order = spec["nodeNames"] if plan["truncated"] else plan["order"]
     for zone, nodes in groupby(order, lambda node: "" if plan["truncated"] else zones.get(node)):
         yield wrapped(f"{f'{zone}: ' if zone else ''}{', '.join(nodes)}", indent=2)
-    if tasks := str(Tasks.parse(spec.get("tasks", {}))):
-        yield text(f"Tasks on each node: {tasks}")
+    if tasks := Tasks.parse(spec.get("tasks", {})).by_step:
+        named = ", ".join(f"{name} ({step})" for step, name in tasks.items())
+        yield text(f"Tasks on each node: {named}")
     if "window" in spec:
         yield text(window_line(spec["window"], now))
     if skipped := plan["skipped"]:
         names = some(each["node"] for each in skipped)
-        yield text(f"Skipped, as cordoned or not Ready already: {names}", "yellow")
+        yield text(f"Skipped, because they are already cordoned or not Ready: {names}", "yellow")
     yield from map(finding_text, plan["causes"])
     if plan["planned"] < len(plan["order"]):
         yield text(f"Only the first {plan['planned']} nodes could be planned.", "yellow")

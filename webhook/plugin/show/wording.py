@@ -1,22 +1,24 @@
 """Turns a status into sentences, with the plugin's flags as the remedies. It does no I/O."""
 
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
 from webhook.model.drainage import Drainage
 from webhook.model.outage import Command, Outage, State
 from webhook.model.roll import Roll, Steering
-from webhook.model.roll_status import NodeStatus
-from webhook.model.status import Hold, PodNote, Status
+from webhook.model.roll_status import NodeStatus, RollPhase
+from webhook.model.spec import Spec, Then
+from webhook.model.status import Hold, Phase, PodNote, Status
 from webhook.model.task import Step, TaskPhase
 from webhook.model.text import count, listed, one_line, some
 from webhook.model.wait import MAX_WAITS, Wait, WaitReason
 from webhook.policy.outcome import Shortfall
 
-# The state already says that the node is at work, and a healthy node spends minutes on these.
-_ROUTINE = {WaitReason.SETTLE, WaitReason.SOAK, WaitReason.NODE_NOT_READY}
+ENDED_STATES = (State.DONE, State.FAILED, State.SKIPPED)
+# The state's line already says what is going on, and a healthy node spends minutes on these.
+_ROUTINE = {WaitReason.SETTLE, WaitReason.SOAK, WaitReason.NODE_NOT_READY, WaitReason.TASK_RUNNING}
 # A drained node waits for someone to act on it.
 _AWAITS_WORK = {WaitReason.COMMAND, WaitReason.REBOOT, WaitReason.RELEASE}
 # The message of such a wait has the time of its `until`.
@@ -57,24 +59,67 @@ class Row(NamedTuple):
     message: str
     status: Status  # of its drain
     notes: list[Note]
+    work: str = ""  # the task or the reboot that Drainage itself does in this state
+    task_messages: tuple[str, ...] = ()  # what the tasks said, once the node has ended
 
 
 def drainage_row(drainage: Drainage, runs_commands: bool = False) -> Row:
     """Returns a Drainage's row. With `runs_commands`, it does not say that a command is awaited."""
     status, outage, node = drainage.status, drainage.outage, drainage.spec.node_name
-    lines = notes(status, runs_commands)
+    unattended = set(_AWAITS_WORK) if runs_commands else set()
+    if drainage.spec.then is Then.REBOOT:
+        unattended.add(WaitReason.REBOOT)
+    lines = notes(status, runs_commands, unattended)
     if not (outage and drainage.spec.then and status.phase.ended):
-        return Row(node, status.phase or "New", status.message, status, lines)
-    return Row(node, outage.state, "" if outage.waiting_for else outage.message, status, lines)
+        message = status.message
+        if status.phase is Phase.SUCCEEDED and (selector := drainage.spec.pod_selector):
+            message += f"; pods that do not match {selector} were left in place"
+        return _with_work(Row(node, status.phase or "New", message, status, lines), drainage)
+    row = Row(node, outage.state, "" if outage.waiting_for else outage.message, status, lines)
+    return _with_work(row, drainage)
 
 
-def node_row(entry: NodeStatus, drainage: Drainage | None, runs_commands: bool) -> Row:
+def node_row(
+    roll: Roll, entry: NodeStatus, drainage: Drainage | None, runs_commands: bool = False
+) -> Row:
     """Returns the row of a roll's node, from its Drainage while that has more to say."""
     if drainage and drainage.outage and (entry.state.active or drainage.outage.waiting_for):
         row = drainage_row(drainage, runs_commands)
-        return row if drainage.status.phase.ended else row._replace(state=State.DRAINING)
-    status = drainage.status if drainage else Status()
-    return Row(entry.name, entry.state, entry.message, status, notes(status))
+        if drainage.status.phase.ended:
+            return row
+        row = row._replace(state=State.DRAINING)
+    else:
+        status = drainage.status if drainage else Status()
+        row = Row(entry.name, entry.state, entry.message, status, notes(status))
+    if drainage:
+        return _with_work(row, drainage)
+    return row._replace(work=_work(row.state, roll.spec.for_node(entry.name), None))
+
+
+def _with_work(row: Row, drainage: Drainage) -> Row:
+    """Adds the work that is ahead, or else the tasks' messages that the row does not quote yet."""
+    if row.state not in ENDED_STATES:
+        return row._replace(work=_work(row.state, drainage.spec, drainage.outage))
+    shown = " ".join([row.message, *(each.message for each in row.notes)])
+    tasks = drainage.outage.tasks if drainage.outage else ()
+    runs = (each for each in tasks if each.exit_code is not None)
+    said = (f"the task {e.name} says: {e.message}" for e in runs if e.message not in shown)
+    return row._replace(task_messages=tuple(said))
+
+
+def _work(state: str, spec: Spec, outage: Outage | None) -> str:
+    """Names the task or the reboot that Drainage has yet to do while the node is in this state."""
+    ended = {each.step for each in outage.tasks if each.ended_well} if outage else set()
+    ahead = {step: name for step, name in spec.tasks.by_step.items() if step not in ended}
+    if state == State.DRAINING and Step.BEFORE in ahead:
+        return f"once the task {ahead[Step.BEFORE]} has passed"
+    if state == Phase.PENDING and Step.BEFORE in ahead:
+        return f"until the task {ahead[Step.BEFORE]} has passed"
+    if state == State.RECOVERING and Step.AFTER in ahead:
+        return f"and the task {ahead[Step.AFTER]} must pass"
+    steps = [f"runs the task {ahead[Step.RUN]}"] if Step.RUN in ahead else []
+    steps += ["is rebooted by the agent"] if spec.then is Then.REBOOT else []
+    return f"and next it {' and '.join(steps)}" if steps and state == State.DRAINED else ""
 
 
 def headline(roll: Roll, with_message: bool = True) -> str:
@@ -82,10 +127,12 @@ def headline(roll: Roll, with_message: bool = True) -> str:
     status = roll.status
     if not status.phase:
         return f"{roll.ref}: no sidecar has answered yet"
+    is_stuck = status.phase is RollPhase.RUNNING and status.holds("Stalled")
     done = f", {status.progress} done" if status.progress else ""
     total = len(status.nodes)
     with_message &= status.message != f"{total} of {count(total, 'node')} done"  # said already
-    return f"{roll.ref}: {status.phase}{done}" + (f"; {status.message}" if with_message else "")
+    line = f"{roll.ref}: {status.phase}{' but stuck' * is_stuck}{done}"
+    return f"{line}; {status.message}" if with_message else line
 
 
 def roll_notes(roll: Roll) -> list[Note]:
@@ -161,8 +208,13 @@ def progress(status: Status) -> str:
     return status.pods.progress if status.pods else "-"
 
 
-def notes(status: Status, runs_commands: bool = False) -> list[Note]:
-    """Returns what holds the node up or is left on it, with one note for each cause."""
+def notes(
+    status: Status, runs_commands: bool = False, unattended: Collection[WaitReason] = ()
+) -> list[Note]:
+    """Returns what holds the node up or is left on it, with one note for each cause.
+
+    `unattended` has the waits for work that needs no person this time, which are routine.
+    """
     causes = _causes(status)
     found = [_held_note(each, status.blockers) for each in causes]
     held = len(status.blockers) + status.blockers_omitted
@@ -174,7 +226,7 @@ def notes(status: Status, runs_commands: bool = False) -> list[Note]:
         covered |= {WaitReason.COMMAND, WaitReason.COMMAND_RUNNING}
     waits = status.outage.waiting_for if status.outage else ()
     for alike in _alike([each for each in waits if each.reason not in covered]):
-        found.append(_folded_note(alike, runs_commands, len(waits) >= MAX_WAITS))
+        found.append(_folded_note(alike, unattended, len(waits) >= MAX_WAITS))
     found += (
         Note.urgent(f"{each.key} was left behind ({each.reason}): {each.explanation.with_flags}")
         for each in status.left_behind
@@ -186,11 +238,11 @@ def notes(status: Status, runs_commands: bool = False) -> list[Note]:
     return found
 
 
-def command_in_words(command: Command | None) -> str:
+def command_result(command: Command | None) -> str:
     """Says how the command of `--exec` ended, and who ran it."""
     if command is None:
         return "-"
-    end = "claimed" if command.exit_code is None else f"exit {command.exit_code}"
+    end = "no result" if command.exit_code is None else f"exit {command.exit_code}"
     return f"{end} ({command.whose})"
 
 
@@ -262,9 +314,11 @@ def _alike(waits: Sequence[Wait]) -> list[list[Wait]]:
     return list(groups.values())
 
 
-def _folded_note(alike: Sequence[Wait], runs_commands: bool = False, is_cut: bool = False) -> Note:
+def _folded_note(
+    alike: Sequence[Wait], unattended: Collection[WaitReason] = (), is_cut: bool = False
+) -> Note:
     """Words the first of some waits, and names the others. With `is_cut`, there may be more."""
-    all_notes = [_wait_note(each, runs_commands) for each in alike]
+    all_notes = [_wait_note(each, unattended) for each in alike]
     note = all_notes[0]._replace(keys=frozenset().union(*(each.keys for each in all_notes)))
     if not (others := [each for each in alike if each.message != alike[0].message]):
         return note
@@ -272,10 +326,10 @@ def _folded_note(alike: Sequence[Wait], runs_commands: bool = False, is_cut: boo
     return note._replace(message=f"{note.message}; likewise {'at least ' * is_cut}{names}")
 
 
-def _wait_note(wait: Wait, runs_commands: bool = False) -> Note:
+def _wait_note(wait: Wait, unattended: Collection[WaitReason]) -> Note:
     if wait.stuck:
         urgency = Urgency.NOW
-    elif wait.reason in _ROUTINE or (runs_commands and wait.reason in _AWAITS_WORK):
+    elif wait.reason in _ROUTINE or wait.reason in unattended:
         urgency = Urgency.ROUTINE
     else:
         urgency = Urgency.WITH_STATE if wait.reason in _AWAITS_WORK else Urgency.IF_IT_LASTS
