@@ -216,10 +216,10 @@ def test_skip_says_which_node_stays_cordoned_and_that_the_roll_goes_on(scene, no
 
 
 def test_skip_awaits_no_uncordon_of_a_retired_node_that_was_found_cordoned(scene, node):
-    scene.held(node)
+    scene.pod("slow", node, ("example.com/v1", "Task"), {NEVER_STOPS: "true"})
     scene.reaches(scene.drain(node, podSelector="app=other"), "Succeeded")
     roll = Roll(scene, then="StayCordoned", drain=PLAIN)
-    roll.waits("DisruptionBudget")
+    until("the eviction", lambda: scene.evictions())
     assert not has_answered_skip(scene.editor, roll.read(), node)
     roll.skip(node)
     until("the answer", lambda: has_answered_skip(scene.editor, roll.read(), node))
