@@ -55,7 +55,7 @@ def test_a_refusal_groups_its_findings_and_gives_one_command_that_lifts_them(sce
     assert (refused.returncode, refused.stdout.count("3 findings on ")) == (1, 2), refused
     assert len(refused.stdout.splitlines()) < 10
     assert max(map(len, refused.stdout.splitlines())) <= 160
-    again = offered(refused, "To lift all of this")
+    again = offered(refused, "To override all of this")
     assert {*pool, *command, "--context=sandbox", "--disposable-volumes", "Surge"} <= set(again)
     assert ("--strategy=rolling" in again, run(*again).returncode) == (False, 0)
     assert (run("roll", *pool, "--yes").returncode, stored(scene)) == (1, None)
@@ -100,6 +100,7 @@ def test_a_roll_is_created_steered_and_cancelled_and_its_record_says_by_whom(
     )
     cancelled = run("cancel", name, "--uncordon")
     assert cancelled.returncode == 1
+    assert cancelled.stdout.startswith(f"Maintenance {scene.name}: cancelled, with 0 of 3 nodes")
     assert f"{node} stays cordoned, as it was drained and someone may be" in cancelled.stdout
     assert (scene.is_cordoned(node), run("wait", name, user="viewer").returncode) == (True, 1)
     record = json.loads(run("history", name, "-ojson", user="auditor").stdout)

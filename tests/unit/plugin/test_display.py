@@ -121,6 +121,14 @@ def test_a_routine_wait_is_printed_when_it_turns_stuck():
     assert log(*frames) == ["a: Returning", "a: Stuck (NodeNotReady): m"]
 
 
+def test_a_task_that_passed_does_not_speak_for_a_failed_node():
+    run = {"step": "run", "name": "t", "attempt": 1, "pod": "p", "phase": "Succeeded"}
+    run |= {"askedAt": "2030-01-01T00:00:00Z", "exitCode": 0, "message": "all is well"}
+    status = outage("Failed", "Failed", stuck=True)
+    status["outage"]["tasks"] = [run]
+    assert log((0, status))[0] == "a: Failed; earlier, the task t passed: all is well"
+
+
 def test_a_drain_of_some_pods_does_not_read_as_an_empty_node():
     status = {"phase": "Succeeded", "message": "node has been drained"}
     assert drainage_row(drainage(status=status, podSelector="app!=db")).message == (

@@ -6,12 +6,14 @@ from tests.support.values import T0, drainage, drainage_json
 from webhook.model.drainage import Drainage
 from webhook.model.explanation import Explanation, Remedy
 from webhook.model.roll import Roll
+from webhook.model.roll_status import LastWindow, WhyLeft
 from webhook.model.status import Hold, PodNote, Status
 from webhook.model.stored import Time
 from webhook.model.wait import Ref, Wait, WaitReason
 from webhook.plugin.parsing.name import TypedName, parse_names
 from webhook.plugin.parsing.times import Moment
 from webhook.plugin.records.rows import as_csv, export
+from webhook.plugin.show import wording
 from webhook.plugin.show.plan import finding_text, first_cause, headline
 from webhook.plugin.show.screen import text
 from webhook.plugin.show.wording import notes, roll_waits, waiting
@@ -167,6 +169,38 @@ def test_a_wait_that_several_nodes_share_is_shown_once():
         "c, d: ns/p waits: it goes last",
         "Waits (NotSafe): web blocks a, b",
     ]
+
+
+@pytest.mark.parametrize(
+    ("reason", "why"),
+    [
+        (WhyLeft.PAUSED, "the roll was paused"),
+        (WhyLeft.BLOCKED, "some nodes could not be drained: see Deployment shop/db"),
+        (WhyLeft.OUT_OF_TIME, "the window was too short"),
+        (WhyLeft.NOT_RUNNING, "no sidecar was running"),
+        (WhyLeft.HELD, "the roll had to wait: an alert fires"),
+    ],
+)
+def test_the_last_window_says_which_nodes_it_left_and_why(reason, why):
+    waits = (Wait(WaitReason.HELD, Ref("Node", "a"), "an alert fires"),)
+    last = LastWindow(
+        Time(60), reason, 12, tuple("abcd"), waits, (Ref("Deployment", "db", "shop"),)
+    )
+    assert wording.last_window_line(last) == (
+        "The last window closed at 1970-01-01T00:01:00Z with 12 nodes left (a, b, c and 9 more), "
+        f"as {why}"
+    )
+
+
+@pytest.mark.parametrize(
+    ("stalled", "phase"), [("True", "Running but stuck"), ("False", "Running")]
+)
+def test_a_stuck_roll_does_not_read_as_running_well(stalled, phase):
+    condition = {"type": "Stalled", "status": stalled, "reason": "r", "message": "m"}
+    condition["lastTransitionTime"] = "2030-01-01T00:00:00Z"
+    status = {"phase": "Running", "message": "m", "conditions": [condition]}
+    body = drainage_json() | {"kind": "MaintenancePolicy", "spec": {}, "status": status}
+    assert wording.headline(Roll.parse(body)) == f"MaintenancePolicy d: {phase}; m"
 
 
 def test_a_long_finding_is_wrapped_and_loses_no_word():

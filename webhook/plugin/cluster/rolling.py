@@ -97,7 +97,7 @@ def _is_refused(client: Client, preview: previews.Preview, console: Console, lea
     if unresolved := ", ".join(plan["unresolved"]):
         err.print(text(f"No flag overrides these, so fix them first: {unresolved}"))
     if changes := [as_flag(each["field"], each["value"]) for each in plan["remedies"]]:
-        purpose = f"To lift {'the rest' if unresolved else 'all of this'}, at the cost given above"
+        purpose = f"To override {'the rest' if unresolved else 'all of this'}, and accept the harm"
         suggest(purpose, retyped(*changes))
     return True
 

@@ -70,6 +70,8 @@ def show_roll(client: Client, body: Json, output: str | None) -> int:
     lines = wording.roll_waits(roll, latest)
     if (blocked := roll.status.blocked) and blocked.message not in roll.status.message:
         lines.append(f"Blocked: {blocked.message}")
+    if (last := roll.status.last_window) and last.node_count:
+        lines.append(wording.last_window_line(last))
     if skipped := [each.name for each in wording.skipped_but_signalling(roll)]:
         lines.append(f"Skipped on request, but still signalling: {some(skipped)}")
     if lines:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from webhook.model.drainage import Drainage
 from webhook.model.outage import Command, Outage, State
 from webhook.model.roll import Roll, Steering
-from webhook.model.roll_status import NodeStatus, RollPhase
+from webhook.model.roll_status import LastWindow, NodeStatus, RollPhase, WhyLeft
 from webhook.model.spec import Spec, Then
 from webhook.model.status import Hold, Phase, PodNote, Status
 from webhook.model.task import Step, TaskPhase
@@ -28,6 +28,13 @@ _ENDS = {WaitReason.SIGNAL: "until {}"} | dict.fromkeys(
     (WaitReason.INHIBITED, WaitReason.TASK_RUNNING, WaitReason.COMMAND_RUNNING),
     "the wait is given up at {}",
 )
+_WHY_LEFT = {
+    WhyLeft.PAUSED: "the roll was paused",
+    WhyLeft.BLOCKED: "some nodes could not be drained",
+    WhyLeft.OUT_OF_TIME: "the window was too short",
+    WhyLeft.NOT_RUNNING: "no sidecar was running",
+    WhyLeft.HELD: "the roll had to wait",
+}
 
 
 class Urgency(Enum):
@@ -103,7 +110,13 @@ def _with_work(row: Row, drainage: Drainage) -> Row:
     shown = " ".join([row.message, *(each.message for each in row.notes)])
     tasks = drainage.outage.tasks if drainage.outage else ()
     runs = (each for each in tasks if each.exit_code is not None)
-    said = (f"the task {e.name} says: {e.message}" for e in runs if e.message not in shown)
+    said = []
+    for run in (each for each in runs if each.message not in shown):
+        is_misleading = run.ended_well and row.state != State.DONE  # as in "Failed; all is well"
+        subject = (
+            f"earlier, the task {run.name} passed" if is_misleading else f"the task {run.name} says"
+        )
+        said.append(f"{subject}: {run.message}")
     return row._replace(task_messages=tuple(said))
 
 
@@ -127,6 +140,8 @@ def headline(roll: Roll, with_message: bool = True) -> str:
     status = roll.status
     if not status.phase:
         return f"{roll.ref}: no sidecar has answered yet"
+    if status.phase is RollPhase.CANCELLED and with_message:
+        return f"{roll.ref}: {status.message}"  # which has the phase and the counts
     is_stuck = status.phase is RollPhase.RUNNING and status.holds("Stalled")
     done = f", {status.progress} done" if status.progress else ""
     total = len(status.nodes)
@@ -163,6 +178,17 @@ def roll_waits(roll: Roll, drainages: Mapping[str, Drainage]) -> list[str]:
     is_cut = len(roll.status.waiting_for) >= MAX_WAITS
     lines += (_folded_note(each, is_cut=is_cut).message for each in _alike(waits))
     return list(dict.fromkeys(lines))
+
+
+def last_window_line(last: LastWindow) -> str:
+    """Says which nodes the last window left undone, and why."""
+    left = f"{count(last.node_count, 'node')} left ({listed(last.nodes, last.node_count)})"
+    line = f"The last window closed at {last.closed_at} with {left}, as {_WHY_LEFT[last.reason]}"
+    if last.reason is WhyLeft.BLOCKED and last.workloads:
+        return f"{line}: see {some(map(str, last.workloads))}"
+    if last.reason is WhyLeft.HELD and last.waiting_for:
+        return f"{line}: {last.waiting_for[0].message}"
+    return line
 
 
 def skipped_but_signalling(roll: Roll) -> list[NodeStatus]:
