@@ -3,7 +3,19 @@ from pathlib import Path
 
 import click
 
-from benchmarks import cases, console, figures, load, plan, pools, profile, roll, scale, unattended
+from benchmarks import (
+    admission,
+    cases,
+    console,
+    figures,
+    load,
+    plan,
+    pools,
+    profile,
+    roll,
+    scale,
+    unattended,
+)
 from webhook.sandbox.binaries import DEFAULT_VERSION
 from webhook.sandbox.cluster import Sandbox
 
@@ -18,6 +30,7 @@ PARTS = {
     "console": console.console,
 }
 WITH_OWN_SANDBOX = {
+    "admission": admission.admission,
     "load": load.load,
     "scale": scale.scale,
     "pools": pools.pools,
