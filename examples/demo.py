@@ -61,9 +61,9 @@ def demo(sandbox):
     )
     show("5. Only the DaemonSet's pod is left on the node.", "admin", PODS_LEFT)
     show(
-        "6. Surge starts each replacement before it evicts a pod. The database stays where it is.",
+        "6. Surge starts each replacement before it evicts a pod. Here only the API moves.",
         "editor",
-        f"drainage start {seed.SECOND} --force --strategy=Surge --pod-selector=app!=db",
+        f"drainage start {seed.SECOND} --strategy=Surge --pod-selector=app=api",
     )
     show(
         "7. A roll drains, reboots and uncordons a pool, one node at a time and zone by zone.",
