@@ -41,7 +41,10 @@ def explain(error: Exception) -> str:
         case ConfigError():
             return f"{error}; set KUBECONFIG or --kubeconfig, and check --context"
         case Unreachable():
-            return f"{error}; check the network, your login and `kubectl config current-context`"
+            return (
+                f"{error}; it answered earlier, so it may be slow or restarting. Check the "
+                "network only if this lasts"
+            )
         case ApiError():
             return _refusal(error)
     return (

@@ -8,7 +8,7 @@ import click
 from webhook.model.duration import parse_duration
 from webhook.model.fields import Field, Kind
 from webhook.model.meta import Json, without_empty
-from webhook.model.roll_spec import ROLL_FIELDS, RollKind
+from webhook.model.roll_spec import ROLL_DEFAULTS, ROLL_FIELDS, RollKind, drain_defaults
 from webhook.model.spec import DRAIN_FIELDS, FIELDS, Then
 from webhook.model.task import Step
 from webhook.plugin import flags
@@ -111,6 +111,26 @@ def as_flag(name: str, value: Any) -> list[str]:
     if isinstance(value, bool):
         return [flag if value else f"{flag}=false"]
     return [flag, (",".join(value) or NONE) if isinstance(value, list) else str(value)]
+
+
+def flags_to_repeat(spec: Json) -> list[str]:
+    """Returns the arguments of a new `roll` that treats a node as this roll's spec does."""
+    words: list[str] = []
+    # `strategy` is always given, as its default depends on what is installed.
+    usual = {**ROLL_DEFAULTS, **drain_defaults(has_surge=False), "strategy": None}
+    for name, value in {**spec, **spec.get("drain", {})}.items():
+        if name in FIELDS and FIELDS[name].flag and value != usual.get(name):
+            words += as_flag(name, value)
+    for step, task in spec.get("tasks", {}).items():
+        words += [_TASK_FLAGS[Step(step)][0], task] if task else []
+    if "start" in (window := spec.get("window", {})):
+        hours = f"{window['start']}-{window['end']}"
+        parts = ",".join(window.get("days", ())), hours, window.get("timeZone")
+        words += ["--window", " ".join(filter(None, parts))]
+    if dates := window.get("except"):
+        words += ["--except", ",".join(dates)]
+    words += (word for query in spec.get("holdWhile", ()) for word in ("--hold-while", query))
+    return [*words, "--exec", "CMD"] if spec.get("awaitCommand") else words
 
 
 def options(fields: Iterable[Field]) -> flags.Decorator:

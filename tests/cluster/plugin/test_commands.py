@@ -34,7 +34,7 @@ def test_a_truncated_plan_does_not_give_its_count_as_the_total(scene, run):
 def test_a_drain_is_seen_cancelled_and_uncordoned(scene, run, begin):
     node = scene.node()
     scene.held(node)
-    process = begin("start", node, until="is stuck: PodDisruptionBudget")
+    process = begin("start", node, until="is stuck (DisruptionBudget): PodDisruptionBudget")
     assert "is stuck" in run("status", node, user="viewer").stdout
     assert run("cancel", node).returncode == 0
     assert f"to undo that: kubectl drainage uncordon {node}" in process.communicate(timeout=30)[0]
@@ -77,7 +77,7 @@ def test_exec_outlasts_a_webhook_that_went_down_with_the_node(scene, sandbox, no
 def test_following_survives_a_restart_and_ends_when_the_drainage_is_deleted(scene, sandbox, begin):
     node = scene.node()
     scene.held(node)
-    process = begin("start", node, until="is stuck: PodDisruptionBudget")
+    process = begin("start", node, until="is stuck (DisruptionBudget): PodDisruptionBudget")
     sandbox.plane.start_api_server()
     sandbox.wait_for_admission()
     for each in scene.admin.items(paths.DRAINAGES):

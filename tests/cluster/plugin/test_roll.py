@@ -52,7 +52,7 @@ def test_a_refusal_groups_its_findings_and_gives_one_command_that_lifts_them(sce
     scene.deploy("agent", 3, kind="DaemonSet")
     command = "--exec", "echo  'two  spaces'"
     refused = run("--context=sandbox", "roll", *pool, "--strategy=rolling", *command, "--dry-run")
-    assert (refused.returncode, refused.stdout.count("3 findings on ")) == (1, 2), refused
+    assert (refused.returncode, refused.stdout.count("3 findings. Nodes: ")) == (1, 2), refused
     assert len(refused.stdout.splitlines()) < 10
     assert max(map(len, refused.stdout.splitlines())) <= 160
     again = offered(refused, "To override all of this")
@@ -110,6 +110,7 @@ def test_a_roll_is_created_steered_and_cancelled_and_its_record_says_by_whom(
     ]  # fmt: skip
     assert [each["node"] for each in record["items"]] == [node]
     told = run("history", name, user="auditor").stdout
+    assert ("Resume requested by editor, " in told, "Resumed by" in told) == (True, False)
     assert ("drain.accept=Downtime" in told, "Cancelled by editor, " in told) == (True, True), told
 
 
@@ -229,6 +230,19 @@ def test_skip_awaits_no_uncordon_of_a_retired_node_that_was_found_cordoned(scene
         scene.get_node(node)["metadata"]["labels"][names.CORDONED_BY]
         == roll.drainages()[0]["metadata"]["uid"]
     )
+
+
+def test_an_undo_after_the_end_gives_the_roll_that_does_the_same(scene, node, run):
+    window = {"days": ["Sat"], "start": "01:00", "end": "02:00", "timeZone": "Asia/Tokyo"}
+    window["except"] = ["2098-05-01"]
+    drain = {"accept": ["Downtime"], "waitFor": [], "strategy": "Rolling"}
+    roll = Roll(scene, then="AwaitReboot", soakSeconds=5, window=window, drain=drain)
+    roll.skip(node)
+    roll.reaches("Succeeded")
+    refused = run("skip", "--undo", roll.name, node)
+    made = run(*offered(refused, "To start a new roll"), "--yes", "--no-wait", "-o=json")
+    spec, old = json.loads(made.stdout)["items"][0]["spec"], roll.created["spec"]
+    assert (refused.returncode, {**spec, "nodeSelector": old["nodeSelector"]}) == (1, old)
 
 
 def test_the_window_and_its_excepted_dates_are_set_apart(scene, node, pool, run):

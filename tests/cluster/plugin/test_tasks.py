@@ -131,6 +131,13 @@ def test_a_healthy_roll_with_every_task_prints_at_most_five_lines_for_a_node(sce
     assert (len(lines) <= 5, lines[-1]) == (True, "; ".join([f"{node}: Done", *said])), lines
 
 
+def test_start_runs_a_task_and_uncordons_the_node(scene, node, run):
+    task = define(scene, "patch", annotations={MESSAGE: "patched"})
+    result = run("start", node, "--then=AwaitRelease", "--task", task)
+    assert (result.returncode, scene.is_cordoned(node)) == (0, False), result
+    assert result.stdout.splitlines()[-1] == f"{node}: Done; the task {task} says: patched"
+
+
 def test_a_task_that_ended_well_is_run_again_on_request_once_its_node_has_failed(scene, node, run):
     named = {"run": define(scene, "upgrade"), "after": define(scene, "check", 1)}
     scene.admin.patch(paths.named(paths.NODES, node), {"metadata": {"labels": {"patch": "y"}}})

@@ -52,12 +52,19 @@ def test_a_long_wait_is_printed_once_however_its_words_and_pods_change():
         (11, held("q", message="other")),
         (99, held("q")),
     )
-    assert log(*frames) == ["a: Running", "a: 2 pods waiting (ns/p, ns/q): web is not Ready"]
+    assert log(*frames) == [
+        "a: Running",
+        "a: 2 pods (ns/p, ns/q) waiting (ReplacementNotReady): web is not Ready",
+    ]
 
 
 def test_a_stuck_wait_is_printed_at_once():
     frames = [(time, held("p", stuck=True)) for time in (0, 20)]
-    assert log(frames[0]) == log(*frames) == ["a: Running", "a: ns/p is stuck: web is not Ready"]
+    assert (
+        log(frames[0])
+        == log(*frames)
+        == ["a: Running", "a: ns/p is stuck (ReplacementNotReady): web is not Ready"]
+    )
 
 
 def test_a_long_wait_that_only_the_message_names_is_printed():
@@ -69,8 +76,8 @@ def test_a_long_wait_that_only_the_message_names_is_printed():
 def test_verbose_prints_every_change_at_once():
     assert log((0, held("p")), (0, held("p")), (1, held("p", message="other")), verbose=True) == [
         "a: Running: 1 left",
-        "a: ns/p waits: web is not Ready",
-        "a: ns/p waits: other",
+        "a: ns/p waits (ReplacementNotReady): web is not Ready",
+        "a: ns/p waits (ReplacementNotReady): other",
     ]
 
 

@@ -3,6 +3,7 @@ import csv
 import pytest
 
 from tests.support.values import T0, drainage, drainage_json
+from webhook.kube.errors import Unreachable
 from webhook.model.drainage import Drainage
 from webhook.model.explanation import Explanation, Remedy
 from webhook.model.roll import Roll
@@ -10,6 +11,7 @@ from webhook.model.roll_status import LastWindow, WhyLeft
 from webhook.model.status import Hold, PodNote, Status
 from webhook.model.stored import Time
 from webhook.model.wait import Ref, Wait, WaitReason
+from webhook.plugin.errors import explain
 from webhook.plugin.parsing.name import TypedName, parse_names
 from webhook.plugin.parsing.times import Moment
 from webhook.plugin.records.rows import as_csv, export
@@ -29,7 +31,7 @@ def test_a_remedy_names_the_flag_and_other_words_are_left_alone():
     why = Explanation("set spec.force", remedies=(Remedy("ignoreDaemonSets", True),))
     found = notes(Status(blockers=(PodNote("ns", "p", "DaemonSet", why, stuck=True),)))
     assert [each.message for each in found] == [
-        "ns/p is stuck: set spec.force (use --ignore-daemonsets to leave them in place)"
+        "ns/p is stuck (DaemonSet): set spec.force (use --ignore-daemonsets to leave them in place)"
     ]
 
 
@@ -42,7 +44,7 @@ def test_each_cause_is_given_once_and_what_is_not_listed_is_counted():
         attached_volumes=("pv-1",),
     )
     assert [each.message for each in notes(status)] == [
-        "60 pods waiting (ns/p and 59 more): the budget is spent",
+        "60 pods (ns/p and 59 more) waiting (DisruptionBudget): the budget is spent",
         "2 more pods held for other causes",
         "1 volume still attached: pv-1",
     ]
@@ -166,7 +168,7 @@ def test_a_wait_that_several_nodes_share_is_shown_once():
     blocker = {"namespace": "ns", "name": "p", "reason": "Order", "message": "it goes last"}
     draining = {name: drainage(name, name, {"blockers": [blocker]}) for name in "cd"}
     assert roll_waits(Roll.parse(body), draining) == [
-        "c, d: ns/p waits: it goes last",
+        "c, d: ns/p waits (Order): it goes last",
         "Waits (NotSafe): web blocks a, b",
     ]
 
@@ -201,6 +203,11 @@ def test_a_stuck_roll_does_not_read_as_running_well(stalled, phase):
     status = {"phase": "Running", "message": "m", "conditions": [condition]}
     body = drainage_json() | {"kind": "MaintenancePolicy", "spec": {}, "status": status}
     assert wording.headline(Roll.parse(body)) == f"MaintenancePolicy d: {phase}; m"
+
+
+def test_a_request_that_gets_no_answer_later_does_not_blame_the_login():
+    said = explain(Unreachable("no answer"))
+    assert ("slow or restarting" in said, "login" in said) == (True, False)
 
 
 def test_a_long_finding_is_wrapped_and_loses_no_word():

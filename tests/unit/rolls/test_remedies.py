@@ -111,7 +111,7 @@ def test_a_cause_that_no_setting_overrides_is_quoted_and_no_setting_is_offered(s
 
 def test_the_signal_of_a_node_that_is_done_is_in_the_past():
     entry = NodeStatus("a", State.DONE, signal="label patch")
-    assert wording.node_message(entry) == "was taken for label patch"
+    assert wording.node_message(entry) == "its signal was: label patch"
 
 
 def test_a_change_of_the_window_reads_as_it_is_typed():

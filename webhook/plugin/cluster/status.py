@@ -36,7 +36,7 @@ from webhook.plugin.show.screen import (
 from webhook.plugin.show.wording import Row, drainage_row, headline
 from webhook.policy import cordons
 
-HEADINGS = ("NODE", "PHASE", "PODS", "REQUESTER", "CREATED", "NAME", "CORDONED", "REASON")
+HEADINGS = ("NODE", "STATE", "PODS", "REQUESTER", "CREATED", "NAME", "CORDONED", "REASON")
 ROLL_HEADINGS = ("PHASE", "DONE", "REQUESTER", "CREATED", "MESSAGE")
 NODE_HEADINGS = ("NODE", "ZONE", "STATE", "PODS", "DRAINAGE", "WORK", "MESSAGE")
 # The table cuts a reason to this length. The lines below the table have all of it.
@@ -121,7 +121,10 @@ def show_drains(client: Client, typed: TypedName | None, output: str | None) -> 
 
 def _cells(each: Drainage, cordoned: Sequence[Node] | None) -> tuple[str, ...]:
     row = wording.drainage_row(each)
-    is_cordoned = "yes" if any(node.name == row.node for node in cordoned or ()) else "no"
+    node = next((node for node in cordoned or () if node.name == row.node), None)
+    is_cordoned = "yes" if node else "no"
+    if node and cordons.is_ours(node) and not cordons.holds(each, node):
+        is_cordoned = "by another"
     return (
         row.node,
         row.state,

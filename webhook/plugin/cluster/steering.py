@@ -116,8 +116,13 @@ def skip(client: Client, typed: TypedName, nodes: Sequence[TypedName]) -> int:
 
 def unskip(client: Client, typed: TypedName, nodes: Sequence[TypedName]) -> int:
     """Takes nodes out of `spec.skip`, or changes nothing if one of them is not in it."""
-    roll = _unfinished(targets.roll(client, typed))
+    roll = Roll.parse(body := targets.roll(client, typed))
     chosen = _nodes_of(client, roll, nodes)
+    if roll.status.phase.ended:
+        err.print(text(f"{_ended(roll)}, so its skips cannot be undone."))
+        same = spec_flags.flags_to_repeat(body["spec"])
+        suggest("To start a new roll instead", kubectl_line("drainage", "roll", *chosen, *same))
+        return 1
     if others := [each for each in chosen if each not in roll.spec.skip]:
         raise Declined(f"{roll.ref} was not asked to skip {others[0]}, so nothing was changed")
     now = _answer(client, rolls.unskip(client, roll, chosen, warn=_warn))

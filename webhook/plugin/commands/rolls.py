@@ -157,6 +157,9 @@ def skip(roll: TypedName, nodes: Names, undo: bool) -> int:
 
     A node that is not yet drained is uncordoned. A drained node stays cordoned, because someone
     may be working on it. A policy skips a node until you run this again with --undo.
+
+    A Maintenance ends when its last remaining node is skipped, even if it is paused. After that,
+    --undo is refused, and the node needs a new roll.
     """
     from webhook.plugin.cluster import steering
 

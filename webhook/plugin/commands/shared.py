@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from webhook.kube.errors import Unreachable
 from webhook.model.meta import Json
 from webhook.model.selector import is_subdomain
 from webhook.plugin import flags, spec_flags
-from webhook.plugin.errors import NO_SIDECAR
+from webhook.plugin.errors import NO_SIDECAR, Problem
 from webhook.plugin.parsing.name import ObjectKind, TypedName, parse_names
 from webhook.plugin.spec_flags import Request
 
@@ -32,8 +33,12 @@ def open_client() -> "Client":
     from webhook.plugin.cluster import connection, sidecar
     from webhook.plugin.show.screen import err, warning
 
-    client = click.get_current_context().with_resource(connection.connect())
-    connection.check_installed(client)
+    try:
+        client = click.get_current_context().with_resource(connection.connect())
+        connection.check_installed(client)
+    except Unreachable as error:
+        remedy = "check the network, your login and `kubectl config current-context`"
+        raise Problem(f"{error}; {remedy}") from error
     if sidecar.is_absent(client):
         err.print(warning(NO_SIDECAR))
     return client

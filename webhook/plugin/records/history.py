@@ -14,7 +14,9 @@ from webhook.model.drainage import Drainage
 from webhook.model.meta import NEVER, Json
 from webhook.model.roll import Roll
 from webhook.model.roll_spec import RollKind, drain_defaults
+from webhook.model.spec import Then
 from webhook.model.task import TaskRun
+from webhook.model.text import listed
 from webhook.plugin.cluster import lookups, targets
 from webhook.plugin.errors import Problem
 from webhook.plugin.parsing.name import ObjectKind, TypedName
@@ -110,14 +112,14 @@ def cells_of(row: Json) -> tuple[str, ...]:
         "reason:": row["reason"],
         "Maintenance": row["maintenance"],
         "policy": row["policy"],
-        "for the": row["signal"],
+        "signal:": row["signal"],
         cancelled: row["cancelledBy"],
         "uncordoned by": row["uncordonedBy"],
         "tasks:": ", ".join(
             f"{e.step} {e.name} ({e.result})" for e in map(TaskRun.parse, row["tasks"])
         ),
         "versions:": ", ".join(rows.changed_versions(row)) or _unchanged(row),
-        "with": " ".join(f"{name}={json.dumps(value)}" for name, value in _notable_fields(row)),
+        "with": " ".join(f"{name}={_shortened(value)}" for name, value in _notable_fields(row)),
     }
     seconds, code = row["outSeconds"], row["execExitCode"]
     command = f"{'no result' if code is None else f'exit {code}'} ({row['execBy']})"
@@ -134,9 +136,17 @@ def cells_of(row: Json) -> tuple[str, ...]:
     )
 
 
+def _shortened(value: object) -> str:
+    """Writes a field's value as JSON, or the start of a long list. An export has all of it."""
+    if isinstance(value, list) and len(value) > 3:
+        return f"[{listed(value, len(value))}]"
+    return json.dumps(value)
+
+
 def _unchanged(row: Json) -> str:
-    """Says so if a command or a task has run, and has left the node's versions as they were."""
-    has_run = row["execOutcome"] or row["taskOutcome"]
+    """Says so if a command, a task or a reboot has left the node's versions as they were."""
+    reboots = row["fields"].get("then") in (Then.REBOOT, Then.AWAIT_REBOOT)
+    has_run = row["execOutcome"] or row["taskOutcome"] or reboots
     return f"unchanged (kubelet {row['kubeletAfter']})" if has_run and row["kubeletAfter"] else ""
 
 

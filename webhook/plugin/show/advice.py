@@ -31,7 +31,9 @@ def next_steps(roll: Roll, command: ExecCommand | None = None) -> Advice:
         yield "To run the task again", kubectl_line("drainage", "resume", name, *again)
     nodes += (each.object.name for each in stuck if each.reason is WaitReason.CONTROL_PLANE)
     nodes = list(dict.fromkeys(nodes))
-    if set(nodes) - {*rerun, *tasks}:
+    # A change of settings does not reach a node that has started.
+    started = (each.name for each in roll.status.nodes if each.state.active)
+    if set(nodes) - {*rerun, *tasks, *started}:
         yield from _settings(roll)
     if nodes:
         node = "NODE" if nodes[1:] else nodes[0]

@@ -32,7 +32,7 @@ def finding_text(finding: Json, indent: int = 0) -> Text:
     if finding.get("count", 1) > 1:
         where = listed(finding["nodes"], finding["nodeCount"])
         whose = listed(finding["workloads"], finding["workloadCount"])
-        about = f"{finding['count']} findings on {where}{whose and f', of {whose}'}"
+        about = f"{finding['count']} findings. Nodes: {where}.{whose and f' Workloads: {whose}.'}"
         lines = wrapped(f"{label} {about}", indent), wrapped(f"The first: {message}", indent + 2)
         result = Text("\n").join(lines)
     else:

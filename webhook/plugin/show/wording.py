@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from webhook.model.drainage import Drainage
 from webhook.model.outage import Command, Outage, State
-from webhook.model.roll import Roll, Steering
+from webhook.model.roll import Action, Roll, Steering
 from webhook.model.roll_status import LastWindow, NodeStatus, RollPhase, WhyLeft
 from webhook.model.spec import Spec, Then
 from webhook.model.status import Hold, Phase, PodNote, Status
@@ -26,7 +26,7 @@ _NAME_THEIR_END = {WaitReason.WINDOW, WaitReason.COOLDOWN, WaitReason.BACKOFF}
 # What `until` means, where it is not the latest time at which the cause goes away.
 _ENDS = {WaitReason.SIGNAL: "until {}"} | dict.fromkeys(
     (WaitReason.INHIBITED, WaitReason.TASK_RUNNING, WaitReason.COMMAND_RUNNING),
-    "the wait is given up at {}",
+    "this counts as a failure if it lasts past {}",
 )
 _WHY_LEFT = {
     WhyLeft.PAUSED: "the roll was paused",
@@ -211,7 +211,9 @@ def roll_prospect(roll: Roll) -> str:
 def steering_line(change: Steering) -> str:
     """Says who paused, resumed, changed or cancelled a roll, and when."""
     details = f": {', '.join(change.details)}" if change.details else ""
-    line = f"{change.action} by {change.user}, {change.time}{details}"
+    # The record has the request. A roll whose failed work needs `--rerun` stays paused after it.
+    action = "Resume requested" if change.action == Action.RESUMED else change.action
+    line = f"{action} by {change.user}, {change.time}{details}"
     if change.previous_requester:
         line += f"; the policy acted for {change.previous_requester} until then"
     return line
@@ -295,7 +297,7 @@ def unstopped_task(drainage: Drainage) -> str:
 def node_message(entry: NodeStatus) -> str:
     """Returns a node's signal and message. The signal of a node that is done is in the past."""
     is_past = entry.signal and entry.state is State.DONE
-    signal = f"was taken for {entry.signal}" if is_past else entry.signal
+    signal = f"its signal was: {entry.signal}" if is_past else entry.signal
     return "; ".join(filter(None, (signal, entry.message)))
 
 
@@ -325,10 +327,10 @@ def _held_note(hold: Hold, blockers: Sequence[PodNote]) -> Note:
         subject = f"{pods[0]} {'is stuck' if hold.stuck else 'waits'}"
     else:
         which = f" ({listed(pods, hold.pods)})" if pods else ""
-        subject = f"{count(hold.pods, 'pod')} {'stuck' if hold.stuck else 'waiting'}{which}"
+        subject = f"{count(hold.pods, 'pod')}{which} {'stuck' if hold.stuck else 'waiting'}"
     keys = frozenset((hold.reason, hold.stuck, pod) for pod in pods or [""])
     urgency = Urgency.NOW if hold.stuck else Urgency.IF_IT_LASTS
-    return Note(f"{subject}: {hold.explanation.with_flags}", keys, urgency)
+    return Note(f"{subject} ({hold.reason}): {hold.explanation.with_flags}", keys, urgency)
 
 
 def _alike(waits: Sequence[Wait]) -> list[list[Wait]]:
