@@ -138,6 +138,8 @@ spec:
                     - Surge: A replacement for a Deployment's pod is started first, and the pod is
                     evicted when the replacement is Ready. Other pods are evicted as with Rolling.
                     An admin must have installed the optional Surge manifests.
+                    Because the replacement comes first, even a PodDisruptionBudget with
+                    maxUnavailable 0 allows the eviction.
 
                     On a node that is not Ready, every strategy acts as Parallel.
                 onHarm:
