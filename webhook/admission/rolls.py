@@ -1,12 +1,14 @@
 """The two webhooks for either kind of roll: ask the cluster, let the policy decide, and answer."""
 
 from dataclasses import replace
+from functools import cached_property, partial
 
 from webhook.admission import tasks
 from webhook.admission.kind import KindWebhooks
 from webhook.admission.lookups import Lookups
 from webhook.admission.pools import find_pool, matching
 from webhook.admission.preview import NoPlan
+from webhook.admission.retries import PlannedEdits
 from webhook.admission.review import Answer, Malformed, Review
 from webhook.model import names
 from webhook.model.meta import Json
@@ -29,6 +31,10 @@ class RollWebhooks(KindWebhooks):
     A dry run is planned in `mutate`, which can return the plan as an annotation. A real request
     is planned in `validate`, which sees the spec last.
     """
+
+    @cached_property
+    def _planned_edits(self) -> PlannedEdits:
+        return PlannedEdits()
 
     def mutate(self, review: Review) -> Answer:
         change, lookups, kind = review.change, self._lookups(review), RollKind(review.change.kind)
@@ -96,10 +102,9 @@ class RollWebhooks(KindWebhooks):
             causes += self._overlaps(pool)
         if review.dry_run or Answer(causes).refusals or not _is_create_or_edit(change):
             return Answer(causes)
-        if kind is RollKind.POLICY:
-            planned = self._plan_policy(change, pool)
-            return Answer(causes, planned.warnings(dry_run=False, now=self._client.clock.now()))
-        return self._judge_maintenance(change, pool, causes)
+        judge = self._judge_policy if kind is RollKind.POLICY else self._judge_maintenance
+        judged = self._planned_edits.answer(change, partial(judge, change, pool))
+        return judged if judged.refusals else replace(judged, causes=causes)
 
     def _check_spec(
         self, change: Change, pool: Pool, facts: Facts, lookups: Lookups
@@ -114,20 +119,25 @@ class RollWebhooks(KindWebhooks):
         known = spec_checks.check_spec(kind, stored, pool, facts, is_new=False)
         return spec_checks.only_new_faults_refuse(causes, known)
 
-    def _judge_maintenance(self, change: Change, pool: Pool, causes: list[Cause]) -> Answer:
+    def _judge_policy(self, change: Change, pool: Pool) -> Answer:
+        """Warns of the nodes that a policy could not drain. That never refuses it."""
+        planned = self._plan_policy(change, pool)
+        return Answer(warnings=planned.warnings(dry_run=False, now=self._client.clock.now()))
+
+    def _judge_maintenance(self, change: Change, pool: Pool) -> Answer:
         """Refuses a new Maintenance, or a change that could add harm, if its plan is not safe."""
         spec = RollSpec.parse(change.new["spec"])
         if change.old and not preview.needs_plan(RollSpec.parse(change.old["spec"]), spec):
-            return Answer(causes)
+            return Answer()
         refusals = (
             [] if change.old else list(preview.all_skipped(preview.itinerary(spec, pool.nodes)))
         )
         try:
             plan = self._plan_maintenance(change, pool, dry_run=False)
         except NoPlan as error:
-            return Answer([*causes, *refusals], [checks.no_plan(str(error))])
+            return Answer(refusals, [checks.no_plan(str(error))])
         refusals += preview.refusals(plan)
-        return Answer(refusals) if refusals else Answer(causes, plan.warnings())
+        return Answer(refusals) if refusals else Answer(warnings=plan.warnings())
 
     def _plan_maintenance(self, change: Change, pool: Pool, dry_run: bool) -> RollPlan:
         """Plans all of a new Maintenance, or the nodes that a running one still has to come."""

@@ -9,6 +9,7 @@ import yaml
 
 from tests.support.maintenances import PLAIN, Roll, submit
 from tests.support.scene import refusal, until
+from tests.support.servers import restart_for
 from webhook.kube import admitted, drainages, paths, rolls
 from webhook.kube.client import JSON_PATCH
 from webhook.kube.errors import ApiError
@@ -302,3 +303,26 @@ def test_a_fault_that_a_stored_policy_has_already_does_not_keep_it_from_being_st
     policy.resume()
     policy.change(awaitCommand=None)
     assert list(refusal(policy.change, awaitCommand=True).causes) == ["InvalidValue"]
+
+
+@pytest.mark.parametrize("kind", RollKind)
+def test_an_edit_is_planned_once_however_often_the_status_changes_meanwhile(
+    sandbox, scene, node, proxy, kind
+):
+    """Each write of the status makes the API server start the edit over, with its admission."""
+    scene.node()
+    closed = {"days": ["Mon"], "start": "03:07", "end": "03:08"}
+    signals = {"when": [{"label": "due"}]} if kind is RollKind.POLICY else {}
+    roll = Roll(scene, kind=kind, window=closed, **signals)
+    roll.when("a status", bool)
+    restart_for(scene, sandbox.webhooks, through=proxy)
+    plans = []
+
+    def write_status_during_a_plan(method, path):
+        if "spec.nodeName" in path and node in path:
+            plans.append(path)
+            scene.admin.patch(f"{roll.path}/status", {"status": {"message": str(len(plans))}})
+
+    proxy.fault = write_status_during_a_plan
+    scene.editor.patch(roll.path, {"spec": {"maxUnavailable": 2}})
+    assert (roll.read().spec.max_unavailable.number, len(plans)) == (2, 1)
