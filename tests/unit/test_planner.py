@@ -6,6 +6,7 @@ import pytest
 
 from tests.support import placing, values
 from tests.support.planning import NODE, SPARE, plan
+from webhook.admission.review import Answer
 from webhook.model.job import Job
 from webhook.model.names import RELEASED_BY, RELEASED_FROM
 from webhook.model.node import Reading
@@ -287,6 +288,16 @@ def test_any_plan_fits_its_annotation_and_its_warnings():
     made = plan(pods, nodes=[NODE])
     assert len(made.findings) == 1100
     assert len(made.annotation()) <= MAX_BYTES
-    assert max(map(len, made.warnings())) < 256
-    assert sum(map(len, made.warnings())) < 3500
+    sent = Answer(warnings=made.warnings()).to_json("uid")["response"]["warnings"]
+    assert sum(map(len, sent)) < 3500  # past 4,096 with the other webhook's, they would be cut
     assert made.warnings()[-1].startswith("1090 more findings")
+
+
+def test_an_accepted_finding_asks_for_nothing_more():
+    asked, accepted = (
+        next(each for each in made.findings if each.reason == "NoPlaceToGo").explanation
+        for accept in ([], ["NoPlaceToGo"])
+        for made in [plan([values.pod()], {"accept": accept}, nodes=[values.node("a")])]
+    )
+    assert asked.advice
+    assert accepted.message == asked.cause

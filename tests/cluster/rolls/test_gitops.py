@@ -108,7 +108,7 @@ def test_a_person_is_warned_where_git_says_otherwise(git, scene, node):
     git.annotations[names.PAUSED], git.spec["skip"] = "false", [other]
     rolls.pause(scene.editor, git.sync(), warnings.append)
     rolls.skip(scene.editor, git.read(), [node], warnings.append)
-    undone = [each.split(" sets ")[1].split()[0] for each in warnings if "undoes" in each]
+    undone = [each.partition(" came from")[0].split()[-1] for each in warnings if "undoes" in each]
     assert undone == [names.PAUSED, "spec.skip"]
     synced = git.sync()
     assert (synced.paused, synced.spec.skip) == (False, (other,))

@@ -44,8 +44,8 @@ def will_be_undone(change: Change, *paths: FieldPath) -> list[str]:
         return []
     who = some(one_line(each, 40) for each in appliers)
     return [
-        f"{who} sets {some(fields)} from a file, so the next apply or sync undoes this; change the "
-        "file too, or suspend the sync"
+        f"{some(fields)} came from a file (set by {who}), so the next apply or sync undoes this "
+        "change; change the file too, or suspend the sync"
     ]
 
 

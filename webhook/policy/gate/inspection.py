@@ -42,9 +42,7 @@ def of_plan(plan: Plan) -> Inspection:
         refused = [each for each in plan.verdicts if each.refusal][:1]
         return Inspection(unsafe_plan=replace(plan, found=found, verdicts=refused, to={}))
     if plan.awaits_operator:
-        message = (
-            f"{plan.node} goes later, as its drain must wait for a controller to open a budget"
-        )
+        message = f"{plan.node} goes later, as a controller must first allow its pods to leave"
         return Inspection(goes_last=Wait(WaitReason.BUSY, Ref("Node", plan.node), message))
     return Inspection()
 

@@ -84,7 +84,7 @@ def control_plane_risk(node: Node, around: Disruptions) -> Wait | None:
         name, outage = each.spec.node_name, each.outage
         is_other = name in others or (outage and outage.checkpoint.before.is_control_plane)
         if is_other and name != node.name and _has_not_recovered(each, nodes):
-            message = f"waiting for the outage of control-plane node {name}"
+            message = f"waiting until control-plane node {name} is back in service"
             return Wait(WaitReason.QUORUM, each.ref, message)
     for name in others:
         if name in around.starting or not nodes[name].ready:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from webhook.model.explanation import Remedy
+from webhook.model.explanation import Explanation, Remedy
 from webhook.model.spec import Spec
 from webhook.policy.plan.case import Case, Finding
 from webhook.policy.plan.finders import (
@@ -58,13 +58,20 @@ def apply_accept(findings: Iterable[Finding], spec: Spec) -> list[Finding]:
 
 
 def _apply_accept(finding: Finding, spec: Spec) -> Finding:
-    # No word makes a drain end that is sure to wait for ever.
+    if finding.accepted:  # by the pods' owner
+        return _accepted(finding)
+    # Accepting cannot make a drain end that is sure to wait for ever.
     if not finding.is_danger or (finding.stuck and finding.reason != TIGHT):
         return finding
     # At its node's turn a risk is a fact or none, so it is that which has to be accepted.
     reason = finding.risk if finding.risk and not finding.stuck else finding.reason
     if reason in spec.accept or finding.reason in spec.accept:
-        return finding._replace(stuck=False, accepted=True)
+        return _accepted(finding._replace(stuck=False))
     why = finding.explanation
     remedies = (*why.remedies, Remedy("accept", (*spec.accept, reason)))
     return finding._replace(explanation=why._replace(remedies=remedies))
+
+
+def _accepted(finding: Finding) -> Finding:
+    """Marks a finding as accepted, and drops its advice, since nobody needs to act on it."""
+    return finding._replace(accepted=True, explanation=Explanation(finding.explanation.cause))

@@ -76,12 +76,12 @@ class Plan:
         return "Blocked" if any(finding.stuck for finding in self.findings) else "Clear"
 
     def warnings(self) -> list[str]:
-        """Returns the findings as admission warnings, within the API server's limits."""
+        """Returns the findings as admission warnings. The answer cuts them, if it has to."""
         stops = (
             "the drain will be abandoned" if self.outcome == "Abandoned" else "the drain will wait"
         )
         lines = [
-            one_line(f"{stops}: {each.message}" if each.stuck else each.message, MAX_WARNING_LENGTH)
+            f"{stops}: {each.message}" if each.stuck else each.message
             for each in self.findings[:MAX_WARNINGS]
         ]
         if more := len(self.findings) - len(lines):

@@ -87,8 +87,8 @@ def _message(
         settings = " and ".join(_setting(each, spec) for each in way.remedies)
         parts.append(f"if the harm is acceptable, {settings} under spec.drain")
     if lasting := [each.finding for each in causes if each.finding.reason in way.unresolved]:
-        why = one_line(lasting[0].explanation.without_remedies, CAUSE_LENGTH)
-        parts.append(f"no setting overrides {', '.join(way.unresolved)}: {why}")
+        why = one_line(lasting[0].message, CAUSE_LENGTH)
+        parts.append(f"{', '.join(way.unresolved)} cannot be accepted: {why}")
     if tried:
         objects = some(str(each.blocked_by) for each in tried)
         parts.append(f"the last try of {some(each.name for each in tried)} failed on {objects}")

@@ -172,7 +172,7 @@ def _remedy_lines(way: summary.Way) -> Iterator[str]:
         caution = ", if the data in those volumes may be lost" if deletes else ""
         yield f"one remedy for these{caution}: under spec.drain, set {settings}"
     if rest := [each for each in way.unresolved if each != NO_AGENT]:
-        yield f"no setting overrides {', '.join(rest)}; remove the cause, or skip those nodes"
+        yield f"{', '.join(rest)} cannot be accepted; remove the cause, or skip those nodes"
 
 
 def _yaml(remedy: Remedy) -> str:

@@ -165,5 +165,5 @@ def no_surge(case: Case) -> Iterator[Finding]:
         rolled = [pod for pod in case.to_evict if case.strategy(pod) is Strategy.ROLLING]
         for name, pods in by_workload(rolled):
             because = why_rolling(case.spec, pods[0], case.surroundings)
-            why = Explanation(f"{name} goes as in Rolling, because it {because}")
+            why = Explanation(f"{name} {because}, so its pods leave one at a time, as in Rolling")
             yield Finding("NoSurge", False, pods, why)
