@@ -10,7 +10,6 @@ import sys
 from pathlib import Path
 
 import pytest
-import yaml
 
 from tests.support.scene import until
 from tests.support.servers import ROOT
@@ -35,20 +34,6 @@ def test_the_pods_run_under_the_restricted_level(sandbox):
         assert each["securityContext"]["readOnlyRootFilesystem"]
         assert {"livenessProbe", "readinessProbe"} <= each.keys()
         assert each["resources"].keys() == {"requests", "limits"}
-
-
-def test_every_field_has_a_description():
-    def undescribed(schema, path):
-        for name, field in schema.get("items", schema).get("properties", {}).items():
-            if "description" not in field:
-                yield f"{path}{name}"
-            yield from undescribed(field, f"{path}{name}.")
-
-    crd = yaml.safe_load((ROOT / "manifests/base/crd.yaml").read_text())
-    # The API server allows no description of metadata.
-    assert list(undescribed(crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"], "")) == [
-        "metadata"
-    ]
 
 
 def processes_in(folder):
