@@ -49,8 +49,20 @@ def used(sandbox):
                 yield "create", *what
 
 
+def watchers_of(sandbox, resource):
+    """The servers that have listed a resource and now watch it, as they do once started."""
+    return {
+        each["userAgent"]
+        for each in sandbox.plane.audit()
+        if each["user"].get("username") == PRODUCT and each["verb"] == "watch"
+        if (each["objectRef"]["resource"], each["responseStatus"]["code"]) == (resource, 200)
+    }
+
+
 def test_an_idle_product_sends_only_its_lease_and_watches(sandbox, scene):
     leader(sandbox)
+    until("both servers' caches", lambda: len(watchers_of(sandbox, "maintenances")) == 2)
+    until("the sidecar's cache", lambda: watchers_of(sandbox, "maintenancepolicies"))
     scene.reaches(scene.drain(scene.node()), "Succeeded")
     until(
         "its last Event",
