@@ -55,7 +55,7 @@ class KubectlProxy:
             response = request.send(self._pool)
             if _is_proxy_error(response):
                 message = one_line(response.data.decode(errors="replace"))
-                raise Unreachable(f"cannot connect to the API server ({message})")
+                raise Unreachable(f"no answer from the API server ({message})")
         except urllib3.exceptions.HTTPError as error:
             raise unreachable(error) from error
         return response
