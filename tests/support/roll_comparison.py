@@ -108,7 +108,8 @@ def a_spec(dice, nodes):
         "nodeNames": dice.sample(nodes, chosen),
         "maxUnavailable": dice.choice([1, 1, 1, 2]),
         "then": "StayCordoned" if retires else "AwaitRelease",
-        "drain": {"strategy": strategy, "waitFor": [], "onHarm": "Warn"},
+        # The default of `minReadySeconds` is longer than QUIET, and would be taken for a stall.
+        "drain": {"strategy": strategy, "waitFor": [], "onHarm": "Warn", "minReadySeconds": 0},
         **({"topologyKey": ZONE} if dice.random() < 0.2 else {}),
     }
 
