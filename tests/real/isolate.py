@@ -28,7 +28,6 @@ mount -t tmpfs tmpfs /run
 mount --bind /proc/sys /proc/sys
 mount --bind /proc/sys/net /proc/sys/net
 mount -o remount,bind,ro /proc/sys
-ip link set lo up
 "$@"
 exit
 """
