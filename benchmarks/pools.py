@@ -81,6 +81,7 @@ def pace(scene, first, size):
     cpu = (profile.cpu_seconds(sandbox, ["sidecar-0"]) - before) / WORKED
     roll.cancel(uncordon=True)
     roll.reaches("Cancelled")
+    scene.cordon(pool[WORKED], False)  # if it stayed cordoned, it would count against the next roll
     gaps = spread([1000 * each for each in gaps], "ms", 0)
     row(f"Of {size:,} nodes", f"{1000 * cpu:.0f} ms of CPU a node; the next starts after {gaps}")
     return cpu
