@@ -7,7 +7,7 @@ from rich.console import Console
 
 from tests.support.values import drainage
 from webhook.plugin.show.display import Display
-from webhook.plugin.show.wording import drainage_row
+from webhook.plugin.show.rows import drainage_row
 
 
 def log(*frames, verbose=False, runs_commands=False, **spec):

@@ -16,9 +16,9 @@ from webhook.plugin.parsing.name import TypedName, parse_names
 from webhook.plugin.parsing.times import Moment
 from webhook.plugin.records.rows import as_csv, export
 from webhook.plugin.show import wording
+from webhook.plugin.show.notes import notes, roll_waits, waiting
 from webhook.plugin.show.plan import finding_text, first_cause, headline
 from webhook.plugin.show.screen import text
-from webhook.plugin.show.wording import notes, roll_waits, waiting
 from webhook.policy.records import rows as records
 
 

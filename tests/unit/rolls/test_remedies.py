@@ -15,6 +15,7 @@ from webhook.model.roll_status import NodeStatus
 from webhook.model.spec import Spec
 from webhook.model.stored import Time
 from webhook.plugin.show import advice, wording
+from webhook.plugin.show.notes import roll_waits
 from webhook.policy.admission import applied
 from webhook.policy.admission.request import Change
 from webhook.policy.gate import inspection
@@ -69,7 +70,7 @@ def test_a_dry_run_names_a_closed_window_and_promises_no_drain():
 
 
 def test_many_nodes_with_the_same_wait_share_a_line():
-    assert wording.roll_waits(policy("abcdef"), {}) == [
+    assert roll_waits(policy("abcdef"), {}) == [
         "Waits (Signal): a signals (condition RebootRequired=True), and is not taken until that "
         "has lasted 300 s (forSeconds) (until 2026-12-31T12:05:01Z); likewise b, c, d and 2 more"
     ]

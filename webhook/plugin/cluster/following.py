@@ -20,8 +20,9 @@ from webhook.plugin.cluster.task_logs import TaskLogs
 from webhook.plugin.errors import NO_SIDECAR, Problem, explain
 from webhook.plugin.show import advice, wording
 from webhook.plugin.show.display import open_display
+from webhook.plugin.show.notes import Note, roll_notes
+from webhook.plugin.show.rows import ENDED_STATES, Row, drainage_row, node_row
 from webhook.plugin.show.screen import console_for, err, is_attended, suggest, text
-from webhook.plugin.show.wording import Note, Row
 from webhook.plugin.spec_flags import ExecCommand
 from webhook.plugin.work.runner import Runner
 
@@ -77,7 +78,7 @@ class Watched:
 
         Otherwise the node's last line would lack what its last task said.
         """
-        ended = {e.drainage: e.name for e in roll.status.nodes if e.state in wording.ENDED_STATES}
+        ended = {e.drainage: e.name for e in roll.status.nodes if e.state in ENDED_STATES}
         for each in self.drainages:
             is_behind = each.name in ended and each.outage and each.outage.state.active
             if is_behind and each.spec.tasks.by_step and each.name not in self._reread:
@@ -177,12 +178,12 @@ class Follower:
             elif each.is_deleted:
                 notes.append(Note.urgent(f"{subject.ref} was deleted; waiting for its command"))
             elif isinstance(subject, Drainage):
-                row = wording.drainage_row(subject, bool(self._command))
+                row = drainage_row(subject, bool(self._command))
                 (final if each in ended else rows)[subject.uid] = row
             elif each.is_synced:
                 for row, is_final in self._node_rows(subject, each.drainages):
                     (final if is_final or each in ended else rows)[row.node] = row
-                notes += wording.roll_notes(subject)
+                notes += roll_notes(subject)
                 if each not in ended:
                     # The message would repeat what the rows and the notes say.
                     summary = wording.headline(subject, with_message=not (rows or notes))
@@ -200,7 +201,7 @@ class Follower:
             key, has_ended = (entry.name, entry.state, entry.drainage), not entry.state.active
             if entry.state is not State.WAITING and key not in self._finished:
                 drainage = by_name.get(entry.drainage)
-                yield wording.node_row(roll, entry, drainage, bool(self._command)), has_ended
+                yield node_row(roll, entry, drainage, bool(self._command)), has_ended
                 if has_ended:
                     self._finished.add(key)
 

@@ -23,6 +23,8 @@ from webhook.plugin.errors import explain
 from webhook.plugin.parsing.name import TypedName
 from webhook.plugin.show import advice, wording
 from webhook.plugin.show.display import open_display
+from webhook.plugin.show.notes import roll_waits
+from webhook.plugin.show.rows import Row, drainage_row
 from webhook.plugin.show.screen import (
     console_for,
     dump,
@@ -33,7 +35,7 @@ from webhook.plugin.show.screen import (
     text,
     warning,
 )
-from webhook.plugin.show.wording import Row, drainage_row, headline
+from webhook.plugin.show.wording import headline
 from webhook.policy import cordons
 
 HEADINGS = ("NODE", "STATE", "PODS", "REQUESTER", "CREATED", "NAME", "CORDONED", "REASON")
@@ -67,7 +69,7 @@ def show_roll(client: Client, body: Json, output: str | None) -> int:
         out.line()
         print_rows(NODE_HEADINGS, (_node_cells(e, made.get(e.drainage)) for e in entries))
     latest = {e.name: made[e.drainage] for e in entries if e.drainage in made}
-    lines = wording.roll_waits(roll, latest)
+    lines = roll_waits(roll, latest)
     if (blocked := roll.status.blocked) and blocked.message not in roll.status.message:
         lines.append(f"Blocked: {blocked.message}")
     if (last := roll.status.last_window) and last.node_count:
@@ -106,7 +108,7 @@ def show_drains(client: Client, typed: TypedName | None, output: str | None) -> 
         return 0
     print_rows(HEADINGS, (_cells(each, cordoned) for each in found))
     for each in found:
-        row = wording.drainage_row(each)
+        row = drainage_row(each)
         if (each.is_open and (row.notes or not each.settled)) or (target and each is found[-1]):
             out.line()
             out.print(text(f"{each.name}:", "bold"), text(row.message or row.state))
@@ -120,7 +122,7 @@ def show_drains(client: Client, typed: TypedName | None, output: str | None) -> 
 
 
 def _cells(each: Drainage, cordoned: Sequence[Node] | None) -> tuple[str, ...]:
-    row = wording.drainage_row(each)
+    row = drainage_row(each)
     node = next((node for node in cordoned or () if node.name == row.node), None)
     is_cordoned = "yes" if node else "no"
     if node and cordons.is_ours(node) and not cordons.holds(each, node):

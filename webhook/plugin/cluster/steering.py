@@ -195,9 +195,8 @@ def _nodes_of(client: Client, roll: Roll, nodes: Sequence[TypedName]) -> list[st
 
 def has_answered_skip(client: Client, roll: Roll, node: str) -> bool:
     """Whether the sidecar has stopped a skipped node, and has uncordoned it if it is going to."""
-    if any(
-        e.name == node and (e.state.active or e.state is State.FAILED) for e in roll.status.nodes
-    ):
+    states = (each.state for each in roll.status.nodes if each.name == node)
+    if any(state.active or state is State.FAILED for state in states):
         return False
     drainage = lookups.drainage_of(client, roll, node)
     return not (drainage and is_behind(drainage, roll))

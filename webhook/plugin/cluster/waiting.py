@@ -13,8 +13,9 @@ from webhook.plugin.cluster.lookups import Subject
 from webhook.plugin.errors import NO_SIDECAR, Declined, Problem
 from webhook.plugin.parsing.name import TypedName
 from webhook.plugin.show import advice
+from webhook.plugin.show.rows import ENDED_STATES
 from webhook.plugin.show.screen import dump, err, is_attended, suggest, text
-from webhook.plugin.show.wording import ENDED_STATES, headline, why_not_drained
+from webhook.plugin.show.wording import headline, why_not_drained
 from webhook.plugin.spec_flags import ExecCommand
 from webhook.policy.marks import is_drained
 from webhook.policy.outcome import is_fully_drained, shortfall

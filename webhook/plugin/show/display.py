@@ -12,8 +12,10 @@ from rich.table import Table
 from rich.text import Text
 
 from webhook.model.status import Counts
+from webhook.plugin.show.notes import Note, Urgency
+from webhook.plugin.show.rows import ENDED_STATES, Row
 from webhook.plugin.show.screen import err, text
-from webhook.plugin.show.wording import ENDED_STATES, Note, Row, Urgency, progress
+from webhook.plugin.show.wording import progress
 
 # A shorter wait is part of any healthy drain, such as that for a replacement pod to start.
 QUIET_SECONDS = 10
