@@ -61,10 +61,13 @@ export function bar(state, value, max, text) {
   return h(`div.progress.${state}`, {}, drawn, h("span", {}, text));
 }
 
+/** Whether a finding is stuck, or does harm that nobody has accepted. */
+export const isDanger = ({ stuck, harm, accepted }) => stuck || (harm && !accepted);
+
 /** A cause that holds pods or left them behind, or a plan's finding. `more` goes beneath it. */
 export function note({ reason, stuck, harm, accepted, count, message, isPast }, ...more) {
   return h(
-    `li.note.${isPast ? "plain" : stuck || (harm && !accepted) ? "bad" : "warn"}`,
+    `li.note.${isPast ? "plain" : isDanger({ stuck, harm, accepted }) ? "bad" : "warn"}`,
     {},
     h("strong", {}, reasonName(reason)),
     count > 0 && h("b.count", {}, words.podCount(count)),

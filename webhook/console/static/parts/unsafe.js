@@ -5,7 +5,7 @@ import { whyNot } from "../rights.js";
 import { notify } from "../store.js";
 import { words } from "../text/language.js";
 import { h } from "./dom.js";
-import { failure, nameList, note, section } from "./pieces.js";
+import { failure, isDanger, nameList, note, section } from "./pieces.js";
 
 const awaitsSafety = ({ state, outage }) =>
   state === "queued" && outage?.waits.some((each) => each.reason === "NotSafe");
@@ -37,7 +37,7 @@ export function unsafeFindings() {
 }
 
 function view({ findings }, offer) {
-  const dangers = findings.filter(({ stuck, harm, accepted }) => stuck || (harm && !accepted));
+  const dangers = findings.filter(isDanger);
   const item = (each) => note(each, each.remedies.map(offer), nameList(each.pods));
   return dangers.length > 0 && h("ul.notes", {}, dangers.map(item));
 }
