@@ -61,7 +61,7 @@ def demo(sandbox):
     )
     show("5. Only the DaemonSet's pod is left on the node.", "admin", PODS_LEFT)
     show(
-        "6. Surge starts each replacement before it evicts a pod. Here only the API moves.",
+        "6. Surge starts each replacement before it evicts a pod. Only app=api is moved.",
         "editor",
         f"drainage start {seed.SECOND} --strategy=Surge --pod-selector=app=api",
     )

@@ -29,6 +29,7 @@ class Direct:
     ) -> None:
         """Takes `authorization` as a function, called once a second, because tokens rotate."""
         self.host, self._pool = host.rstrip("/"), pool
+        # The argument is only the cache's key, so each new second fetches the token again.
         self._authorization_at = lru_cache(maxsize=1)(lambda second: authorization())
 
     @classmethod

@@ -19,9 +19,11 @@ from webhook.model.workload import Workload
 log = logging.getLogger(__name__)
 
 # Events on the owners of evicted pods come by the hundred. They are deferred until the burst has
-# passed, which is when none has come for this long. None is held back for more than the longest.
-QUIET_SECONDS, LONGEST_DEFER_SECONDS = 2.0, 10.0
-# They are then spaced out, so as not to load the API server.
+# passed, which is when no new one has come for this long.
+QUIET_SECONDS = 2.0
+# If the burst goes on, an Event is sent anyway once it has waited this long.
+LONGEST_DEFER_SECONDS = 10.0
+# Deferred Events are sent this far apart, so as not to load the API server.
 SPACING_SECONDS = 0.02
 MAX_DEFERRED = 5000
 

@@ -117,6 +117,7 @@ class OutageContext:
         The new policy does take over an outage that has failed, so that a resume can finish it.
         """
         link = self.drainage.roll
+        # `resumes_of` is the UID of the policy that last saw this outage as failed.
         owners = (link and link.uid, self.checkpoint.resumes_of)
         return self.is_of_policy and not (self.roll and self.roll.uid in owners)
 

@@ -76,7 +76,7 @@ class Plan:
         return "Blocked" if any(finding.stuck for finding in self.findings) else "Clear"
 
     def warnings(self) -> list[str]:
-        """Returns the findings as admission warnings. The answer cuts them, if it has to."""
+        """Returns the findings as admission warnings. `Answer` shortens them if need be."""
         stops = (
             "the drain will be abandoned" if self.outcome == "Abandoned" else "the drain will wait"
         )

@@ -227,7 +227,8 @@ def _if_pods_landed(context: OutageContext, node: Node) -> ReconcileResult | Non
         return transition(context, OutageEvent.PODS_LANDED, "a pod landed on it after its drain")
     first = min(landed, key=lambda pod: pod.key, default=None)
     ref = Ref("Pod", first.name, first.namespace) if first else context.node_ref
-    # Only a node that goes back into service can wait out a backoff. Any other is due at once.
+    # A policy takes a node that is still cordoned again at once, with no backoff. So only a node
+    # that may be uncordoned is put off here, or it would get new Drainages without end.
     may_go_back = spec.returns and context.state is not OutageState.HANDED_OVER
     if can_redrain and context.is_of_policy and may_go_back:
         context = context.with_outage(replace(context.outage, blocked_by=ref))
